@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: run test lint build bench clean
+
+run: build
+	$(BIN)/twinclust compare
+
+test: lint build
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint src
+	$(BIN)/mypy
+
+bench: build $(VENV)/with-bench
+	$(BIN)/python -m benchmarks
+
+build: $(VENV)/installed
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
+clean:
+	rm -rf build dist src/*.egg-info $(VENV)
+	find src -name '*.so' -delete
+
+# The environment's own setuptools and Cython build the package, so later builds redo only what changed.
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --upgrade pip setuptools 'Cython>=3.1,<4'
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	$(BIN)/pip install --quiet --no-build-isolation --editable .
+	touch $@
+
+$(VENV)/with-%: $(VENV)/installed
+	$(BIN)/pip install --quiet --no-build-isolation --editable '.[$*]'
+	touch $@

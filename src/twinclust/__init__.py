@@ -1,0 +1,25 @@
+"""Clustering written twice: `twinclust.reference` to read, `twinclust.fast` to run, the same bits from both.
+
+The names here load on first use, so importing one backend does not import scikit-learn.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "KMeans": "models.kmeans",
+    "kmeans_plusplus": "models.starts",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

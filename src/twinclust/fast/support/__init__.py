@@ -1,0 +1,1 @@
+"""What only speed needs: threads, exact sums, screens and bounds. No result depends on it."""

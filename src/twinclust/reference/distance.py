@@ -1,0 +1,67 @@
+"""How far apart two rows are.
+
+Cosine distance is half the squared distance between rows of length 1, so one formula serves both metrics.
+"""
+
+from math import sqrt
+from typing import Any
+
+from twinclust.contract import inputs
+from twinclust.contract.inputs import Row, Rows
+from twinclust.contract.kmeans import METRICS
+
+
+def squared_distance(a: Row, b: Row) -> float:
+    """Σ (a − b)², added from left to right.
+
+    >>> squared_distance([0.0, 0.0], [3.0, 4.0])
+    25.0
+    """
+    total = 0.0
+    for x, y in zip(a, b, strict=True):
+        total += (x - y) * (x - y)
+    return total
+
+
+def unit(row: Row) -> Row | None:
+    """Scale a row to length 1. A zero row has no direction, and gives None."""
+    length = sqrt(squared_distance(row, [0.0] * len(row)))
+    if length < inputs.SMALLEST_SPREAD:
+        return None
+    return row if abs(length - 1) <= inputs.UNIT_TOLERANCE else [x / length for x in row]
+
+
+def spread(points: Rows) -> float:
+    """The largest difference between any value and the first row's."""
+    return max(abs(x - first) for point in points for x, first in zip(point, points[0], strict=True))
+
+
+def prepare(points: Any, metric: str = "euclidean", name: str = "points") -> Rows:
+    """Check a table and return its rows as the metric sees them. Every twin accepts the result."""
+    inputs.check_choice("metric", metric, METRICS)
+    rows = inputs.as_rows(points, name)
+    if metric == "cosine":
+        for i, row in enumerate(rows):
+            if (direction := unit(row)) is None:
+                raise inputs.no_direction(name, i)
+            rows[i] = direction
+    return rows
+
+
+def prepare_centres(centres: Any, points: Rows, metric: str) -> Rows:
+    """Prepare centres that must have the same columns as the points."""
+    centres = prepare(centres, metric, "centres")
+    inputs.check_columns("centres", len(centres[0]), len(points[0]))
+    return centres
+
+
+def centre_distances(points: Any, centres: Any, metric: str = "euclidean") -> Rows:
+    """The distance from each point to each centre.
+
+    >>> centre_distances([[0, 0]], [[3, 4], [0, 1]])
+    [[5.0, 1.0]]
+    """
+    points = prepare(points, metric)
+    centres = prepare_centres(centres, points, metric)
+    squares = [[squared_distance(point, centre) for centre in centres] for point in points]
+    return [[square / 2 if metric == "cosine" else sqrt(square) for square in row] for row in squares]
