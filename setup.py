@@ -53,12 +53,16 @@ class BuildWithKernels(build_ext):
         # The target is in the file's name because an archive tells its members apart by name alone.
         unit = Path(self.build_temp, f"{source.stem}_{target}.c")
         unit.parent.mkdir(parents=True, exist_ok=True)
-        unit.write_text(f'#define TARGET {target}\n#define TARGET_{target.upper()}\n#include "{source.name}"\n')
+        unit.write_text(
+            f'#define TARGET {target}\n#define TARGET_{target.upper()}\n#include "{source.name}"\n'
+        )
         built = Path(self.compiler.object_filenames([str(unit)], output_dir=self.build_temp)[0])
         newest = max(map(os.path.getmtime, [source, *HEADERS]))
         if self.force or not built.exists() or built.stat().st_mtime < newest:
             arguments = [*flags, *target_flags, "-O3"]
-            self.compiler.compile([str(unit)], self.build_temp, include_dirs=["cext"], extra_postargs=arguments)
+            self.compiler.compile(
+                [str(unit)], self.build_temp, include_dirs=["cext"], extra_postargs=arguments
+            )
         return str(built)
 
 

@@ -28,6 +28,7 @@ def lloyd(
     """
     check_stopping(max_iter, tol)
     fit = Lloyd(points, centres, weights, metric)
+    inputs.check_cluster_count(len(fit.centres), len(fit.points))
     while fit.iterations < max_iter and not fit.converged(tol):
         fit.update()
         fit.assign()
@@ -95,7 +96,9 @@ class Lloyd:
         inertia = fsum(weight * self.cost(row) for row, weight in enumerate(self.weights))
         if self.metric == "cosine":
             inertia /= 2
-        return Partition([list(centre) for centre in self.centres], list(self.labels), inertia, self.iterations)
+        return Partition(
+            [list(centre) for centre in self.centres], list(self.labels), inertia, self.iterations
+        )
 
     def members(self, cluster: int) -> list[int]:
         """The rows that give a cluster its weight."""
