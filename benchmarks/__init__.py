@@ -1,0 +1,1 @@
+"""Races between twinclust and its peers. Run `python -m benchmarks --help`; add races in `races/`."""

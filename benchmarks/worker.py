@@ -1,0 +1,82 @@
+"""The child process: it times one contender in one race, and writes down what it measured."""
+
+import json
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks.race import OURS, Answer, Call, discover
+from benchmarks.results import Timing
+
+# A call that outlasts this many budgets is run once: warming up would change little.
+SLOW_BUDGETS = 4
+
+
+class Job(NamedTuple):
+    package: str
+    race: str
+    contender: str
+    folder: str  # holds the race's arrays, one .npy file each
+    budget: float
+    target: str | None
+
+    @property
+    def report(self) -> Path:
+        return Path(self.folder, "timing.json")
+
+
+def measure(job: Job) -> Timing:
+    """The first call warms up and gives the peak memory, before any allocator has pages to reuse."""
+    race = discover(job.package)[job.race]
+    arrays = {path.stem: np.load(path) for path in Path(job.folder).glob("*.npy")}
+    with instruction_set(job):
+        call = race.contenders[job.contender](**arrays, **race.options)
+        before = reset_peak()
+        first, answer = timed(call)
+        megabytes = None if before is None else max(0.0, peak() - before)
+        times = [first]
+        if first <= SLOW_BUDGETS * job.budget:
+            deadline = perf_counter() + job.budget
+            while perf_counter() < deadline:
+                times.append(timed(call)[0])
+    iterations = None if answer.iterations is None else int(answer.iterations)
+    return Timing(min(times), len(times), megabytes, float(race.quality(answer.value, **arrays)), iterations)
+
+
+def instruction_set(job: Job) -> AbstractContextManager[Any]:
+    if job.target is None or job.contender != OURS:
+        return nullcontext()
+    from twinclust.fast import settings
+
+    return settings(target=job.target)
+
+
+def timed(call: Call) -> tuple[float, Answer]:
+    start = perf_counter()
+    answer = call()
+    return perf_counter() - start, answer
+
+
+def reset_peak() -> float | None:
+    """Lower the peak to the memory now in use, and return it. Only Linux can."""
+    try:
+        Path("/proc/self/clear_refs").write_text("5")
+    except OSError:
+        return None
+    return peak()
+
+
+def peak() -> float:
+    """The most memory that this process has held, in megabytes."""
+    kibibytes = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    return int(kibibytes) * 1024 / 1e6
+
+
+if __name__ == "__main__":
+    given = Job(*json.loads(sys.argv[1]))
+    given.report.write_text(json.dumps(asdict(measure(given))))
