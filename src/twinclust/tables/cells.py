@@ -1,0 +1,131 @@
+"""What the text of a cell means: missing, a number or a date. Each function takes a whole column.
+
+Patterns are in RE2, the dialect of Arrow.
+"""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_MISSING = r"(?i)^(|n/?a|n\.a\.|nan|nat|null|<na>|\\n|\?+|[-–—.]+|#[a-z/0]+[!?]|#n/a|#nv|##+)$"
+# In a column of words these are answers ("Discount: none"); among numbers they are gaps.
+_NO_NUMBER = r"(?i)^(none|nil|unknown|missing|not available|tbd|[+-]?inf(inity)?)$"
+
+_UNIT = (
+    r"(?:(?:US|[RACS]|HK|NZ)?\p{Sc}|%|元|円|zł|Kč|kr\.?|Rs\.?|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|BRL|SEK|NOK"
+    r"|DKK|PLN)"
+)
+_MEASURE = r"(?:[mck]?m|[mk]?g|lbs?|oz|ft|mi|ml|kWh|°[CF]|m2|h|min|years?|yrs?|months?|days?|pcs|units?)"
+_SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "lbs": "lb"} | {
+    word + "s": word for word in ("year", "yr", "month", "day", "unit")
+}
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_POINT = (
+    rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[, '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d*)?|\.\d+){_EXPONENT}"
+)
+_COMMA = rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[. '’]\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}"
+NUMBER = (
+    rf"^(?P<before>\(?[+−–-]? ?(?P<prefix>{_UNIT})? ?[(+−-]?)(?P<digits>{_POINT}|{_COMMA})"
+    rf"(?P<after>[)-]? ?(?P<suffix>{_UNIT}|{_MEASURE})?[)-]?)$"
+)
+# Reads as a thousand and more, or as one and a bit, according to the decimal mark.
+_EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})|\d{4}[-/]\d\d|\d{4}年\d\d?月(?:\d\d?日)?"
+    rf"|(?:\d\d?(?:st|nd|rd|th|\.)?[ -])?{_MONTH},?[ -](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{2,4}}"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
+_DATE = rf"(?i)^(?:(?:[a-z]{{3,9}}, )?(?:{_DAY})(?:,?[ T]{_TIME})?|{_TIME})$"
+
+
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    """Whether each cell holds the pattern."""
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """Trim cells, and turn full-width digits and unusual spaces into the ordinary ones."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.utf8_normalize(cells, "NFKC")
+    return pc.utf8_trim_whitespace(cells)
+
+
+def is_missing(cells: pa.Array) -> np.ndarray:
+    """Whether each tidy cell is empty or a marker such as `n/a`, `?` or `#DIV/0!`."""
+    return matches(cells, _MISSING)
+
+
+def is_gap(cells: pa.Array) -> np.ndarray:
+    """Whether each tidy cell would be missing in a column of numbers."""
+    return is_missing(cells) | matches(cells, _NO_NUMBER)
+
+
+def is_date(cells: pa.Array) -> np.ndarray:
+    """Whether each tidy cell is a date or a time. Day and month are never told apart: no date is used."""
+    return matches(cells, _DATE)
+
+
+class Numbers:
+    """A column's cells split into sign, digits and unit, waiting for a decimal mark.
+
+    Most cells say which mark they use (`1,5`, `1,234.5`). Only those like `1,234` need to be told.
+
+    Attributes:
+        found: whether each cell is a number.
+        units: how many cells carry each currency, percent sign or measure.
+        marks: how many cells prove each decimal mark.
+        doubtful: the cells that read either way.
+    """
+
+    def __init__(self, cells: pa.Array) -> None:
+        # Plain cells, nearly all in most files, skip the slow pattern.
+        self._plain = matches(cells, r"^-?\d+(?:[.,]\d+)?$")
+        self._rest = np.flatnonzero(~self._plain)
+        parts = pc.extract_regex(tidy(cells.take(self._rest)), NUMBER)
+        self._rest = self._rest[parts.is_valid().to_numpy(zero_copy_only=False)]
+        parts = parts.drop_null()
+        self.found = self._plain.copy()
+        self.found[self._rest] = True
+
+        around = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "")
+        self._negative = matches(around, r"[−–-]|\(.*\)")
+        self.units: Counter[str] = Counter()
+        for side in ("prefix", "suffix"):
+            for unit, count in tally(parts.field(side)).items():
+                if unit:
+                    self.units[_SAME_UNIT.get(unit, unit)] += count
+
+        plain = cells.filter(self._plain)
+        self._minus = pc.starts_with(plain, "-").to_numpy(zero_copy_only=False)
+        self._digits = pa.concat_arrays([pc.ascii_ltrim(plain, "-"), parts.field("digits")])
+        self._either = matches(self._digits, _EITHER_WAY)
+        self._comma = matches(self._digits, r"^[^,]*,[^,.]*$|^\d+\.\d+\.") & ~self._either
+        points = matches(self._digits, r"\.|,.*,") & ~self._either & ~self._comma
+        self.marks = +Counter({".": int(points.sum()), ",": int(self._comma.sum())})
+        self.doubtful = self._digits.filter(self._either)
+
+    def values(self, decimal: str | None) -> np.ndarray:
+        """Each cell's number, or NaN. `12%` is 12; `(5)` and `5-` are −5."""
+        digits = self._digits
+        comma = self._comma | self._either if decimal == "," else self._comma
+        if comma.any():
+            swapped = pc.replace_substring(pc.replace_substring(digits, ".", ""), ",", ".")
+            digits = pc.if_else(comma, swapped, digits)
+        if len(self._rest) or len(self.doubtful):
+            digits = pc.replace_substring_regex(digits, "[, '’]", "")
+        sizes = pc.cast(digits, pa.float64()).to_numpy()
+        values = np.full(len(self.found), np.nan)
+        places = np.concatenate([np.flatnonzero(self._plain), self._rest])
+        values[places] = np.where(np.concatenate([self._minus, self._negative]), -sizes, sizes)
+        values[np.isinf(values)] = np.nan
+        return values
+
+
+def tally(cells: pa.Array) -> Counter[str]:
+    """How often each text occurs."""
+    counts = pc.value_counts(cells)
+    return Counter(dict(zip(counts.field(0).to_pylist(), counts.field(1).to_pylist(), strict=True)))
