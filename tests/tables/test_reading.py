@@ -11,7 +11,14 @@ from hypothesis import strategies as st
 from twinclust.tables import TableError, read_table, sources
 
 HEADER = ["name", "age", "spend"]
-ROWS = [[f"Zoë {i}", str(20 + i * 7 % 31), str(100 + i * 37 % 91)] for i in range(12)]
+ROWS = [
+    [
+        f"{['José García', 'Françoise', 'Jürgen Müller'][i % 3]} {i}",
+        str(20 + i * 7 % 31),
+        str(100 + i * 37 % 91),
+    ]
+    for i in range(12)
+]
 
 
 def as_csv(rows, separator=","):
@@ -105,7 +112,7 @@ def test_a_table_of_words_has_a_header_only_if_its_first_row_is_new(tmp_path):
     rows = [["red", "big"], ["blue", "small"]] * 4
     assert len(read(tmp_path, as_csv(rows)).cells) == 8
     assert len(read(tmp_path, as_csv([["colour", "size"], *rows])).cells) == 8
-    assert len(read(tmp_path, as_csv(rows), header=1).cells) == 7
+    assert len(read(tmp_path, as_csv([["red", "small"], *rows]), header=1).cells) == 8
 
 
 def test_a_cover_sheet_is_passed_over_unless_named(tmp_path):

@@ -46,7 +46,11 @@ def test_a_workbook_keeps_its_numbers_dates_and_text(tmp_path):
         sheet.write_string("E3", "=1+1")
         sheet.write_rich_string("E4", "<", "r>", "&</r>")
     write_table(read_table(tmp_path / "in.xlsx"), {"segment": np.array([1, 2])}, tmp_path / "out.xlsx")
-    written = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
+    written = (
+        CalamineWorkbook.from_path(tmp_path / "out.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert written == [["id", "spend", "day", "note", "segment"], [*rows[0], 1], [*rows[1], 2]]
 
 

@@ -114,11 +114,7 @@ def _reads_as_data(row: list[str], below: list[list[str]], kinds: np.ndarray, us
     """Whether a first row with no word above a number is data: it has numbers, or its words come again."""
     if ((kinds == usual) & (usual >= _NUMBER)).any():
         return True
-    again = sum(
-        any(other[j : j + 1] == [cell] for other in below if other != row)
-        for j, cell in enumerate(row)
-        if cell
-    )
+    again = sum(any(other[j : j + 1] == [cell] for other in below) for j, cell in enumerate(row) if cell)
     return 2 * again >= len(_filled(row))
 
 

@@ -87,9 +87,11 @@ def read_table(
 
 
 def _read_text(path: Path, encoding: str | None, header: int | None) -> Table:
-    rows, separator, encoding, newline = sources.text_rows(path, encoding)
+    rows, separator, used, newline = sources.text_rows(path, encoding)
     table, _, _ = _extract(path, rows, header)
-    table.separator, table.encoding, table.newline = separator, encoding, newline
+    table.separator, table.encoding, table.newline = separator, used, newline
+    if encoding is None and not used.startswith("utf") and not path.read_bytes().isascii():
+        table.notes.append(f"Read the text as {used}; if letters look wrong, name another with --encoding.")
     return table
 
 

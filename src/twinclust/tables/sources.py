@@ -97,7 +97,11 @@ def sheet_rows(path: Path, sheet: str | None) -> tuple[list[list[Any]], str, lis
             names = book.sheet_names
             if sheet is not None and sheet not in names:
                 raise TableError(f"it has no sheet {sheet!r}; --sheet can be {', '.join(map(repr, names))}.")
-            chosen = _first_table(book) if sheet is None else book.get_sheet_by_name(sheet)
+            chosen = (
+                _first_table(book)
+                if sheet is None
+                else book.get_sheet_by_name(sheet, load_merged_cells=False)
+            )
             last_row, last_column = chosen.end or (0, 0)
             check_size(last_row * last_column, MAX_CELLS, "cells")
             rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
@@ -125,7 +129,7 @@ def _first_table(book: CalamineWorkbook) -> Any:
     covers = []
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             if sheet.height >= _COVER_ROWS and sheet.width > 1:
                 return sheet
             covers.append(sheet)
