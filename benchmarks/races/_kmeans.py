@@ -66,7 +66,7 @@ def fit_faiss(points: np.ndarray, k: int, iterations: int, centres: np.ndarray |
     every_row = {"max_points_per_centroid": len(points), "min_points_per_centroid": 1}
 
     def call() -> Answer:
-        model = faiss.Kmeans(points.shape[1], k, niter=iterations, **every_row, **seeding)
+        model: Any = faiss.Kmeans(points.shape[1], k, niter=iterations, **every_row, **seeding)
         model.train(points, init_centroids=start)
         return Answer(model.centroids, len(model.obj))
 
@@ -78,7 +78,7 @@ def fit_fastkmeanspp(points: np.ndarray, k: int, iterations: int, centres: np.nd
     from fastkmeanspp import KMeans
 
     def call() -> Answer:
-        model = KMeans(k, n_iter=iterations, random_state=0, n_jobs=-1)
+        model: Any = KMeans(k, n_iter=iterations, random_state=0, n_jobs=-1)
         if centres is not None:
             model._init_centroids = lambda _: centres.astype(np.float32)
         return Answer(model.fit(points).cluster_centers_, iterations)
