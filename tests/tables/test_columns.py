@@ -78,7 +78,12 @@ def test_case_and_stray_spaces_do_not_split_a_category(styles):
         ("joined", ["01/02/2024", "3 March 2023", "2024-01-05T10:00:00Z"] * 20, "date"),
         ("joined", pd.date_range("2024-01-01", periods=60), "date"),
         ("remark", [f"called {cell} times" for cell in AMOUNTS], "text"),
-        ("plan", ["gold", "GOLD "] * 30, "constant"),
+        ("plan", ["gold", "GOLD ", "Gold."] * 20, "constant"),
+        ("joined", [45000 + int(cell) for cell in AMOUNTS], "date"),
+        ("paid to date", [45000 + int(cell) for cell in AMOUNTS], "number"),
+        ("phone", AMOUNTS, "number"),
+        ("phone", ["5550100" + cell for cell in AMOUNTS], "identifier"),
+        ("price index", AMOUNTS, "number"),
         ("spend", AMOUNTS[:20] + [None] * 40, "empty"),
     ],
 )
@@ -131,6 +136,12 @@ def test_readings_apply_to_a_file_saved_another_way():
 def test_a_damaged_reading_is_refused(stored):
     with pytest.raises(TableError, match="damaged"):
         Reading.from_json(stored)
+
+
+def test_whole_numbers_do_not_settle_next_months_decimal_mark():
+    readings = infer_readings(pd.DataFrame({"spend": AMOUNTS}), usual_decimal=".")
+    with pytest.raises(TableError, match="ambiguous"):
+        apply_readings(pd.DataFrame({"spend": ["1.250", "980"]}), readings)
 
 
 def values_of(path):

@@ -87,7 +87,14 @@ def test_encodings_and_sep_lines_give_the_same_cells(tmp_path, encoding, first_l
 
 @pytest.mark.parametrize(
     "row",
-    [["Ann Lee", "", ""], ["", "31", ""], ["Bob", "unknown", "?"], ["Bob", "old", "5"], ["---", "3", "4"]],
+    [
+        ["Ann Lee", "", ""],
+        ["", "31", ""],
+        ["Bob", "unknown", "?"],
+        ["Bob", "old", "5"],
+        ["Bob", "refused", "refused"],
+        ["---", "3", "4"],
+    ],
 )
 @pytest.mark.parametrize("place", [0, 5, 12])
 def test_a_customer_with_gaps_is_kept_wherever_it_stands(tmp_path, row, place):
@@ -128,6 +135,8 @@ def test_a_cover_sheet_is_passed_over_unless_named(tmp_path):
         ("in.csv", b"\n \n", {}, "empty"),
         ("in.csv", b"\xef\xbb\xbf", {}, "empty"),
         ("in.csv", bytes(range(256)) * 9, {}, "binary"),
+        ("in.csv", "a,b,c\nx,1,2,5\ny,3,4,5\nz,5,6,1\n", {}, "row 2 has 4 cells"),
+        ("in.csv", "spend\n1,5\n2,25\n7,5\n", {}, "decimal commas"),
         ("in.csv", "a,b\n", {}, "no rows"),
         ("in.csv", "a,b\n1,2\n", {}, "only one row"),
         ("in.csv", 'a,b\n1,2\n3,"4\n5,6\n', {}, "line 3 has a stray quotation mark"),

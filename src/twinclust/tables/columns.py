@@ -26,11 +26,15 @@ _SAMPLE_ROWS = 20_000
 _MAX_CODES = 30
 _MAX_LEVELS = 200
 _ID_NAME = re.compile(
-    r"\b(id|uuid|guid|key|index|unnamed|rownames|code|zip|zipcode|postcode|phone|telephone|tel"
-    r"|mobile number|iban|sku|ref)$"
-    r"|\b(customer|client|account|order|invoice|row|sample|card|policy|member|phone|serial) "
-    r"?(id|no|nr|num|number)$|^(id\b|no$|nr$|unnamed|(user|cust)id$)|编号|序号|号码|kundennummer"
+    r"\b(id|uuid|guid|key|rownames|code|zip|zipcode|postcode|iban|sku|ref)$"
+    r"|\b(customer|client|account|order|invoice|row|sample|card|policy|member|phone|mobile|serial) "
+    r"?(id|no|nr|num|number)$|^(id\b|no$|nr$|index$|unnamed|(user|cust)id$)|编号|序号|号码|kundennummer"
 )
+# These names also suit amounts ("phone", "total paid to date"), so the cells must agree.
+_PHONE_NAME = re.compile(r"\b(phone|telephone|tel|mobile|fax)$")
+_DATE_NAME = re.compile(r"\b((?<!to )date|dt|dob|birthday|joined|created|updated|signup|since|timestamp)\b")
+# A spreadsheet's count of days, YYYYMMDD, or Unix time.
+_DATE_NUMBER = r"^([1-4]\d{4}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d|1\d{9}(\d{3})?)$"
 _CODE_NAME = re.compile(
     r"\b(id|code|region|channel|type|category|class|group|segment|status|zone|branch|store|country|state|gender"
     r"|sex|department|district|cluster)$"
@@ -119,7 +123,9 @@ def infer_readings(
         kind = _kind(name, cells, frame.iloc[:, place], bool(chosen))
         if kind == "number":
             numbers = Numbers(cells)
-            mark = _decimal(name, numbers, decimal, marks)
+            # Plain whole numbers say nothing of how next month's `1.234` is meant.
+            telling = decimal or numbers.marks or len(numbers.doubtful)
+            mark = _decimal(name, numbers, decimal, marks) if telling else None
             readings.append(Reading(name, kind, _unit(name, numbers), mark, decimal is not None))
         elif kind in ("category", "constant"):
             levels = tuple(_categories(column_text(frame.iloc[:, place]), ()).categories)
@@ -200,33 +206,40 @@ def _kind(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind:
     """What a column holds, judged by a tidy sample of its cells."""
     filled = cells.filter(~is_gap(cells))
     found = Numbers(filled).found
-    numeric = len(filled) > 0 and (found.mean() >= _MOSTLY or (len(found) > 3 and (~found).sum() == 1))
+    share = found.mean() if len(found) else 0
+    numeric = share >= _MOSTLY or (share > 0.5 and (chosen or (~found).sum() == 1))
     filled = filled.filter(found) if numeric else cells.filter(~is_missing(cells))
     if not len(filled) or (2 * len(filled) < len(cells) and not chosen):
         return "empty"
-    distinct = len({_level_key(cell) for cell in pc.unique(filled)[: 3 * _MAX_LEVELS].to_pylist()})
-    if distinct > _MAX_LEVELS or len(pc.unique(filled)) > 3 * _MAX_LEVELS:
-        distinct = len(pc.unique(filled))
+    distinct = len(pc.unique(pc.utf8_lower(filled)))
+    if distinct <= _MAX_LEVELS:
+        distinct = len(set(map(_level_key, pc.unique(filled).to_pylist())))
     if distinct == 1:
         return "constant"
-    words = re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().casefold()
-    many = distinct > _MAX_LEVELS or (distinct > len(filled) / 2 and distinct > 4)
-    id_like = not chosen and (many or distinct > _MAX_CODES) and bool(_ID_NAME.search(words))
-    if not numeric:
-        if is_date(filled).mean() >= _MOSTLY:
-            return "date"
-        if id_like or (many and not chosen and matches(filled, r"^\S*[\d@]\S*$").mean() >= _MOSTLY):
-            return "identifier"
-        return "text" if many and not chosen else "category"
-
-    whole = matches(filled, r"^\+?\d+(\.0)?$").all()
-    padded = whole and matches(filled, r"^0\d").any()
-    if whole and not chosen and (id_like or (many and padded) or _is_running_count(column)):
-        return "identifier"
-    if not chosen and "date" in words.split() and matches(filled, r"^(\d{5}(\.\d+)?|\d{8,13})$").all():
+    if not numeric and is_date(filled).mean() >= _MOSTLY:
         return "date"
+
+    words = re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().casefold()
+    many = distinct > _MAX_LEVELS or distinct > max(len(filled) / 2, 4)
+    whole = numeric and matches(filled, r"^\+?\d+(\.0)?$").all()
+    if not chosen:
+        if (whole or not numeric) and (many or distinct > _MAX_CODES) and _ID_NAME.search(words):
+            return "identifier"
+        if whole and _is_serial(words, filled, column, many):
+            return "identifier"
+        if numeric and _DATE_NAME.search(words) and matches(filled, _DATE_NUMBER).all():
+            return "date"
+        if many and not numeric:
+            coded = share < 0.5 and matches(filled, r"^\S*[\d@]\S*$").mean() >= _MOSTLY
+            return "identifier" if coded else "text"
     coded = whole and distinct <= _MAX_CODES and not many and _CODE_NAME.search(words)
-    return "category" if coded or (distinct == 2 and len(filled) > 4) else "number"
+    return "category" if not numeric or coded or (distinct == 2 and len(filled) > 4) else "number"
+
+
+def _is_serial(words: str, cells: pa.Array, column: pd.Series, many: bool) -> bool:
+    """Whether whole numbers are labels: padded with zeros, phone numbers or a running count."""
+    phones = _PHONE_NAME.search(words) and matches(cells, r"\d{7}").all()
+    return bool(phones or (many and matches(cells, r"^0\d").any()) or _is_running_count(column))
 
 
 def _is_running_count(column: pd.Series) -> bool:
@@ -304,10 +317,10 @@ def _numbers(
 
 
 def _level_key(cell: str) -> str:
-    """What is left of a category without its case, stray spaces and a whole number's `.0`."""
+    """What is left of a category without its case, stray spaces, full stop and a whole number's `.0`."""
     key = " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("’", "'").split())
     whole = re.fullmatch(r"0*(\d+)([.,]00?)?", key)
-    return whole[1] if whole else key
+    return whole[1] if whole else key.removesuffix(".")
 
 
 def _categories(cells: pa.Array, known: Sequence[str]) -> pd.Categorical:

@@ -79,9 +79,17 @@ def find_top(rows: list[list[str]]) -> Top:
         above, key=lambda i: (not _is_units(rows[i]), len(set(_filled(rows[i]))), sizes[i + 1 : i + 2].any())
     )
     first = header + 1
-    while first < len(rows) - 1 and not alike[first] and (unlike[first] > 1 or _is_units(rows[first])):
+    while first < len(rows) - 1 and not alike[first] and _extends_header(rows[first], kinds[first], typed):
         first += 1
     return Top(header, first)
+
+
+def _extends_header(row: list[str], kinds: np.ndarray, typed: np.ndarray) -> bool:
+    """Whether a row with no numbers holds units or more names, and not a customer who gave no answers."""
+    words, cells = kinds == _WORD, _filled(row)
+    only_over_numbers = not words[~typed].any()
+    names_each = words[typed].all() and len(set(cells)) == len(cells)
+    return _is_units(row) or bool(words[typed].sum() > 1 and (only_over_numbers or names_each))
 
 
 def _is_comment(row: list[str], narrow: bool) -> bool:

@@ -1,6 +1,5 @@
 """Read a CSV, TSV or Excel file into a table of text cells."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, compress, islice
@@ -119,11 +118,7 @@ def _extract(
         raise TableError(f"it has no row {header} for --header.")
     top = find_top(head) if header is None else Top(header - 1 if header else None, header)
     written = [] if top.header is None else head[top.header]
-    lengths = Counter(len(row) for row in head[top.first :] if row)
-    width = max(len(written), max(lengths, key=lengths.__getitem__, default=1))
-    if len(written) == width - 1 > 1 and all(row[-1] for row in head[top.first :] if len(row) == width):
-        written = ["", *written]  # R leaves out the name of its column of row names.
-
+    width = len(written) or _unnamed_width(head, top.first)
     columns = _columns(chain(head[top.first :], rows), width, top.first)
     keep, below = find_data_rows(columns, written)
     if keep.sum() < 2:
@@ -153,6 +148,23 @@ def _extract(
         top.first + np.flatnonzero(keep),
         used,
     )
+
+
+def _unnamed_width(head: list[list[str]], first: int) -> int:
+    """How many columns a table without a header has."""
+    rows = [row for row in head[first:] if row]
+    width = max(map(len, rows), default=1)
+    if (
+        first == 1
+        and len(head[0]) == 1
+        and width == 2
+        and all("".join(row).lstrip("-").isdigit() for row in rows)
+    ):
+        raise TableError(
+            "it could be one column with decimal commas, or two columns under a title; "
+            "put the numbers in quotation marks, or name both columns."
+        )
+    return width
 
 
 def _columns(rows: Iterator[list[str]], width: int, rows_before: int) -> list[pa.Array]:

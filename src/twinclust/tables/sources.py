@@ -53,7 +53,7 @@ def text_rows(path: Path, encoding: str | None) -> tuple[Iterator[list[str]], st
     except LookupError:
         raise TableError(f"there is no encoding called {encoding!r}; try utf-8, cp1252 or gbk.") from None
     if "\0" in sample[:100]:
-        raise TableError("it is a binary file, or needs --encoding.")
+        raise TableError("it holds NUL bytes, so it is a binary file or needs --encoding.")
     marked = sample.startswith("\ufeff")
     text.seek(0)
     text.read(marked)
