@@ -1,6 +1,18 @@
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=HealthCheck,
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +22,15 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the shared data is absent")
     return folder
+
+
+@pytest.fixture(params=["reference", "fast"])
+def backend(request):
+    """Each backend's name in turn."""
+    return request.param
+
+
+@pytest.fixture
+def twin(backend):
+    """Each backend's module in turn."""
+    return import_module(f"twinclust.{backend}")

@@ -1,7 +1,7 @@
 """The twins to run: Cython over SIMD kernels in C. They return the reference's bits, as NumPy arrays."""
 
 try:
-    from twinclust.fast.distance import centre_distances, prepare
+    from twinclust.fast.distance import centre_distances, prepare, prepare_weights
     from twinclust.fast.kmeans import Lloyd, lloyd, nearest_centres
     from twinclust.fast.seeding import kmeans_plusplus
     from twinclust.fast.support.switches import TARGETS, Tally, settings
@@ -22,5 +22,6 @@ __all__ = [
     "lloyd",
     "nearest_centres",
     "prepare",
+    "prepare_weights",
     "settings",
 ]

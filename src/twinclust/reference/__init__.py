@@ -1,6 +1,6 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
-from twinclust.reference.distance import centre_distances, prepare
+from twinclust.reference.distance import centre_distances, prepare, prepare_weights
 from twinclust.reference.kmeans import Lloyd, lloyd, nearest_centres
 from twinclust.reference.seeding import kmeans_plusplus
 
@@ -11,4 +11,5 @@ __all__ = [
     "lloyd",
     "nearest_centres",
     "prepare",
+    "prepare_weights",
 ]

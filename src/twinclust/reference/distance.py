@@ -48,6 +48,12 @@ def prepare(points: Any, metric: str = "euclidean", name: str = "points") -> Row
     return rows
 
 
+def prepare_weights(weights: Any, count: int) -> list[float] | None:
+    """Check the weights of `count` rows. The result is None if they are all 1."""
+    weights = inputs.as_weights(weights, count)
+    return None if set(weights) == {1.0} else weights
+
+
 def prepare_centres(centres: Any, points: Rows, metric: str) -> Rows:
     """Prepare centres that must have the same columns as the points."""
     centres = prepare(centres, metric, "centres")

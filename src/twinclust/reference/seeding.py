@@ -48,6 +48,6 @@ def kmeans_plusplus(
 
 
 def draw(odds: list[float], rng: Chance) -> int:
-    """Pick a row in proportion to its odds: the first whose running sum passes a random share of the total."""
+    """Pick a row in proportion to its odds: the first whose running sum passes a random share of the sum."""
     target = inputs.next_draw(rng) * fsum(odds)
     return bisect_right(range(len(odds)), target, key=lambda row: fsum(odds[: row + 1]))

@@ -43,12 +43,6 @@ class Settings(NamedTuple):
         limit = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
         return min(cores, int(limit) or cores) if limit.isdecimal() else cores
 
-    def count(self, needed: int, screened: int, exact: int) -> None:
-        if self.tally is not None:
-            self.tally.needed += needed
-            self.tally.screened += screened
-            self.tally.exact += exact
-
 
 _DEFAULTS = Settings()
 _current = ContextVar("twinclust settings", default=_DEFAULTS)

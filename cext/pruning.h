@@ -1,0 +1,20 @@
+/* Skipping the rows whose nearest centre cannot have changed. All lengths are scaled distances. */
+#pragma once
+#include "table.h"
+
+/* What a row needs to know about its centre after a move. Drifts are rounded up, gaps down. */
+typedef struct {
+    float drift;      /* how far it moved */
+    float near_drift; /* the most that any of its near neighbours moved */
+    float near_gap;   /* no other centre is closer to it than this */
+    float far_gap;    /* no centre but those neighbours is closer than this */
+} Motion;
+
+typedef struct {
+    /* Loosen the bounds of rows start..stop, list those now in doubt, and return their number.
+     * The bounds, labels, list and motions all have MOST_LANES spare places. */
+    ptrdiff_t (*loosen)(Nearest nearest, ptrdiff_t start, ptrdiff_t stop, const Motion *motions, ptrdiff_t k,
+                        float largest_drift, int32_t *list);
+} pruning_kernels;
+
+DECLARE_KERNELS(pruning)

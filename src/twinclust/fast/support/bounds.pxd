@@ -1,0 +1,22 @@
+from libc.stdint cimport int32_t
+
+from twinclust.fast.support.crew cimport Crew
+from twinclust.fast.support.kernels cimport Motion, Nearest, pruning_kernels
+from twinclust.fast.support.table cimport Table
+
+
+cdef class Bounds:
+    cdef Crew crew
+    cdef const pruning_kernels* kernels
+    cdef Nearest nearest
+    cdef double scale
+    cdef Py_ssize_t k, neighbours
+    cdef Table previous
+    cdef Motion* motions
+    cdef int32_t* numbers
+    cdef float largest_drift
+
+    cdef int follow(self, Table centres) except -1
+    cdef int measure_drifts(self, Table centres) except -1
+    cdef int measure_gaps(self, Table centres) except -1
+    cdef Py_ssize_t doubtful(self, Py_ssize_t start, Py_ssize_t stop, int32_t* rows) noexcept nogil

@@ -1,0 +1,86 @@
+"""Pruning: two bounds a row, after Hamerly (2010), that show when its nearest centre cannot have changed.
+
+A row knows that its own centre is at most `upper` away and every other at least `lower`. When centres
+move, the bounds loosen by the triangle inequality. Beyond Hamerly, a row counts only the moves of its
+centre's neighbours, and holds the other centres off by their gap (cext/pruning.c).
+"""
+
+from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport int32_t
+
+from twinclust.fast.support.crew cimport Crew, address
+from twinclust.fast.support.kernels cimport FLOOR, MARGIN, MOST_LANES, Motion, Nearest, pruning_for
+from twinclust.fast.support.measuring cimport nearest_others, own_distances
+from twinclust.fast.support.table cimport Table
+
+cdef enum:
+    MOST_NEIGHBOURS = 32
+    ROWS_PER_CENTRE = 60  # with fewer, the k² gaps cost more than a tenth of a pass over the rows
+
+cdef double FARTHEST = 1e30  # within float32
+
+
+cdef inline float at_most(double square, double scale) noexcept:
+    cdef double length = sqrt(square) * scale * (1 + MARGIN) + FLOOR
+    return length if length < FARTHEST else INFINITY
+
+
+cdef inline float at_least(double square, double scale) noexcept:
+    return min(sqrt(square) * scale * (1 - MARGIN) - FLOOR, FARTHEST)
+
+
+cdef class Bounds:
+    def __init__(self, Crew crew, Table points, Py_ssize_t k, size_t labels, double scale):
+        self.crew, self.kernels, self.k, self.scale = crew, pruning_for(crew.target), k, scale
+        cdef Py_ssize_t size = (points.n + MOST_LANES) * sizeof(float), centre
+        self.nearest = Nearest(<int32_t*>labels, <float*>crew.take(size), <float*>crew.take(size))
+        self.motions = <Motion*>crew.take((k + MOST_LANES) * sizeof(Motion))
+        self.numbers = <int32_t*>crew.take(k * sizeof(int32_t))
+        for centre in range(k):
+            self.numbers[centre] = centre
+        if k > 1 and points.n * (points.d + 5) >= ROWS_PER_CENTRE * k * (points.d + 24):
+            # About as many as share a face with a cluster: 8 in the plane, and more with each column.
+            self.neighbours = min(k - 1, 2 * points.d * points.d, <Py_ssize_t>MOST_NEIGHBOURS)
+
+    cdef int follow(self, Table centres) except -1:
+        """Work out how the centres have moved since `previous`."""
+        self.measure_drifts(centres)
+        if self.neighbours:
+            self.measure_gaps(centres)
+        return 0
+
+    cdef int measure_drifts(self, Table centres) except -1:
+        moves = own_distances(self.crew, centres, <const double*>self.previous.rows.data, self.numbers)
+        cdef const double* squares = <double*>address(moves)
+        cdef float drift, largest = 0, second = 0
+        cdef Py_ssize_t centre
+        for centre in range(self.k):
+            drift = self.motions[centre].drift = at_most(squares[centre], self.scale)
+            largest, second = max(largest, drift), max(second, min(largest, drift))
+        for centre in range(self.k):
+            # Until the gaps are known, every other centre is a neighbour.
+            drift = self.motions[centre].drift
+            self.motions[centre] = Motion(drift, second if drift == largest else largest, 0, INFINITY)
+        self.largest_drift = largest
+        return 0
+
+    cdef int measure_gaps(self, Table centres) except -1:
+        all_gaps, all_others = nearest_others(self.crew, centres, self.neighbours + 1)
+        cdef const double* gaps = <double*>address(all_gaps)
+        cdef const int32_t* others = <int32_t*>address(all_others)
+        cdef Motion* motion
+        cdef Py_ssize_t centre, i
+        for centre in range(self.k):
+            motion = self.motions + centre
+            motion.near_gap = at_least(gaps[0], self.scale)
+            motion.far_gap = at_least(gaps[self.neighbours], self.scale)
+            motion.near_drift = 0
+            for i in range(self.neighbours):
+                motion.near_drift = max(motion.near_drift, self.motions[others[i]].drift)
+            gaps += self.neighbours + 1
+            others += self.neighbours + 1
+        return 0
+
+    cdef Py_ssize_t doubtful(self, Py_ssize_t start, Py_ssize_t stop, int32_t* rows) noexcept nogil:
+        """Loosen these rows' bounds, and list the rows that must be looked at again."""
+        return self.kernels.loosen(self.nearest, start, stop, self.motions, self.k, self.largest_drift, rows)

@@ -1,0 +1,13 @@
+from libc.stdint cimport int32_t
+
+from twinclust.fast.support.crew cimport Crew
+from twinclust.fast.support.table cimport Table, Weights
+
+
+cdef own_distances(Crew crew, Table points, const double* centres, const int32_t* labels)
+cdef double total_cost(Crew crew, Table points, Weights weights, const double* centres,
+                       const int32_t* labels) except? -1
+cdef all_distances(Crew crew, Table points, Table others)
+cdef tuple nearest_others(Crew crew, Table centres, Py_ssize_t wanted)
+cdef divided(Crew crew, Table points, const double* divisors)
+cdef by_column(Table table)

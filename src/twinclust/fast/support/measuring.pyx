@@ -1,0 +1,145 @@
+"""Many exact squared distances at once: the kernels of cext/exact.c, shared out over the threads."""
+
+import numpy as np
+
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
+from twinclust.fast.support.kernels cimport (
+    MOST_LANES, Rows, Total, exact_for, exact_kernels, round_up, total_add
+)
+from twinclust.fast.support.table cimport Table, Weights
+from twinclust.fast.support.totals cimport merged
+
+cdef enum:
+    RUN = 256  # distances held on the stack before they are added up
+    BAND = 4  # rows of a distance matrix held at a time
+
+
+cdef struct Measure:
+    const exact_kernels* kernels
+    const Rows* rows
+    const double* others
+    const int32_t* labels
+    const double* weights
+    Py_ssize_t count, wanted
+    double* out
+    int32_t* numbers
+    PerWorker scratch
+
+
+cdef Measure measure(Crew crew, Table points, const double* others) noexcept:
+    cdef Measure job
+    memset(&job, 0, sizeof(job))
+    job.kernels, job.rows, job.others = exact_for(crew.target), &points.rows, others
+    return job
+
+
+cdef void own_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Measure* job = <Measure*>owner
+    job.kernels.to_own(job.rows, NULL, start, stop - start, job.others, job.labels, job.out + start)
+
+
+cdef own_distances(Crew crew, Table points, const double* centres, const int32_t* labels):
+    """From each row to its own centre; to the first centre if `labels` is NULL."""
+    distances = np.empty(points.n)
+    cdef Measure job = measure(crew, points, centres)
+    job.labels, job.out = labels, <double*>address(distances)
+    crew.run(own_shard, &job, points.n, 1 + 0.2 * points.d)
+    return distances
+
+
+cdef void cost_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Measure* job = <Measure*>owner
+    cdef Total* total = <Total*>share(job.scratch, worker)
+    cdef double distances[RUN]
+    cdef Py_ssize_t i, size
+    while start < stop:
+        size = min(<Py_ssize_t>RUN, stop - start)
+        job.kernels.to_own(job.rows, NULL, start, size, job.others, job.labels, distances)
+        for i in range(size):
+            total_add(total, job.weights[start + i] * distances[i] if job.weights else distances[i])
+        start += size
+
+
+cdef double total_cost(Crew crew, Table points, Weights weights, const double* centres,
+                       const int32_t* labels) except? -1:
+    """The exact sum of weight × own_distances."""
+    cdef Measure job = measure(crew, points, centres)
+    job.labels, job.weights, job.scratch = labels, weights.values, crew.take_each(sizeof(Total))
+    crew.run(cost_shard, &job, points.n, 3 + 0.2 * points.d)
+    return merged(job.scratch, crew.threads)
+
+
+cdef by_column(Table table):
+    """The table's columns as float64 rows, padded as the `to_all` kernel expects."""
+    columns = np.zeros((table.d, round_up(table.n, MOST_LANES)))
+    columns[:, : table.n] = table.array.T
+    return columns
+
+
+cdef inline void to_all(Measure* job, Py_ssize_t start, Py_ssize_t stop, double* out) noexcept nogil:
+    job.kernels.to_all(job.rows, start, stop, job.others, round_up(job.count, MOST_LANES), job.count, out)
+
+
+cdef void all_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Measure* job = <Measure*>owner
+    to_all(job, start, stop, job.out + start * job.count)
+
+
+cdef all_distances(Crew crew, Table points, Table others):
+    """From each row to each of the others."""
+    distances, columns = np.empty((points.n, others.n)), by_column(others)
+    cdef Measure job = measure(crew, points, <double*>address(columns))
+    job.count, job.out = others.n, <double*>address(distances)
+    crew.run(all_shard, &job, points.n, others.n * (0.5 + 0.05 * points.d), BAND)
+    return distances
+
+
+cdef inline void keep_lowest(const double* distances, Py_ssize_t count, Py_ssize_t itself, Py_ssize_t wanted,
+                             double* lowest, int32_t* numbers) noexcept nogil:
+    cdef Py_ssize_t other, place
+    for other in range(count):
+        if distances[other] < lowest[wanted - 1] and other != itself:
+            place = wanted - 1
+            while place and distances[other] < lowest[place - 1]:
+                lowest[place], numbers[place] = lowest[place - 1], numbers[place - 1]
+                place -= 1
+            lowest[place], numbers[place] = distances[other], other
+
+
+cdef void others_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Measure* job = <Measure*>owner
+    cdef double* band = <double*>share(job.scratch, worker)
+    cdef Py_ssize_t row
+    for row in range(start, stop):
+        if row % BAND == 0:
+            to_all(job, row, min(row + BAND, stop), band)
+        keep_lowest(band + row % BAND * job.count, job.count, row, job.wanted,
+                    job.out + row * job.wanted, job.numbers + row * job.wanted)
+
+
+cdef tuple nearest_others(Crew crew, Table centres, Py_ssize_t wanted):
+    """Each centre's `wanted` nearest others, nearest first: their distances (∞ if too few) and numbers."""
+    distances, numbers = np.full((centres.n, wanted), np.inf), np.zeros((centres.n, wanted), np.int32)
+    columns, bands = by_column(centres), np.empty((crew.threads, BAND * centres.n))
+    cdef Measure job = measure(crew, centres, <double*>address(columns))
+    job.count, job.wanted, job.scratch = centres.n, wanted, PerWorker(<char*>address(bands), bands.strides[0])
+    job.out, job.numbers = <double*>address(distances), <int32_t*>address(numbers)
+    crew.run(others_shard, &job, centres.n, centres.n * (1 + 0.05 * centres.d), BAND)
+    return distances, numbers
+
+
+cdef void divide_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Measure* job = <Measure*>owner
+    job.kernels.divide(job.rows, start, stop, job.others, job.out)
+
+
+cdef divided(Crew crew, Table points, const double* divisors):
+    """Each row over its divisor, in float64."""
+    result = np.empty((points.n, points.d))
+    cdef Measure job = measure(crew, points, divisors)
+    job.out = <double*>address(result)
+    crew.run(divide_shard, &job, points.n, 1 + points.d)
+    return result

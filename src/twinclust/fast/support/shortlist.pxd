@@ -1,0 +1,38 @@
+from libc.stdint cimport int32_t, uint32_t
+
+from twinclust.fast.support.crew cimport Crew, PerWorker
+from twinclust.fast.support.kernels cimport exact_kernels, gains_kernels
+from twinclust.fast.support.odds cimport Odds
+from twinclust.fast.support.sketches cimport Sketches
+from twinclust.fast.support.table cimport Table, Weights
+
+
+cdef class Shortlist:
+    cdef Crew crew
+    cdef Table points
+    cdef Weights weights
+    cdef Sketches sketches
+    cdef const gains_kernels* kernels
+    cdef const exact_kernels* exact
+    cdef Odds costs
+    cdef double* closest
+    cdef float* scaled_closest
+    cdef float* scaled_weights
+    cdef double scale, weight_scale
+    cdef Py_ssize_t words, trials, loaded, current
+    cdef list candidates
+    cdef double* candidate_rows
+    cdef float* candidate_sketches
+    cdef uint32_t* marks
+    cdef bint adopting
+    cdef PerWorker gains, measured
+
+    cdef int prepare_screen(self) except -1
+    cdef int load(self, list candidates) except -1
+    cdef list contenders(self, list candidates)
+    cdef list leaders(self, list trials, double slack)
+    cdef int measure(self, Py_ssize_t trial, bint adopting) except -1
+    cdef void measure_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
+    cdef void screen_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
+    cdef void keep(self, const int32_t* rows, const double* distances, Py_ssize_t count) noexcept nogil
+    cdef int adopt(self, Py_ssize_t centre) except -1

@@ -1,0 +1,179 @@
+"""k-means++'s choices, settled by estimates wherever their bounds leave one answer.
+
+A new centre lowers the potential only through the rows that it takes over. One screening pass marks,
+for all the candidates at once, the rows that each might take, and bounds each one's gain. Only marked
+rows are ever measured exactly: for the winner, and for rivals whose bounds overlap.
+"""
+
+from libc.math cimport INFINITY, ilogb, isfinite, ldexp
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memcmp, memset
+
+from twinclust.fast.support.crew cimport Crew, share
+from twinclust.fast.support.kernels cimport (
+    MARGIN, MARK_BITS, MOST_LANES, Gain, Rows, exact_for, gains_for, sketch_size
+)
+from twinclust.fast.support.odds cimport BLOCK, Odds
+from twinclust.fast.support.sketches cimport Sketches, prefers_int8, worth_screening
+from twinclust.fast.support.table cimport Table
+
+cdef enum:
+    STRETCH = 2048  # rows whose marks are listed together
+
+# A float64 sum of n terms, in any order, is within n·2⁻⁵³ of exact. This allows four times that.
+cdef double ROUNDING_PER_ROW = 2.0**-51
+# Scaled squares stay between these, so that float32 products with the weights neither vanish nor overflow.
+cdef double LEAST_SCALED = 2.0**-60, MOST_SCALED = 2.0**90, LEAST_SCALED_WEIGHT = 2.0**-60
+
+
+cdef void screen_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    (<Shortlist>owner).screen_shard(start, stop, worker)
+
+
+cdef void measure_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    (<Shortlist>owner).measure_shard(start, stop, worker)
+
+
+cdef class Shortlist:
+    def __init__(self, Crew crew, Table points, Odds costs, Py_ssize_t k, Py_ssize_t trials):
+        """The factors of `costs` are the squared distances to the nearest centre, kept up to date here."""
+        self.crew, self.points, self.costs, self.trials = crew, points, costs, trials
+        self.kernels, self.exact = gains_for(crew.target), exact_for(crew.target)
+        self.weights, self.closest = costs.weights, costs.factors
+        self.words = (points.n + MARK_BITS - 1) // MARK_BITS
+        self.candidate_rows = <double*>crew.take(trials * points.d * sizeof(double))
+        self.marks = <uint32_t*>crew.take(trials * self.words * sizeof(uint32_t))
+        memset(self.marks, 0xFF, trials * self.words * sizeof(uint32_t))
+        self.gains, self.measured = crew.take_each(trials * sizeof(Gain)), crew.take_each(sizeof(int64_t))
+        self.candidates = []
+        if k > 1 and worth_screening(crew, points, (k - 1) * trials):
+            self.sketches = Sketches(crew, points, prefers_int8(crew, points, (k - 1) * trials))
+            self.prepare_screen()
+
+    cdef int prepare_screen(self) except -1:
+        cdef Py_ssize_t size = self.words * MARK_BITS * sizeof(float), row
+        self.sketches.store_rows(self.points)
+        self.scale = self.sketches.sketch.scale**2 / 2
+        self.scaled_closest = <float*>self.crew.take(size)
+        self.candidate_sketches = <float*>self.crew.take(
+            sketch_size(&self.sketches.sketch, self.trials) * sizeof(float)
+        )
+        self.weight_scale = ldexp(1, -ilogb(self.weights.magnitudes.largest))
+        if self.weights.values:
+            self.scaled_weights = <float*>self.crew.take(size)
+            for row in range(self.points.n):
+                self.scaled_weights[row] = self.weights.values[row] * self.weight_scale
+        return 0
+
+    cdef int load(self, list candidates) except -1:
+        """Copy the candidates' rows, leaving out repeats, which could only tie with an earlier one."""
+        cdef Py_ssize_t d = self.points.d, count = 0, candidate, column, earlier
+        cdef double* row
+        self.candidates = []
+        for candidate in candidates:
+            row = self.candidate_rows + count * d
+            for column in range(d):
+                row[column] = self.points.at(candidate, column)
+            for earlier in range(count):
+                if not memcmp(row, self.candidate_rows + earlier * d, d * sizeof(double)):
+                    break
+            else:
+                self.candidates.append(candidate)
+                count += 1
+        self.loaded = count
+        return 0
+
+    cdef list contenders(self, list candidates):
+        """Those of the candidates that might leave the lowest potential, in order. Nearly always one."""
+        self.load(candidates)
+        self.crew.count(len(candidates) * self.points.n, 0, 0)
+        cdef Rows rows = Rows(self.candidate_rows, self.loaded, self.points.d, False)
+        # Gains this close could leave potentials that round to the same number.
+        cdef double slack = self.costs.rough_total * (self.points.n + 4) * ROUNDING_PER_ROW + 1e-300
+        trials = list(range(rows.count))
+        if self.sketches is not None:
+            self.sketches.sketch_centres(&rows, self.candidate_sketches)
+            memset(self.gains.start, 0, self.gains.stride * self.crew.threads)
+            self.crew.run(screen_shard, <void*>self, self.points.n, 1 + self.points.d / 16.0)
+            self.crew.count(0, rows.count * self.points.n, 0)
+            if self.weights.magnitudes.smallest * self.weight_scale >= LEAST_SCALED_WEIGHT:
+                trials = self.leaders(
+                    trials, slack * self.scale * self.weight_scale + self.points.n * 4 * LEAST_SCALED
+                )
+        if len(trials) > 1:
+            memset(self.gains.start, 0, self.gains.stride * self.crew.threads)
+            for trial in trials:
+                self.measure(trial, False)
+            trials = self.leaders(trials, slack)
+        return [self.candidates[trial] for trial in trials]
+
+    cdef list leaders(self, list trials, double slack):
+        """Drop each trial whose gain is certainly below another's. A gain that overflowed says nothing."""
+        cdef Gain* gains = <Gain*>share(self.gains, 0)
+        cdef double best = 0
+        cdef Py_ssize_t trial
+        for trial in trials:
+            for worker in range(1, self.crew.threads):
+                gains[trial].least += (<Gain*>share(self.gains, worker))[trial].least
+                gains[trial].most += (<Gain*>share(self.gains, worker))[trial].most
+            if isfinite(gains[trial].least):
+                best = max(best, gains[trial].least)
+        return [trial for trial in trials if not gains[trial].most + slack < best]
+
+    cdef void screen_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+        self.kernels.screen(&self.sketches.sketch, start, stop, self.scaled_closest, self.scaled_weights,
+                            self.candidate_sketches, self.loaded, self.marks, self.words,
+                            <Gain*>share(self.gains, worker))
+
+    cdef int measure(self, Py_ssize_t trial, bint adopting) except -1:
+        """Work out a trial's distance to its marked rows, and add up its gain or, adopting it, keep them."""
+        self.current, self.adopting = trial, adopting
+        memset(self.measured.start, 0, self.measured.stride * self.crew.threads)
+        self.crew.run(measure_shard, <void*>self, self.points.n, 0.5 + self.points.d / 32.0, BLOCK)
+        for worker in range(self.crew.threads):
+            self.crew.count(0, 0, (<int64_t*>share(self.measured, worker))[0])
+        return 0
+
+    cdef void measure_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+        cdef int32_t rows[STRETCH + MOST_LANES]
+        cdef double distances[STRETCH]
+        cdef Gain* gain = <Gain*>share(self.gains, worker) + self.current
+        cdef Py_ssize_t count, i
+        cdef double gained = 0
+        while start < stop:
+            count = self.kernels.marked(self.marks + self.current * self.words, start,
+                                        min(start + STRETCH, stop), rows)
+            self.exact.to_own(&self.points.rows, rows, 0, count,
+                              self.candidate_rows + self.current * self.points.d, NULL, distances)
+            if self.adopting:
+                self.keep(rows, distances, count)
+            else:
+                for i in range(count):
+                    gained += self.weights.at(rows[i]) * max(self.closest[rows[i]] - distances[i], 0.0)
+            (<int64_t*>share(self.measured, worker))[0] += count
+            start += STRETCH
+        gain.least += gained
+        gain.most += gained
+
+    cdef void keep(self, const int32_t* rows, const double* distances, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t i, row, block = -1
+        cdef double scaled
+        for i in range(count):
+            row = rows[i]
+            self.closest[row] = min(self.closest[row], distances[i])
+            if self.scaled_closest:
+                scaled = self.closest[row] * self.scale * (1 + MARGIN / 2) + LEAST_SCALED
+                self.scaled_closest[row] = scaled if scaled < MOST_SCALED else INFINITY
+        for i in range(count):
+            if rows[i] // BLOCK != block:
+                block = rows[i] // BLOCK
+                self.costs.add_block(block)
+
+    cdef int adopt(self, Py_ssize_t centre) except -1:
+        """Make a row a centre: the first, or one of the latest candidates."""
+        if not self.candidates:
+            self.load([centre])
+            self.crew.count(self.points.n, 0, 0)
+        self.measure(self.candidates.index(centre), True)
+        self.costs.accumulate()
+        return 0

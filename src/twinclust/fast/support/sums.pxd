@@ -1,0 +1,28 @@
+from libc.stdint cimport int32_t
+
+from twinclust.fast.support.crew cimport Crew, PerWorker
+from twinclust.fast.support.kernels cimport Grid, sums_kernels
+from twinclust.fast.support.table cimport Table, Weights
+
+
+cdef class Sums:
+    cdef Crew crew
+    cdef Table points
+    cdef Weights weights
+    cdef Grid grid
+    cdef const sums_kernels* kernels
+    cdef Py_ssize_t k
+    cdef PerWorker sums, touched
+    cdef double* means
+    cdef char* unsure
+
+    cdef int choose_grid(self) except -1
+    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* was, Py_ssize_t count, const int32_t* labels,
+                             int worker) noexcept nogil
+    cdef void move(self, int32_t row, int32_t was, const int32_t* labels) noexcept
+    cdef double* cluster(self, Py_ssize_t cluster, int worker) noexcept nogil
+    cdef bint is_empty(self, Py_ssize_t cluster) noexcept nogil
+    cdef void refresh_cluster(self, Py_ssize_t cluster) noexcept nogil
+    cdef int refresh(self) except -1
+    cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t place)
+    cdef const double* mean(self, Py_ssize_t cluster) noexcept

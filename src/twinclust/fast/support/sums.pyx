@@ -1,0 +1,109 @@
+"""Each cluster's exact sums (cext/sums.h), kept up to date as rows come and go, and its exact mean.
+
+Each thread has its own sums. `refresh` merges them into the first thread's, for the clusters touched.
+"""
+
+from fractions import Fraction
+
+from libc.math cimport ilogb, isnan, ldexp
+from libc.stdint cimport int32_t
+
+from twinclust.fast.support.crew cimport Crew, share
+from twinclust.fast.support.kernels cimport (
+    WEIGHT_SCALE, Grid, Magnitudes, cluster_size, line_size, sums_for, weight_place
+)
+from twinclust.fast.support.table cimport Table, Weights
+
+
+cdef void refresh_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Py_ssize_t cluster
+    for cluster in range(start, stop):
+        (<Sums>owner).refresh_cluster(cluster)
+
+
+cdef class Sums:
+    def __init__(self, Crew crew, Table points, Weights weights, Py_ssize_t k):
+        self.crew, self.points, self.weights, self.k = crew, points, weights, k
+        self.kernels = sums_for(crew.target)
+        self.choose_grid()
+        self.sums = crew.take_each(k * cluster_size(&self.grid) * sizeof(double))
+        self.touched = crew.take_each(k)
+        self.means = <double*>crew.take(k * points.d * sizeof(double))
+        self.unsure = <char*>crew.take(k)
+
+    cdef int choose_grid(self) except -1:
+        """Enough limbs for every bit of every term: 2 or 3 for ordinary data, dozens for the widest range."""
+        self.points.check()
+        cdef Magnitudes values = self.points.magnitudes, weights = self.weights.magnitudes
+        cdef int top = ilogb(values.largest or 1) + 1
+        cdef int bottom = max(ilogb(values.smallest or 1) - (23 if self.points.rows.is_float32 else 52), -1074)
+        if self.weights.values:  # the terms are weight × value, and the weight itself
+            top = max(top, 1) + ilogb(weights.largest * WEIGHT_SCALE) + 1
+            bottom = min(bottom, 0) + ilogb(weights.smallest * WEIGHT_SCALE) - 52
+        # Between merges a limb takes at most 4 terms a row: two parts of a product, in and out.
+        cdef int bits = min(50, 53 - (ilogb(4.0 * self.points.n) + 1)), limbs = (top - bottom + bits - 1) // bits
+        cdef double* rounders = <double*>self.crew.take(limbs * sizeof(double))
+        cdef int limb
+        for limb in range(limbs):
+            rounders[limb] = ldexp(1.5, 52 + top - (limb + 1) * bits)
+        self.grid = Grid(self.points.d, limbs, rounders, self.weights.values)
+        return 0
+
+    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* was, Py_ssize_t count, const int32_t* labels,
+                             int worker) noexcept nogil:
+        """Move those of the rows whose label is no longer what it was, and return their number."""
+        return self.kernels.move(&self.grid, &self.points.rows, rows, was, count, labels,
+                                 self.cluster(0, worker), <char*>share(self.touched, worker))
+
+    cdef void move(self, int32_t row, int32_t was, const int32_t* labels) noexcept:
+        self.move_all(&row, &was, 1, labels, 0)
+
+    cdef double* cluster(self, Py_ssize_t cluster, int worker) noexcept nogil:
+        return <double*>share(self.sums, worker) + cluster * cluster_size(&self.grid)
+
+    cdef bint is_empty(self, Py_ssize_t cluster) noexcept nogil:
+        """Rows take out the very limbs they put in, so a cluster with no weight has only zeros."""
+        cdef const double* weight = self.cluster(cluster, 0) + weight_place(&self.grid)
+        cdef Py_ssize_t limb
+        for limb in range(self.grid.limbs):
+            if weight[limb * line_size(&self.grid)]:
+                return False
+        return True
+
+    cdef void refresh_cluster(self, Py_ssize_t cluster) noexcept nogil:
+        cdef bint changed = False
+        cdef char* touched
+        cdef int worker
+        for worker in range(self.crew.threads):
+            touched = <char*>share(self.touched, worker) + cluster
+            if touched[0] and worker:
+                self.kernels.merge(&self.grid, self.cluster(cluster, 0), self.cluster(cluster, worker))
+            changed |= touched[0]
+            touched[0] = False
+        if changed and not self.is_empty(cluster):
+            self.unsure[cluster] = self.kernels.mean(
+                &self.grid, self.cluster(cluster, 0), self.means + cluster * self.grid.columns
+            )
+
+    cdef int refresh(self) except -1:
+        """Bring `is_empty` and `mean` up to date."""
+        self.crew.run(refresh_shard, <void*>self, self.k, 20 + 2 * self.grid.columns, 1)
+        cdef Py_ssize_t cluster, column
+        cdef double* mean
+        for cluster in range(self.k):
+            if self.unsure[cluster] and not self.is_empty(cluster):
+                mean = self.means + cluster * self.grid.columns
+                weight = self.exact_value(cluster, weight_place(&self.grid))
+                for column in range(self.grid.columns):
+                    if isnan(mean[column]):
+                        mean[column] = float(self.exact_value(cluster, column) / weight)
+            self.unsure[cluster] = False
+        return 0
+
+    cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t place):
+        cdef const double* limbs = self.cluster(cluster, 0) + place
+        return sum([Fraction(limbs[limb * line_size(&self.grid)]) for limb in range(self.grid.limbs)])
+
+    cdef const double* mean(self, Py_ssize_t cluster) noexcept:
+        """A cluster's exact mean, rounded once; NULL if it has no weight."""
+        return NULL if self.is_empty(cluster) else self.means + cluster * self.grid.columns

@@ -1,0 +1,31 @@
+from twinclust.fast.support.kernels cimport Magnitudes, Rows, value_at
+
+
+cdef class Table:
+    cdef readonly object array
+    cdef Rows rows
+    cdef Py_ssize_t n, d
+    cdef str name
+    cdef bint missing, checked, is_unit
+    cdef Magnitudes magnitudes
+    cdef dict derived
+
+    cdef int check(self) except -1
+    cdef int adopt(self, array) except -1
+    cdef bint differ(self, Py_ssize_t row, Py_ssize_t other) noexcept nogil
+
+    cdef inline double at(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
+        return value_at(&self.rows, row, column)
+
+
+cdef class Weights:
+    cdef readonly object array
+    cdef const double* values
+    cdef Magnitudes magnitudes
+
+    cdef inline double at(self, Py_ssize_t row) noexcept nogil:
+        return self.values[row] if self.values else 1.0
+
+
+cdef Table as_table(table, str name, bint missing=*)
+cdef Table own_table(array)

@@ -1,0 +1,184 @@
+"""Users' rows and weights as the kernels read them, refused by the contract's rules and in its words."""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+
+from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
+from twinclust.fast.support.kernels cimport Magnitudes, Rows, exact_for, exact_kernels
+
+from twinclust.contract import inputs
+
+MOST_ROWS = 2**31 - 2**16  # row numbers and labels are int32
+
+cdef object FLOAT32 = np.dtype("f4"), FLOAT64 = np.dtype("f8")
+
+
+cdef class Table:
+    """Rows of float32 or float64, end to end. It reads the caller's array in place: do not change that."""
+
+    def __len__(self):
+        return self.n
+
+    def __getitem__(self, row):
+        return self.array[row]
+
+    def __array__(self, dtype=None, copy=None):
+        return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)
+
+    def tolist(self):
+        return self.array.tolist()
+
+    def __init__(self):
+        raise TypeError("a Table comes from prepare()")
+
+    cdef int adopt(self, array) except -1:
+        if len(array) > MOST_ROWS:
+            raise ValueError(f"{self.name} has {len(array):,} rows, and the limit is {MOST_ROWS:,}")
+        self.array = array = array.view()
+        self.n, self.d = array.shape
+        self.rows = Rows(address(array), self.n, self.d, array.itemsize == 4)
+        self.derived = {}
+        return 0
+
+    cdef int check(self) except -1:
+        """Refuse NaN, infinity and values too large to square; note the range of the rest."""
+        if self.checked:
+            return 0
+        self.magnitudes = magnitudes(&self.rows)
+        if not self.magnitudes.largest <= inputs.LARGEST_VALUE:
+            limit = np.float64(inputs.LARGEST_VALUE)
+            bad = (self.array > limit) | (self.array < -limit) | np.isinf(self.array)
+            if not self.missing:
+                bad |= np.isnan(self.array)
+            row, column = divmod(int(bad.argmax()), self.d)
+            inputs.as_value(self.array[row, column], self.name, row, column, self.missing)
+        self.checked = True
+        return 0
+
+    cdef bint differ(self, Py_ssize_t row, Py_ssize_t other) noexcept nogil:
+        cdef Py_ssize_t column
+        for column in range(self.d):
+            if self.at(row, column) != self.at(other, column):
+                return True
+        return False
+
+
+cdef Table as_table(table, str name, bint missing=False):
+    """Any table as a Table, with its shape checked; `check` does its values. `missing` allows NaN."""
+    if type(table) is Table and (missing or not (<Table>table).missing) and (<Table>table).n:
+        return table
+    array = as_numbers(table)
+    if array is None or array.ndim != 2 or not array.size:
+        array = np.array(inputs.as_rows(table, name, missing))
+    if array.dtype is not FLOAT64 and array.dtype is not FLOAT32 or not array.flags.aligned:
+        array = array.astype(FLOAT32 if np.can_cast(array.dtype, FLOAT32) else FLOAT64, order="C")
+    cdef Table result = Table.__new__(Table)
+    result.name, result.missing = name, missing
+    result.adopt(array if array.flags.c_contiguous else in_row_order(array))
+    return result
+
+
+cdef Table own_table(array):
+    """A Table over a C-contiguous array that the fast twin made itself."""
+    cdef Table result = Table.__new__(Table)
+    result.name = "points"
+    result.adopt(array)
+    return result
+
+
+cdef as_numbers(values):
+    """An array of real numbers, or None if the contract must take a closer look."""
+    if type(values) is not np.ndarray:
+        if hasattr(type(values), "filled"):  # NumPy would drop a masked array's mask
+            return None
+        try:
+            values = np.asarray(values)
+        except (ValueError, TypeError):
+            return None
+    return values if values.dtype.kind in "fiub" else None
+
+
+cdef class Weights:
+    """A checked weight per row. `values` is NULL when all are 1."""
+
+    def __init__(self, weights, Py_ssize_t count):
+        self.magnitudes = Magnitudes(1, 1)
+        if weights is None:
+            return
+        array = as_numbers(weights)
+        if array is None or array.shape != (count,):
+            array = inputs.as_weights(weights, count)
+        array = np.array(array, FLOAT64)
+        cdef Rows column = Rows(address(array), count, 1, False)
+        self.magnitudes = magnitudes(&column)
+        if array.min() < 0 or not (
+            inputs.SMALLEST_WEIGHT <= self.magnitudes.smallest
+            and self.magnitudes.largest <= inputs.LARGEST_WEIGHT
+        ):
+            inputs.as_weights(weights, count)
+        if self.magnitudes.largest != 1 or array.min() != 1:
+            self.array, self.values = array, <const double*>column.data
+
+
+cdef struct Survey:
+    const exact_kernels* kernels
+    const Rows* rows
+    PerWorker found
+
+
+cdef inline void widen(Magnitudes* so_far, Magnitudes more) noexcept nogil:
+    if not more.largest <= so_far.largest:
+        so_far.largest = more.largest if more.largest == more.largest else INFINITY
+    if more.smallest and (more.smallest < so_far.smallest or not so_far.smallest):
+        so_far.smallest = more.smallest
+
+
+cdef void survey_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Survey* survey = <Survey*>owner
+    widen(<Magnitudes*>share(survey.found, worker), survey.kernels.magnitudes(survey.rows, start, stop))
+
+
+cdef Magnitudes magnitudes(const Rows* rows) except *:
+    """The range of the values' sizes. NaN counts as infinitely large."""
+    cdef Crew crew = Crew(rows.count * rows.columns)
+    cdef Survey survey = Survey(exact_for(crew.target), rows, crew.take_each(sizeof(Magnitudes)))
+    crew.run(survey_shard, &survey, rows.count, 0.1 * rows.columns)
+    cdef Magnitudes found = Magnitudes(0, 0)
+    for worker in range(crew.threads):
+        widen(&found, (<Magnitudes*>share(survey.found, worker))[0])
+    return found
+
+
+cdef struct Copy:
+    const char* source
+    char* target
+    Py_ssize_t row_stride, column_stride, columns, itemsize
+
+
+cdef void copy_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Copy copy = (<Copy*>owner)[0]
+    cdef Py_ssize_t first = start, row, column
+    cdef const char* value
+    # A few rows at a time, so that the lines read and the lines written both stay in the cache.
+    while first < stop:
+        for column in range(copy.columns):
+            for row in range(first, min(first + 32, stop)):
+                value = copy.source + row * copy.row_stride + column * copy.column_stride
+                if copy.itemsize == 8:
+                    (<double*>copy.target)[row * copy.columns + column] = (<const double*>value)[0]
+                else:
+                    (<float*>copy.target)[row * copy.columns + column] = (<const float*>value)[0]
+        first += 32
+
+
+cdef in_row_order(array):
+    """Copy a Fortran-ordered or strided array, as DataFrames are, on every thread."""
+    result = np.empty(array.shape, array.dtype)
+    cdef Copy copy = Copy(
+        <const char*><size_t>array.ctypes.data, <char*>address(result),
+        array.strides[0], array.strides[1], array.shape[1], array.itemsize,
+    )
+    cdef Crew crew = Crew(array.size)
+    crew.run(copy_shard, &copy, len(array), copy.columns)
+    return result

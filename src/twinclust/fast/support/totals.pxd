@@ -1,0 +1,6 @@
+from twinclust.fast.support.crew cimport PerWorker
+from twinclust.fast.support.kernels cimport Total
+
+
+cdef double rounded(const Total* total) except? -1
+cdef double merged(PerWorker totals, int workers) except? -1

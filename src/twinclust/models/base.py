@@ -1,0 +1,100 @@
+"""What every estimator needs: its twin, its threads, its rows, its random draws and a progress bar."""
+
+from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
+from numbers import Integral
+from random import Random
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm import tqdm
+
+from twinclust.contract import inputs
+from twinclust.contract.inputs import Chance
+
+BACKENDS = ("fast", "reference")
+
+# The twins check the values, as they read them; float32 stays as it is, so that it is read in place.
+ARRAY_RULES: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
+
+
+def twin(backend: str) -> ModuleType:
+    """`twinclust.fast` or `twinclust.reference`."""
+    inputs.check_choice("backend", backend, BACKENDS)
+    return import_module(f"twinclust.{backend}")
+
+
+def running(backend: str, n_jobs: int | None) -> AbstractContextManager[Any]:
+    """Limit the fast twin's threads: None is all of them, and so is −1; −2 is all but one."""
+    if n_jobs is None:
+        return nullcontext()
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    if backend != "fast":
+        return nullcontext()
+    from twinclust.fast.support.switches import current, settings
+
+    return settings(threads=n_jobs if n_jobs > 0 else max(1, current().thread_count() + 1 + n_jobs))
+
+
+def as_rng(random_state: Any) -> Chance:
+    """A source of draws from a seed, a generator, or None for NumPy's global generator."""
+    if isinstance(random_state, Integral):
+        inputs.check_count("random_state", random_state, least=0)
+        return Random(int(random_state))
+    if isinstance(random_state, Random | np.random.Generator):
+        return random_state
+    return check_random_state(random_state)
+
+
+def numpy_rng(rng: Chance) -> np.random.RandomState:
+    """A NumPy generator seeded by one draw. This kind gives the same numbers in every NumPy version."""
+    return np.random.RandomState(int(rng.random() * 2**32))
+
+
+def as_array(X: Any) -> np.ndarray:
+    """Any table as a 2-D array of numbers. scikit-learn's slower check sees only what needs converting."""
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(float).filled(np.nan)
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        array = np.array(inputs.as_rows(X, "X"))  # raises, naming the ragged row
+    if array.ndim == 2 and array.size and array.dtype.kind in "fiub":
+        return array
+    if isinstance(X, list | tuple) and not array.size:
+        inputs.as_rows(X, "X")
+    return check_array(X, input_name="X", **ARRAY_RULES)
+
+
+def fitting_rows(estimator: BaseEstimator, X: Any) -> np.ndarray:
+    """The rows to fit on. Notes their columns on the estimator."""
+    array = as_array(X)
+    if array is X and not hasattr(estimator, "feature_names_in_"):
+        estimator.n_features_in_ = array.shape[1]
+    else:
+        validate_data(estimator, X, skip_check_array=True)
+    return array
+
+
+def new_rows(estimator: BaseEstimator, X: Any, fitted: str) -> np.ndarray:
+    """Rows for an estimator that has the attribute `fitted`, checked against the columns it was fitted on."""
+    if not hasattr(estimator, fitted):
+        check_is_fitted(estimator, fitted)
+    array = as_array(X)
+    if (
+        array is not X
+        or array.shape[1] != estimator.n_features_in_
+        or hasattr(estimator, "feature_names_in_")
+    ):
+        validate_data(estimator, X, reset=False, skip_check_array=True)
+    return array
+
+
+def progress_bar(verbose: Any, description: str, unit: str, total: int | None = None) -> Any:
+    """A `with` block's tqdm bar on standard error, or None unless `verbose`."""
+    return tqdm(desc=description, unit=f" {unit}", total=total) if verbose else nullcontext()

@@ -1,0 +1,116 @@
+"""The k-means estimator: choose starts, run Lloyd's algorithm from each, keep the best."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from twinclust.contract import inputs
+from twinclust.contract.kmeans import check_stopping
+from twinclust.contract.results import Partition
+from twinclust.models.base import as_rng, fitting_rows, progress_bar, running
+from twinclust.models.centres import CentreModel
+from twinclust.models.starts import Problem, Start, as_start, pose
+
+
+class KMeans(CentreModel):
+    """k-means clustering, with scikit-learn's interface.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The number of centres.
+    init : "k-means++", "random", "first", array or callable
+        The starting centres. A callable is called as `init(X, n_clusters, random_state=...)`.
+    n_init : int or "auto"
+        How many starts to try. "auto" is 10 for "random" or a callable, and otherwise 1.
+    max_iter : int
+        The most iterations from one start.
+    tol : float
+        Stop once the centres' squared moves add up to at most `tol` × the smallest squared gap between two.
+    verbose : bool
+        Show a progress bar.
+    random_state : int, generator or None
+        Seeds the starts. The same seed gives the same bits on either backend and any number of threads.
+    metric : "euclidean" or "cosine"
+        With "cosine", rows and centres are scaled to length 1.
+    backend : "fast" or "reference"
+        Which twin does the work.
+    n_jobs : int or None
+        The most threads to use. None means every core, or `OMP_NUM_THREADS` if that is set.
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (n_clusters, n_features), float64
+    labels_ : array of shape (n_samples,), each row's nearest centre
+    inertia_ : float, the weighted sum of squared distances (of cosine distances, for "cosine")
+    n_iter_ : int, how often the centres were moved
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        verbose: bool | int = False,
+        random_state: Any = None,
+        metric: str = "euclidean",
+        backend: str = "fast",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.random_state = random_state
+        self.metric = metric
+        self.backend = backend
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of X. `y` is ignored."""
+        X = fitting_rows(self, X)
+        inputs.check_cluster_count(self.n_clusters, len(X))
+        check_stopping(self.max_iter, self.tol)
+        start, rng = as_start(self.init, X), as_rng(self.random_state)
+        with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "iterations") as bar:
+            problem = pose(self.backend, X, sample_weight, self.metric)
+            starts = (start.choose(problem, self.n_clusters, rng) for _ in range(self._runs(start)))
+            best = min(
+                (self._lloyd(problem, centres, bar) for centres in starts), key=lambda run: run.inertia
+            )
+        self.cluster_centers_ = np.asarray(best.centres)
+        self.labels_ = np.asarray(best.labels, np.int32)
+        self.inertia_, self.n_iter_ = best.inertia, best.iterations
+        warn_if_short(best, problem)
+        return self
+
+    def _runs(self, start: Start) -> int:
+        runs = start.auto_runs if self.n_init == "auto" else self.n_init
+        inputs.check_count('n_init, unless "auto",', runs)
+        return int(runs) if start.is_random else 1
+
+    def _lloyd(self, problem: Problem, centres: np.ndarray, bar: Any) -> Partition:
+        fit = problem.twin.Lloyd(problem.points, centres, problem.weights, problem.metric)
+        while fit.iterations < self.max_iter and not fit.converged(self.tol):
+            fit.update()
+            fit.assign()
+            if bar is not None:
+                bar.set_postfix_str(f"{fit.changed:,} rows changed cluster", refresh=False)
+                bar.update()
+        return fit.partition()
+
+
+def warn_if_short(partition: Partition, problem: Problem) -> None:
+    """A cluster stays empty only when every row already lies on a centre."""
+    if partition.inertia == 0:
+        found = np.count_nonzero(np.bincount(partition.labels, problem.weights))
+        if found < len(partition.centres):
+            message = f"X has only {found} distinct rows, fewer than n_clusters={len(partition.centres)}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -1,0 +1,42 @@
+"""Every way through the fast twins, and the check that each returns the reference's bits."""
+
+from itertools import product
+
+from twinclust import fast, reference
+from twinclust.contract.results import plain
+
+# A small grain cuts even a few dozen rows into shards for every thread.
+THREADS = [{"threads": 1}, {"threads": 2, "grain": 1}, {"threads": 7, "grain": 1}]
+
+ROUTES = [
+    {},
+    {"simd": False},
+    *({"pruning": False, "screen": screen} for screen in ("off", "float32", "int8")),
+    *(
+        {"target": target, "screen": screen, **threads}
+        for target, screen, threads in product(fast.TARGETS, ("off", "float32", "int8"), THREADS)
+    ),
+]
+
+
+def outcome(call, twin):
+    """What `call(twin)` returns, as lists, or the message with which it refuses."""
+    try:
+        return plain(call(twin))
+    except ValueError as error:
+        return f"ValueError: {error}"
+
+
+def assert_same_bits(call, routes=ROUTES, truth=reference):
+    """`call(twin)` is the same for the reference and for the fast twin on every route. Returns it."""
+    expected = outcome(call, truth)
+    for route in routes:
+        with fast.settings(**route):
+            assert outcome(call, fast) == expected, route
+    return expected
+
+
+def assert_routes_agree(call, routes=ROUTES):
+    """For inputs too large for the reference: every route equals the plain Cython loops."""
+    with fast.settings(simd=False):
+        return assert_same_bits(call, routes, truth=fast)
