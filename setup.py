@@ -42,7 +42,7 @@ class BuildWithKernels(build_ext):
         library = self.compiler.library_filename("kernels", output_dir=self.build_temp)
         self.compiler.create_static_lib(objects, "kernels", self.build_temp)
         for extension in self.extensions:
-            extension.extra_compile_args = [*flags, "-O2"]
+            extension.extra_compile_args = [*flags, "-O2", *(["-Wno-unused-function"] if gnu else [])]
             extension.extra_link_args = SANITIZERS
             extension.extra_objects = [library]
             extension.depends += [library]

@@ -38,10 +38,32 @@ INLINE vd own_distances(Rows rows, const int32_t *members, Rows centres, const i
     return total;
 }
 
+enum { AHEAD = 16 }; /* listed rows are fetched this early, to hide the trip to memory */
+
+/* In four columns or fewer, transposing costs more than the plain loop. */
+INLINE void narrow_to_own(Rows rows, const int32_t *list, ptrdiff_t start, ptrdiff_t count, const double *centres,
+                          const int32_t *labels, double *out) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        ptrdiff_t row = list ? list[i] : start + i;
+        if (list && i + 2 * AHEAD < count) prefetch(row_start(rows, list[i + 2 * AHEAD]));
+        const double *centre = labels ? centres + labels[row] * rows.columns : centres;
+        double total = 0;
+        for (ptrdiff_t column = 0; column < rows.columns; column++) {
+            double difference = value_at(&rows, row, column) - centre[column];
+            total += difference * difference;
+        }
+        out[i] = total;
+    }
+}
+
 static void to_own(const Rows *table, const int32_t *list, ptrdiff_t start, ptrdiff_t count,
                    const double *centre_values, const int32_t *labels, double *out) {
-    enum { AHEAD = 16 }; /* rows fetched early: enough to hide a trip to memory */
     Rows rows = *table, centres = {centre_values, 0, rows.columns, 0};
+    switch (rows.columns) {
+#define NARROW(d) \
+    case d: rows.columns = d; FOR_EITHER_TYPE(rows, narrow_to_own(rows, list, start, count, centre_values, labels, out)) return;
+        NARROW(1) NARROW(2) NARROW(3) NARROW(4)
+    }
     for (ptrdiff_t done = 0; done < count; done += DLANES) {
         int32_t members[DLANES];
         for (int i = 0; i < DLANES; i++) {

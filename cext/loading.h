@@ -1,7 +1,6 @@
 /* Reading a table into vectors. */
 #pragma once
-#include "simd.h"
-#include "table.h"
+#include "fetching.h"
 
 /* Run a statement in two copies, one per element type, so that its loops never test the type. */
 #define FOR_EITHER_TYPE(rows, statement)                 \
@@ -23,14 +22,6 @@ INLINE vd load_chunk(Rows rows, ptrdiff_t row, ptrdiff_t column, int width) {
     ptrdiff_t i = row * rows.columns + column;
     if (width == DLANES) return rows.is_float32 ? vd_widen(floats + i) : vd_load(doubles + i);
     return rows.is_float32 ? vd_widen_first(floats + i, width) : vd_load_first(doubles + i, width);
-}
-
-/* Ask for a row's first bytes early; the processor foresees the rest of a long row by itself. */
-INLINE void prefetch_row(Rows rows, ptrdiff_t row) {
-    ptrdiff_t size = rows.columns * (rows.is_float32 ? 4 : 8);
-    const char *start = (const char *)rows.data + row * size;
-    for (ptrdiff_t i = 0; i < MIN(size, 512); i += 64) prefetch(start + i);
-    prefetch(start + size - 1);
 }
 
 /* `size` row numbers from a list of which `count` remain. A short list repeats its last row in `spare`. */

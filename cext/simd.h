@@ -45,7 +45,7 @@
 #else
 #define INLINE static inline
 #define UNROLLED
-#define prefetch(address) (void)(address)
+#define prefetch(...) (void)0
 INLINE int lowest_bit(unsigned bits) { return bits & 1 ? 0 : 1 + lowest_bit(bits >> 1); }
 #endif
 

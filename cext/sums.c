@@ -10,6 +10,7 @@ INLINE void transfer(Grid grid, vd values, double *to, double *from) {
         values -= limb;
         vd_store(to + l * line, vd_load(to + l * line) + limb);
         if (from) vd_store(from + l * line, vd_load(from + l * line) - limb);
+        if (!vd_less(vd_set(0), vd_abs(values))) break; /* few values reach the lowest limb */
     }
 }
 

@@ -149,5 +149,5 @@ def test_screens_and_pruning_do_avoid_distances(d):
     tally = fast.Tally()
     with fast.settings(tally=tally):
         fast.lloyd(points, points[:20], max_iter=30)
-    assert tally.avoided > 0.95
+    assert tally.avoided > 0.9
     assert 0 < tally.screened < 0.9 * tally.needed

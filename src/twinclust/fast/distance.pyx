@@ -100,10 +100,10 @@ def prepare_weights(weights: Any, count: int) -> np.ndarray | None:
 
 
 cdef Table prepare_centres(centres, Table points, metric):
-    """Prepare a float64 copy of centres that must have the same columns as the points."""
+    """Prepare, in float64, centres that must have the same columns as the points."""
     cdef Table rows = prepare(centres, metric, "centres")
     inputs.check_columns("centres", rows.d, points.d)
-    return own_table(rows.array.astype(np.float64))
+    return own_table(rows.array.astype(np.float64)) if rows.rows.is_float32 else rows
 
 
 def centre_distances(points: Any, centres: Any, metric: str = "euclidean") -> np.ndarray:

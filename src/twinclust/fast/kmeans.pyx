@@ -104,7 +104,7 @@ cdef class Lloyd:
 
     def __cinit__(self, points: Any, centres: Any, weights: Any = None, metric: str = "euclidean"):
         self.points = prepare(points, metric)
-        self.positions = prepare_centres(centres, self.points, metric)
+        self.positions = own_table(prepare_centres(centres, self.points, metric).array.copy())
         self.weights = Weights(weights, self.points.n)
         inputs.check_spread(spread(self.points))
         self.is_cosine, self.k = metric == "cosine", self.positions.n
@@ -142,10 +142,10 @@ cdef class Lloyd:
         """Move each centre to the mean of its points, and add up the squared moves."""
         self.refill()
         cdef Table means = own_table(self.centres)
-        cdef Py_ssize_t cluster
+        cdef Py_ssize_t cluster, j
         for cluster in range(self.k):
             self.mean(cluster, <double*>means.rows.data + cluster * means.d)
-        self.shift = fsum([squared_distance(self.positions, cluster, means, cluster) for cluster in range(self.k)])
+        self.shift = fsum([squared_distance(self.positions, j, means, j) for j in range(self.k)])
         self.positions = means
         self.iterations += 1
 

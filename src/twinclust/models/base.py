@@ -1,6 +1,7 @@
 """What every estimator needs: its twin, its threads, its rows, its random draws and a progress bar."""
 
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from importlib import import_module
 from numbers import Integral
 from random import Random
@@ -17,6 +18,7 @@ from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 
 BACKENDS = ("fast", "reference")
+UNLIMITED = nullcontext()
 
 # The twins check the values, as they read them; float32 stays as it is, so that it is read in place.
 ARRAY_RULES: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
@@ -25,17 +27,22 @@ ARRAY_RULES: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_fi
 def twin(backend: str) -> ModuleType:
     """`twinclust.fast` or `twinclust.reference`."""
     inputs.check_choice("backend", backend, BACKENDS)
+    return load(backend)
+
+
+@cache
+def load(backend: str) -> ModuleType:
     return import_module(f"twinclust.{backend}")
 
 
 def running(backend: str, n_jobs: int | None) -> AbstractContextManager[Any]:
     """Limit the fast twin's threads: None is all of them, and so is −1; −2 is all but one."""
     if n_jobs is None:
-        return nullcontext()
+        return UNLIMITED
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
     if backend != "fast":
-        return nullcontext()
+        return UNLIMITED
     from twinclust.fast.support.switches import current, settings
 
     return settings(threads=n_jobs if n_jobs > 0 else max(1, current().thread_count() + 1 + n_jobs))
@@ -59,7 +66,7 @@ def numpy_rng(rng: Chance) -> np.random.RandomState:
 def as_array(X: Any) -> np.ndarray:
     """Any table as a 2-D array of numbers. scikit-learn's slower check sees only what needs converting."""
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     try:
         array = np.asarray(X)
     except ValueError:

@@ -43,7 +43,8 @@ def random_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     if problem.weights is None:
         return problem.rows(generator.choice(count, k, replace=False))
     weights = np.asarray(problem.weights)
-    return problem.rows(generator.choice(count, k, np.count_nonzero(weights) < k, weights / weights.sum()))
+    repeats = bool(np.count_nonzero(weights) < k)
+    return problem.rows(generator.choice(count, k, repeats, weights / weights.sum()))
 
 
 def first_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:

@@ -15,7 +15,10 @@ from twinclust.fast.support.table cimport Table
 
 cdef enum:
     MOST_NEIGHBOURS = 32
-    ROWS_PER_CENTRE = 60  # with fewer, the k² gaps cost more than a tenth of a pass over the rows
+    FEW_COLUMNS = 12  # in more, all gaps are much alike, and rule little out
+    # Rows per centre at which the k² gaps cost a tenth of a pass over the rows, and a hundredth.
+    ROWS_IN_FEW_COLUMNS = 60
+    ROWS_IN_MANY_COLUMNS = 1000
 
 cdef double FARTHEST = 1e30  # within float32
 
@@ -38,7 +41,8 @@ cdef class Bounds:
         self.numbers = <int32_t*>crew.take(k * sizeof(int32_t))
         for centre in range(k):
             self.numbers[centre] = centre
-        if k > 1 and points.n * (points.d + 5) >= ROWS_PER_CENTRE * k * (points.d + 24):
+        cdef double enough = ROWS_IN_FEW_COLUMNS if points.d <= FEW_COLUMNS else ROWS_IN_MANY_COLUMNS
+        if k > 1 and points.n * (points.d + 5) >= enough * k * (points.d + 24):
             # About as many as share a face with a cluster: 8 in the plane, and more with each column.
             self.neighbours = min(k - 1, 2 * points.d * points.d, <Py_ssize_t>MOST_NEIGHBOURS)
 

@@ -3,6 +3,7 @@
 from numpy import zeros
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.exc cimport PyErr_CheckSignals
 
 from twinclust.fast.support.kernels cimport SCALAR, round_up
 from twinclust.fast.support.pool cimport MOST_THREADS, Task, run_shards
@@ -19,6 +20,8 @@ cdef double SHORTEST_SHARD = 8e3, LONGEST_SHARD = 5e6
 cdef int SHARDS_PER_THREAD = 8
 # Buffers start on a cache line, and two workers never share one.
 cdef Py_ssize_t LINE = 128
+# A bytearray is quicker to make; NumPy's zeros take memory only where they are used.
+cdef Py_ssize_t SMALL_BUFFER = 16384
 
 
 cdef void* address(array) except? NULL:
@@ -44,7 +47,7 @@ cdef class Crew:
 
     cdef void* take(self, Py_ssize_t size) except NULL:
         """Zeroed bytes that last as long as this crew."""
-        buffer = zeros(size + LINE, "u1")
+        buffer = bytearray(size + LINE) if size < SMALL_BUFFER else zeros(size + LINE, "u1")
         self.buffers.append(buffer)
         cdef char* start = <char*>address(buffer)
         return start + (LINE - <size_t>start % LINE) % LINE
@@ -57,6 +60,9 @@ cdef class Crew:
     cdef int run(self, Task task, void* owner, Py_ssize_t count, double nanoseconds,
                  Py_ssize_t alignment=ROW_ALIGNMENT, Py_ssize_t most=1 << 30) except -1:
         """Run `task` over `count` items that take roughly `nanoseconds` each, at `most` so many a shard."""
+        if count * nanoseconds < SHORTEST_SHARD and count <= most and not self.grain:
+            task(owner, 0, count, 0)
+            return PyErr_CheckSignals()
         cdef double duration = count * nanoseconds / (self.threads * SHARDS_PER_THREAD)
         duration = min(max(duration, SHORTEST_SHARD), LONGEST_SHARD)
         cdef Py_ssize_t shard = self.grain or <Py_ssize_t>(duration / nanoseconds) + 1

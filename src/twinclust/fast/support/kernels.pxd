@@ -67,6 +67,7 @@ cdef extern from "screen.h" nogil:
         Py_ssize_t nearest(const Sketch*, const Rows*, int32_t* list, Py_ssize_t count, const Rows* centres,
                            const float* centre_sketches, Nearest, float* scratch, int64_t* refined) nogil
 
+    const Py_ssize_t MOST_SCREENED_CENTRES
     const screen_kernels* screen_for(int target)
     Py_ssize_t screen_scratch(const Sketch*, Py_ssize_t k)
 

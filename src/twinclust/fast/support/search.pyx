@@ -6,7 +6,7 @@ Each stage settles the rows it can be sure of, and hands the rest to the next:
 """
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from twinclust.fast.support.bounds cimport Bounds
@@ -24,6 +24,7 @@ cdef enum:
     LARGEST_SHARD = 16384  # rows; long enough that the few left after pruning still fill whole tiles
     BATCH = 512  # rows taken through every stage together, while they are in the cache
     TRIAL = 256  # rows that a screen may fail before it is judged
+    REFINING_COST = 10  # × (d + 100) for a refined pair, where a pair in the float32 screen costs d + 5
     VISITS = 8  # how often a fit typically returns to a row, which repays storing its int8 sketch
 
 
@@ -122,16 +123,20 @@ cdef class Search:
     cdef void settle(self, int32_t* rows, Py_ssize_t count, int worker) noexcept nogil:
         cdef Progress* progress = <Progress*>share(self.progress, worker)
         cdef void* scratch = share(self.scratch, worker)
-        cdef Py_ssize_t k = self.centres.n, i
+        cdef Py_ssize_t k = self.centres.n, d = self.centres.d, i
+        cdef int64_t refined
         for i in range(self.screen_count):
             # A screen that fails most rows (tight groups far apart, say) sits out the rest of the pass.
             if count and progress.failed[i] < TRIAL + progress.tried[i] * 2 // 3:
                 progress.tried[i] += count
                 progress.screened += count * k
+                refined = 0
                 count = self.screening.nearest(self.screens[i].sketch, &self.points.rows, rows, count,
                                                &self.centres.rows, self.screens[i].centres, self.nearest,
-                                               <float*>scratch, &progress.exact)
-                progress.failed[i] += count
+                                               <float*>scratch, &refined)
+                progress.exact += refined
+                # Refining counts as failing as many rows as the float32 screen does in that time.
+                progress.failed[i] += count + refined * (REFINING_COST * (d + 100)) // (k * (d + 5))
         if count and not self.points.checked:
             # No screen settles a row with a bad value, so only this stretch can hold one.
             if not self.exact.magnitudes(&self.points.rows, rows[0], rows[count - 1] + 1).largest <= (

@@ -34,5 +34,6 @@ cdef class Shortlist:
     cdef int measure(self, Py_ssize_t trial, bint adopting) except -1
     cdef void measure_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
     cdef void screen_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
-    cdef void keep(self, const int32_t* rows, const double* distances, Py_ssize_t count) noexcept nogil
+    cdef void keep(self, Py_ssize_t start, const int32_t* rows, const double* distances,
+                   Py_ssize_t count) noexcept nogil
     cdef int adopt(self, Py_ssize_t centre) except -1

@@ -146,7 +146,7 @@ cdef class Shortlist:
             self.exact.to_own(&self.points.rows, rows, 0, count,
                               self.candidate_rows + self.current * self.points.d, NULL, distances)
             if self.adopting:
-                self.keep(rows, distances, count)
+                self.keep(start, rows, distances, count)
             else:
                 for i in range(count):
                     gained += self.weights.at(rows[i]) * max(self.closest[rows[i]] - distances[i], 0.0)
@@ -155,19 +155,22 @@ cdef class Shortlist:
         gain.least += gained
         gain.most += gained
 
-    cdef void keep(self, const int32_t* rows, const double* distances, Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t i, row, block = -1
-        cdef double scaled
+    cdef void keep(self, Py_ssize_t start, const int32_t* rows, const double* distances,
+                   Py_ssize_t count) noexcept nogil:
+        cdef double* closest = self.closest
+        cdef float* scaled_closest = self.scaled_closest
+        cdef double least, scale = self.scale * (1 + MARGIN / 2)
+        cdef Py_ssize_t i
+        cdef unsigned blocks = 0
         for i in range(count):
-            row = rows[i]
-            self.closest[row] = min(self.closest[row], distances[i])
-            if self.scaled_closest:
-                scaled = self.closest[row] * self.scale * (1 + MARGIN / 2) + LEAST_SCALED
-                self.scaled_closest[row] = scaled if scaled < MOST_SCALED else INFINITY
-        for i in range(count):
-            if rows[i] // BLOCK != block:
-                block = rows[i] // BLOCK
-                self.costs.add_block(block)
+            closest[rows[i]] = least = min(closest[rows[i]], distances[i])
+            blocks |= 1u << (rows[i] - start) // BLOCK
+            if scaled_closest:
+                least = least * scale + LEAST_SCALED
+                scaled_closest[rows[i]] = least if least < MOST_SCALED else INFINITY
+        for i in range(STRETCH // BLOCK):
+            if blocks >> i & 1:
+                self.costs.add_block(start // BLOCK + i)
 
     cdef int adopt(self, Py_ssize_t centre) except -1:
         """Make a row a centre: the first, or one of the latest candidates."""

@@ -9,8 +9,8 @@ from libc.math cimport fabs, frexp, isfinite, ldexp
 
 from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
 from twinclust.fast.support.kernels cimport (
-    AVX2, MOST_LANES, MOST_SKETCH_COLUMNS, ROW_LIMIT, Rows, Sketch, round_up, sketch_for, sketch_kernels,
-    sketch_scratch, sketch_size
+    AVX2, MOST_LANES, MOST_SCREENED_CENTRES, MOST_SKETCH_COLUMNS, ROW_LIMIT, Rows, Sketch, round_up,
+    sketch_for, sketch_kernels, sketch_scratch, sketch_size
 )
 from twinclust.fast.support.table cimport Table
 
@@ -19,14 +19,14 @@ from twinclust.contract.inputs import LARGEST_VALUE
 cdef enum:
     LARGEST_SAMPLE = 63  # rows whose median is the origin; more would shorten the rows by under 1%
     MOST_SCALING = 400  # powers of two; within this, FLOOR and TINY also cover float64's underflow
-    LEAST_SCREENED_WORK = 30_000  # multiplications; under this the exact kernel has finished sooner
+    LEAST_SCREENED_WORK = 5000  # multiplications; under this the exact kernel has finished sooner
     LEAST_INT8_COLUMNS = 24  # in fewer, int8 leaves too many rows in doubt
     LEAST_INT8_WORK = 1024  # columns × centres; under this, the time goes on fetching rows either way
 
 
 cdef bint worth_screening(Crew crew, Table points, double centres):
     screen = crew.settings.screen
-    if screen == "off" or points.d > MOST_SKETCH_COLUMNS or centres > 1 << 24:  # labels ride in float32
+    if screen == "off" or points.d > MOST_SKETCH_COLUMNS or centres > MOST_SCREENED_CENTRES:
         return False
     return screen != "auto" or centres * points.n * points.d >= LEAST_SCREENED_WORK
 

@@ -36,12 +36,14 @@ cdef class Sums:
         self.points.check()
         cdef Magnitudes values = self.points.magnitudes, weights = self.weights.magnitudes
         cdef int top = ilogb(values.largest or 1) + 1
-        cdef int bottom = max(ilogb(values.smallest or 1) - (23 if self.points.rows.is_float32 else 52), -1074)
+        cdef int fraction_bits = 23 if self.points.rows.is_float32 else 52
+        cdef int bottom = max(ilogb(values.smallest or 1) - fraction_bits, -1074)
         if self.weights.values:  # the terms are weight × value, and the weight itself
             top = max(top, 1) + ilogb(weights.largest * WEIGHT_SCALE) + 1
             bottom = min(bottom, 0) + ilogb(weights.smallest * WEIGHT_SCALE) - 52
         # Between merges a limb takes at most 4 terms a row: two parts of a product, in and out.
-        cdef int bits = min(50, 53 - (ilogb(4.0 * self.points.n) + 1)), limbs = (top - bottom + bits - 1) // bits
+        cdef int bits = min(50, 53 - (ilogb(4.0 * self.points.n) + 1))
+        cdef int limbs = (top - bottom + bits - 1) // bits
         cdef double* rounders = <double*>self.crew.take(limbs * sizeof(double))
         cdef int limb
         for limb in range(limbs):

@@ -2,16 +2,18 @@
 
 import numpy as np
 
+from cpython.buffer cimport PyBUF_ND, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY
 
 from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
-from twinclust.fast.support.kernels cimport Magnitudes, Rows, exact_for, exact_kernels
+from twinclust.fast.support.kernels cimport SCALAR, Magnitudes, Rows, exact_for, exact_kernels
 
 from twinclust.contract import inputs
 
-MOST_ROWS = 2**31 - 2**16  # row numbers and labels are int32
-
-cdef object FLOAT32 = np.dtype("f4"), FLOAT64 = np.dtype("f8")
+cdef Py_ssize_t MOST_ROWS = 2_000_000_000  # row numbers and labels are int32
+cdef Py_ssize_t FEW_VALUES = 512  # scanned in less time than it takes to look up the settings
+cdef double LARGEST_VALUE = inputs.LARGEST_VALUE
+cdef object ndarray = np.ndarray, FLOAT32 = np.dtype("f4"), FLOAT64 = np.dtype("f8")
 
 
 cdef class Table:
@@ -33,12 +35,11 @@ cdef class Table:
         raise TypeError("a Table comes from prepare()")
 
     cdef int adopt(self, array) except -1:
-        if len(array) > MOST_ROWS:
-            raise ValueError(f"{self.name} has {len(array):,} rows, and the limit is {MOST_ROWS:,}")
-        self.array = array = array.view()
-        self.n, self.d = array.shape
-        self.rows = Rows(address(array), self.n, self.d, array.itemsize == 4)
-        self.derived = {}
+        cdef Py_buffer view
+        PyObject_GetBuffer(array, &view, PyBUF_ND)
+        self.rows = Rows(view.buf, view.shape[0], view.shape[1], view.itemsize == 4)
+        PyBuffer_Release(&view)
+        self.array, self.n, self.d, self.derived = array, self.rows.count, self.rows.columns, {}
         return 0
 
     cdef int check(self) except -1:
@@ -46,8 +47,8 @@ cdef class Table:
         if self.checked:
             return 0
         self.magnitudes = magnitudes(&self.rows)
-        if not self.magnitudes.largest <= inputs.LARGEST_VALUE:
-            limit = np.float64(inputs.LARGEST_VALUE)
+        if not self.magnitudes.largest <= LARGEST_VALUE:
+            limit = np.float64(LARGEST_VALUE)
             bad = (self.array > limit) | (self.array < -limit) | np.isinf(self.array)
             if not self.missing:
                 bad |= np.isnan(self.array)
@@ -71,11 +72,16 @@ cdef Table as_table(table, str name, bint missing=False):
     array = as_numbers(table)
     if array is None or array.ndim != 2 or not array.size:
         array = np.array(inputs.as_rows(table, name, missing))
-    if array.dtype is not FLOAT64 and array.dtype is not FLOAT32 or not array.flags.aligned:
-        array = array.astype(FLOAT32 if np.can_cast(array.dtype, FLOAT32) else FLOAT64, order="C")
+    if len(array) > MOST_ROWS:
+        raise ValueError(f"{name} has {len(array):,} rows, and the limit is {MOST_ROWS:,}")
+    dtype, flags = array.dtype, array.flags
+    if not (dtype is FLOAT64 or dtype == FLOAT32 or dtype == FLOAT64) or not flags.aligned:
+        array = array.astype(FLOAT32 if np.can_cast(dtype, FLOAT32) else FLOAT64, order="C")
+    elif not flags.c_contiguous:
+        array = in_row_order(array)
     cdef Table result = Table.__new__(Table)
     result.name, result.missing = name, missing
-    result.adopt(array if array.flags.c_contiguous else in_row_order(array))
+    result.adopt(array)
     return result
 
 
@@ -89,7 +95,7 @@ cdef Table own_table(array):
 
 cdef as_numbers(values):
     """An array of real numbers, or None if the contract must take a closer look."""
-    if type(values) is not np.ndarray:
+    if type(values) is not ndarray:
         if hasattr(type(values), "filled"):  # NumPy would drop a masked array's mask
             return None
         try:
@@ -141,10 +147,13 @@ cdef void survey_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worke
 
 cdef Magnitudes magnitudes(const Rows* rows) except *:
     """The range of the values' sizes. NaN counts as infinitely large."""
+    cdef Magnitudes found = Magnitudes(0, 0)
+    if rows.count * rows.columns <= FEW_VALUES:
+        widen(&found, exact_for(SCALAR).magnitudes(rows, 0, rows.count))
+        return found
     cdef Crew crew = Crew(rows.count * rows.columns)
     cdef Survey survey = Survey(exact_for(crew.target), rows, crew.take_each(sizeof(Magnitudes)))
     crew.run(survey_shard, &survey, rows.count, 0.1 * rows.columns)
-    cdef Magnitudes found = Magnitudes(0, 0)
     for worker in range(crew.threads):
         widen(&found, (<Magnitudes*>share(survey.found, worker))[0])
     return found
