@@ -1,0 +1,82 @@
+"""The thread pool under fork, Ctrl-C and other threads."""
+
+import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from textwrap import dedent
+
+import numpy as np
+import pytest
+
+from twinclust import fast
+from twinclust.fast.support.switches import current
+
+
+def run(script):
+    done = subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork here")
+def test_a_forked_child_can_fit():
+    script = """
+        import os, numpy as np
+        from twinclust import fast
+        X = np.random.default_rng(0).random((50_000, 4))
+        with fast.settings(threads=3):
+            parent = fast.lloyd(X, X[:9], max_iter=5)
+            if os.fork() == 0:
+                os._exit(0 if fast.lloyd(X, X[:9], max_iter=5) == parent else 1)
+        print(os.wait()[1])
+    """
+    assert run(script) == ["0"]
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no timers here")
+@pytest.mark.parametrize("switches", ["threads=1", "threads=2", "simd=False"])
+@pytest.mark.parametrize("call", ["lloyd(X, X[:50_000])", "kmeans_plusplus(X, 50_000, Random(0))"])
+def test_ctrl_c_stops_a_long_call_and_the_next_one_works(switches, call):
+    # Processor time, not the clock: it measures the work done after the signal however busy the machine is.
+    script = f"""
+        import signal, time, numpy as np
+        from random import Random
+        from twinclust import fast
+        X = np.random.default_rng(0).random((400_000, 20))
+        before = fast.lloyd(X[:5000], X[:9], max_iter=3)
+        signal.signal(signal.SIGPROF, signal.default_int_handler)
+        start = time.process_time()
+        signal.setitimer(signal.ITIMER_PROF, 0.2)
+        try:
+            with fast.settings({switches}):
+                fast.{call}
+        except KeyboardInterrupt:
+            print(time.process_time() - start < 0.7, fast.lloyd(X[:5000], X[:9], max_iter=3) == before)
+    """
+    assert run(script) == ["True", "True"]
+
+
+def test_fits_from_several_threads_do_not_disturb_each_other():
+    X = np.random.default_rng(0).random((30_000, 5))
+
+    def fit(k):
+        with fast.settings(threads=k % 4 + 1):
+            return fast.lloyd(X, X[:k], max_iter=10)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(fit, range(2, 18))) == list(map(fit, range(2, 18)))
+
+
+def test_omp_num_threads_limits_the_default(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert current().thread_count() == 1
+    with fast.settings(threads=3):
+        assert current().thread_count() == 3
+
+
+@pytest.mark.parametrize("switch", [{"threads": 0}, {"target": "z80"}, {"screen": "int4"}, {"turbo": True}])
+def test_a_bad_setting_is_refused(switch):
+    with pytest.raises(ValueError, match="must be"), fast.settings(**switch):
+        pass
