@@ -78,7 +78,7 @@ DIRECTIVES = {
 setup(
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"": ["*.pyx", "*.pxd", "py.typed"]},
+    package_data={"": ["*.pyx", "*.pxd", "*.html", "*.css", "py.typed"]},
     ext_modules=cythonize(
         [Extension("*", ["src/twinclust/**/*.pyx"], include_dirs=["cext"])],
         build_dir="build/checked" if CHECKED else "build/cython",

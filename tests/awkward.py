@@ -1,73 +1,22 @@
-"""Tables aimed at the screens, bounds and exact sums. Each maker takes a generator, rows and columns."""
+"""The awkward tables of `twinclust.study.awkward`, with weights and a Hypothesis strategy over both."""
 
 import numpy as np
 from hypothesis import strategies as st
 
-
-def groups(rng, n, d):
-    centres = rng.normal(size=(7, d)) * 2
-    return centres[rng.integers(7, size=n)] + rng.normal(size=(n, d)) * rng.uniform(0.3, 1.5, size=(n, 1))
-
-
-def lattice(rng, n, d):
-    """Small whole numbers: exact ties everywhere."""
-    return rng.integers(1, 5, size=(n, d)).astype(float)
-
-
-def one_bit_apart(rng, n, d):
-    points = lattice(rng, n, d) / 10
-    return np.nextafter(points, points + rng.integers(-1, 2, size=(n, d)))
-
-
-def near_ties(rng, n, d):
-    """A lattice shaken by every size from float32's last bit to int8's."""
-    return lattice(rng, n, d) + rng.normal(size=(n, d)) * 10.0 ** rng.uniform(-9, -1, size=(n, 1))
-
-
-def huge_offset(rng, n, d):
-    return groups(rng, n, d) + 10.0 ** rng.integers(5, 16)
-
-
-def mixed_scales(rng, n, d):
-    return groups(rng, n, d) * 10.0 ** rng.integers(-12, 12, size=d)
-
-
-def far_outlier(rng, n, d):
-    points = groups(rng, n, d)
-    points[rng.integers(n), rng.integers(d)] = 10.0 ** rng.choice([4, 9, 16, 30, 99])
-    return points
-
-
-def duplicates(rng, n, d):
-    return groups(rng, 5, d)[np.minimum(rng.geometric(0.6, size=n) - 1, 4)]
-
-
-def tight_and_far(rng, n, d):
-    return duplicates(rng, n, d) * 1e6 + rng.normal(size=(n, d))
-
-
-def tiny(rng, n, d):
-    return groups(rng, n, d) * 10.0 ** rng.integers(-99, -20)
-
-
-def every_size(rng, n, d):
-    """From subnormal to 1e90 in one column: sums need dozens of limbs, and squares underflow."""
-    return rng.normal(size=(n, d)) * 10.0 ** rng.integers(-323, 90, size=(n, d))
-
-
-MAKERS = [
-    groups,
-    lattice,
-    one_bit_apart,
-    near_ties,
-    huge_offset,
-    mixed_scales,
-    far_outlier,
+from twinclust.study.awkward import (  # noqa: F401
+    MAKERS,
     duplicates,
+    every_size,
+    far_outlier,
+    groups,
+    huge_offset,
+    lattice,
+    mixed_scales,
+    near_ties,
+    one_bit_apart,
     tight_and_far,
     tiny,
-    every_size,
-]
+)
 
 WEIGHTS = [
     lambda rng, n: None,

@@ -1,0 +1,3 @@
+from twinclust.cli import main
+
+main(prog_name="twinclust")

@@ -1,0 +1,28 @@
+"""Self-contained HTML pages. Each template here extends base.html, and every value is escaped."""
+
+from base64 import b64encode
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    """A picture as an address that holds it, so that the page needs no other file."""
+    return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
+@cache
+def environment() -> Environment:
+    return Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def render(template: str, /, **values: Any) -> str:
+    """Fill a template of this folder."""
+    return environment().get_template(template).render(values)

@@ -1,0 +1,53 @@
+"""What the study tools and the twin tests need to know about a pair."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from inspect import getdoc
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Arguments = dict[str, Any]
+
+# In the order in which the ladder adds them. Each is a switch of `fast.settings`.
+TECHNIQUES = ("simd", "screen", "pruning", "threads")
+
+
+class Size(NamedTuple):
+    """Rows, columns and k. A pair with no k still gets generated rows in k groups."""
+
+    n: int
+    d: int
+    k: int = 8
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One function that both `twinclust.reference` and `twinclust.fast` export."""
+
+    name: str
+    # Both twins' keyword arguments, from a float64 table of any size and a k of at most its rows.
+    # It runs before every call, untimed: make it quick and repeatable, and make any `rng` afresh.
+    arguments: Callable[[np.ndarray, int], Arguments]
+    # The textbook's cost, as text and as powers of n, d and k. Leave out a letter that plays no part.
+    cost: str
+    exponents: Mapping[str, float]
+    # Generated inputs on which the reference (small) and the plain Cython loop (large) take about 0.3 s.
+    small: Size
+    large: Size
+    # Those of TECHNIQUES that the fast twin has.
+    techniques: tuple[str, ...]
+    # From the result, the iterations run, where `cost` is that of one iteration.
+    iterations: Callable[[Any], int] | None = None
+    # From the arguments and the result, each row's label and the centres (or None), for a picture.
+    clusters: Callable[[Arguments, Any], tuple[Any, Any]] | None = None
+
+    def twin(self, backend: str) -> Callable[..., Any]:
+        """The function itself, from "reference" or "fast"."""
+        return getattr(import_module(f"twinclust.{backend}"), self.name)
+
+    @property
+    def summary(self) -> str:
+        """The first line of the reference's docstring."""
+        return (getdoc(self.twin("reference")) or "").partition("\n")[0]

@@ -1,0 +1,55 @@
+"""k-means, its seeding, and its two ways of placing new rows."""
+
+from random import Random
+
+import numpy as np
+
+from twinclust.study.arguments import spaced_rows
+from twinclust.study.pair import Arguments, Pair, Size
+
+
+def points_and_centres(rows: np.ndarray, k: int) -> Arguments:
+    return {"points": rows, "centres": spaced_rows(rows, k)}
+
+
+PAIRS = [
+    Pair(
+        "lloyd",
+        arguments=lambda rows, k: {**points_and_centres(rows, k), "max_iter": 30},
+        cost="O(n·d·k) an iteration",
+        exponents={"n": 1, "d": 1, "k": 1},
+        small=Size(n=800, d=16, k=16),
+        large=Size(n=20_000, d=32, k=32),
+        techniques=("simd", "screen", "pruning", "threads"),
+        iterations=lambda fit: fit.iterations,
+        clusters=lambda arguments, fit: (fit.labels, fit.centres),
+    ),
+    Pair(
+        "kmeans_plusplus",
+        arguments=lambda rows, k: {"points": rows, "k": k, "rng": Random(0)},
+        cost="O(n·d·k·log k)",
+        exponents={"n": 1, "d": 1, "k": 1},
+        small=Size(n=2500, d=16, k=16),
+        large=Size(n=60_000, d=32, k=32),
+        techniques=("simd", "screen", "threads"),
+    ),
+    Pair(
+        "nearest_centres",
+        arguments=points_and_centres,
+        cost="O(n·d·k)",
+        exponents={"n": 1, "d": 1, "k": 1},
+        small=Size(n=5000, d=16, k=32),
+        large=Size(n=100_000, d=32, k=128),
+        techniques=("simd", "screen", "threads"),
+        clusters=lambda arguments, labels: (labels, arguments["centres"]),
+    ),
+    Pair(
+        "centre_distances",
+        arguments=points_and_centres,
+        cost="O(n·d·k)",
+        exponents={"n": 1, "d": 1, "k": 1},
+        small=Size(n=5000, d=16, k=32),
+        large=Size(n=50_000, d=128, k=32),
+        techniques=("simd", "threads"),
+    ),
+]
