@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: run test lint build bench clean
+.PHONY: run test lint build bench figures clean
 
 run: build
 	$(BIN)/twinclust compare
@@ -18,6 +18,9 @@ lint: $(VENV)/with-dev
 
 bench: build $(VENV)/with-bench
 	$(BIN)/python -m benchmarks
+
+figures: build $(VENV)/with-tables
+	cd docs/figures && for example in ../../examples/*.py; do $(abspath $(BIN))/python $$example || exit; done
 
 build: $(VENV)/installed
 	$(BIN)/python setup.py --quiet build_ext --inplace

@@ -1,0 +1,13 @@
+"""Pictures of clusterings. Each plot draws on `ax=`, or on a new figure, and returns its axes."""
+
+from twinclust.plots.scatter import clusters
+from twinclust.plots.stepping import animate, iterations
+from twinclust.plots.style import panels, save
+
+__all__ = [
+    "animate",
+    "clusters",
+    "iterations",
+    "panels",
+    "save",
+]
