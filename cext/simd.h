@@ -282,3 +282,42 @@ INLINE int vi_append(int32_t *list, vi v, unsigned bits) {
     return count;
 #endif
 }
+
+INLINE int count_bits(uint32_t bits) {
+#if LANES >= 8 || defined(NEON)
+    return __builtin_popcount(bits);
+#else
+    bits -= bits >> 1 & 0x55555555, bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);
+    return (int)(((bits + (bits >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
+#endif
+}
+
+/* As vi_append, for a list that has DLANES spare places. */
+INLINE int vd_append(double *list, vd v, unsigned bits) {
+#if defined(TARGET_AVX512)
+    vd_store(list, _mm512_maskz_compress_pd(bits, v));
+    return count_bits(bits);
+#elif defined(TARGET_AVX2)
+    /* For each pattern of bits, the halves of the marked lanes, one to a hexadecimal digit. */
+    static const uint32_t marked[16] = {0, 0x10, 0x32, 0x3210, 0x54, 0x5410, 0x5432, 0x543210,
+                                        0x76, 0x7610, 0x7632, 0x763210, 0x7654, 0x765410, 0x765432, 0x76543210};
+    vf_store(list, vf_permute((vf)v, vi_set(marked[bits]) >> 4 * vi_count_from(0)));
+    return count_bits(bits);
+#else
+    int count = 0;
+    for (int i = 0; i < DLANES; i++) list[count] = LANE(v, i), count += bits >> i & 1;
+    return count;
+#endif
+}
+
+/* The least of the lanes, none of which may be NaN. */
+INLINE double vd_least(vd v) {
+#if defined(TARGET_AVX512)
+    return _mm512_reduce_min_pd(v);
+#elif defined(TARGET_AVX2)
+    v = vd_min(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+    return vd_min(v, __builtin_shufflevector(v, v, 1, 0, 3, 2))[0];
+#else
+    return MIN(LANE(v, 0), LANE(v, DLANES - 1));
+#endif
+}
