@@ -3,6 +3,7 @@
 try:
     from twinclust.fast.distance import centre_distances, prepare, prepare_weights
     from twinclust.fast.kmeans import Lloyd, lloyd, nearest_centres
+    from twinclust.fast.metrics import pairwise_distances
     from twinclust.fast.seeding import kmeans_plusplus
     from twinclust.fast.support.switches import TARGETS, Tally, settings
 except ModuleNotFoundError as error:
@@ -21,6 +22,7 @@ __all__ = [
     "kmeans_plusplus",
     "lloyd",
     "nearest_centres",
+    "pairwise_distances",
     "prepare",
     "prepare_weights",
     "settings",

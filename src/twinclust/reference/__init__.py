@@ -2,6 +2,7 @@
 
 from twinclust.reference.distance import centre_distances, prepare, prepare_weights
 from twinclust.reference.kmeans import Lloyd, lloyd, nearest_centres
+from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.seeding import kmeans_plusplus
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "kmeans_plusplus",
     "lloyd",
     "nearest_centres",
+    "pairwise_distances",
     "prepare",
     "prepare_weights",
 ]

@@ -29,3 +29,4 @@ cdef class Weights:
 
 cdef Table as_table(table, str name, bint missing=*)
 cdef Table own_table(array)
+cdef as_numbers(values)

@@ -1,0 +1,20 @@
+from twinclust.fast.support.kernels cimport Rows, value_at
+
+
+cdef inline Py_ssize_t pair_place(Py_ssize_t n, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+    """Where condensed distances of n rows keep the pair i < j."""
+    return i * (2 * n - i - 3) // 2 + j - 1
+
+
+cdef class Matrix:
+    cdef object array
+    cdef Rows values
+    cdef Py_ssize_t n
+    cdef bint condensed
+
+    cdef int check(self) except -1
+    cdef int refuse(self, double largest) except -1
+
+    cdef inline double above(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+        """The distance of the pair i < j. Adding 0 turns −0 into 0."""
+        return value_at(&self.values, 0, pair_place(self.n, i, j) if self.condensed else i * self.n + j) + 0.0

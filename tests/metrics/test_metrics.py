@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import pairwise_distances
+
+from tests import awkward
+from tests.routes import ROUTES, assert_same_bits
+
+EXACT_ROUTES = [route for route in ROUTES if route.get("screen", "off") == "off"]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "nan_euclidean"])
+@settings(max_examples=15)
+@given(table=st.sampled_from(awkward.MAKERS).flatmap(lambda maker: awkward.tables(maker, 70, (1, 3, 9))))
+def test_twins_agree(metric, table):
+    points, _, rng = table
+    if metric == "nan_euclidean":
+        points[rng.random(points.shape) < 0.3] = np.nan
+    for options in ({}, {"condensed": True}, {"others": points[::2]}):
+        assert_same_bits(
+            lambda twin, options=options: twin.pairwise_distances(points, metric=metric, **options),
+            EXACT_ROUTES,
+        )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "nan_euclidean"])
+def test_distances_match_scikit_learn_and_its_rounding_is_forgiven(twin, metric):
+    points = np.random.default_rng(0).normal(size=(270, 4))
+    if metric == "nan_euclidean":
+        points[::3, 1] = np.nan
+    theirs = pairwise_distances(points, metric=metric)
+    upper = squareform(theirs, checks=False)
+    assert np.allclose(twin.pairwise_distances(points, metric=metric, condensed=True), upper)
+    assert np.array_equal(twin.pairwise_distances(theirs, metric="precomputed"), squareform(upper))
+
+
+def test_rows_that_share_no_column_are_infinitely_far_apart(twin):
+    distances = twin.pairwise_distances([[1, np.nan], [np.nan, np.nan]], metric="nan_euclidean")
+    assert np.array_equal(distances, [[0, np.inf], [np.inf, 0]])
+    assert np.array_equal(twin.pairwise_distances(distances, metric="precomputed"), distances)
+
+
+@pytest.mark.parametrize("form", [np.float32, np.float64, np.int16, list, squareform])
+def test_precomputed_distances_come_in_any_form(form):
+    condensed = pdist(np.arange(50)[:, None] ** 2)
+    found = assert_same_bits(
+        lambda twin: twin.pairwise_distances(form(condensed), metric="precomputed"), EXACT_ROUTES
+    )
+    assert found == squareform(condensed).tolist()
+
+
+@pytest.mark.parametrize(
+    ("distances", "message"),
+    [
+        ([], "empty"),
+        ([1, 2], "which 2 is not"),
+        ([1, -2, 3], "row 0 to row 2 is -2"),
+        ([[0, 1], [np.nan, 0]], "row 1 to row 0 is NaN"),
+        ([[0, "1"], [1, 0]], "row 0 to row 1 is '1'"),
+        ([[0, 1, 2], [1, 0, 3]], "not 2 by 3"),
+        ([[0, 1], [2, 0]], "not symmetric"),
+        ([[0, 1], [np.inf, 0]], "not symmetric"),
+        ([[1, 0.5], [0.5, 1]], "not similarities"),
+    ],
+)
+def test_bad_distances_are_refused_alike(distances, message):
+    assert message in assert_same_bits(
+        lambda twin: twin.pairwise_distances(distances, metric="precomputed"), EXACT_ROUTES
+    )
+
+
+def test_a_matrix_larger_than_memory_is_refused_with_its_size(twin, monkeypatch):
+    monkeypatch.setattr("twinclust.contract.metrics.memory_size", lambda: 1e9)
+    with pytest.raises(MemoryError, match=r"20,000 rows would take (3\.2|12\.8) GB"):
+        twin.pairwise_distances(np.zeros((20_000, 1)))
