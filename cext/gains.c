@@ -46,13 +46,13 @@ INLINE void screen_run(int is_int8, const Sketch *sketch, ptrdiff_t start, ptrdi
         }
 }
 
-static void screen(const Sketch *sketch, ptrdiff_t start, ptrdiff_t stop, const float *closest, const float *weights,
+static void screen(const Sketch *sketch, ptrdiff_t count, const float *closest, const float *weights,
                    const float *candidates, ptrdiff_t trials, uint32_t *marks, ptrdiff_t marks_stride, Gain *gains) {
-    for (ptrdiff_t run = start; run < stop; run += RUN)
+    for (ptrdiff_t run = 0; run < count; run += RUN)
         for (ptrdiff_t first = 0; first < trials; first += PANEL) {
             const float *panel = centre_sketch(candidates, sketch_words(sketch), first);
 #define SCREEN_RUN(is_int8)                                                                                  \
-    screen_run(is_int8, sketch, run, MIN(run + RUN, stop), closest, weights, panel, (int)MIN(PANEL, trials - first), \
+    screen_run(is_int8, sketch, run, MIN(run + RUN, count), closest, weights, panel, (int)MIN(PANEL, trials - first), \
                marks + first * marks_stride, marks_stride, gains + first)
             if (sketch->is_int8) SCREEN_RUN(1);
             else SCREEN_RUN(0);

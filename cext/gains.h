@@ -10,11 +10,11 @@ typedef struct {
 } Gain;
 
 typedef struct {
-    /* For rows start..stop of a stored sketch and each of `trials` candidates, mark the rows that may come
+    /* For `count` rows of a stored sketch and each of `trials` candidates, mark the rows that may come
      * closer, and add bounds on the gain Σ weight·max(0, closest − h) to `gains`. closest[row] is half the
-     * scaled squared distance to the nearest centre so far, within MARGIN and rounded up. `start` is a
-     * multiple of MARK_BITS; `closest` and `weights` (or NULL) are padded to one with zeros. */
-    void (*screen)(const Sketch *sketch, ptrdiff_t start, ptrdiff_t stop, const float *closest, const float *weights,
+     * scaled squared distance to the nearest centre so far, within MARGIN and rounded up.
+     * `closest` and `weights` (or NULL) are padded with zeros to a multiple of MARK_BITS. */
+    void (*screen)(const Sketch *sketch, ptrdiff_t count, const float *closest, const float *weights,
                    const float *candidates, ptrdiff_t trials, uint32_t *marks, ptrdiff_t marks_stride, Gain *gains);
 
     /* List the marked rows from start to stop, and return their number. The list has MOST_LANES spare places. */

@@ -5,6 +5,8 @@ from math import inf, isinf, isnan
 from numbers import Integral, Real
 from typing import Any, Protocol
 
+from twinclust.contract.storage import check_in_memory
+
 Row = list[float]
 Rows = list[Row]
 
@@ -41,6 +43,7 @@ def as_rows(table: Any, name: str = "points", missing: bool = False) -> Rows:
 
 def as_list(values: Any, name: str) -> list[Any]:
     """Copy a sequence or an array into a list."""
+    check_in_memory(values, name)
     if hasattr(values, "to_numpy"):
         values = values.to_numpy()
     if hasattr(values, "tolist"):

@@ -111,9 +111,6 @@ cdef draw(Odds odds, rng):
 
 
 cdef double running_sum(Odds odds, Py_ssize_t rows) except? -1:
-    """The exact sum of the first so many odds."""
-    cdef Total total = zero_total()
-    cdef Py_ssize_t row
-    for row in range(rows):
-        total_add(&total, odds.at(row))
+    """The sum of the first so many odds, rounded once."""
+    cdef Total total = odds.running_total(rows)
     return rounded(&total)

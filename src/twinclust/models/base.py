@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
+from twinclust.contract.storage import check_in_memory
 
 BACKENDS = ("fast", "reference")
 UNLIMITED = nullcontext()
@@ -65,6 +66,7 @@ def numpy_rng(rng: Chance) -> np.random.RandomState:
 
 def as_array(X: Any) -> np.ndarray:
     """Any table as a 2-D array of numbers. scikit-learn's slower check sees only what needs converting."""
+    check_in_memory(X, "X")
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(float), np.nan)
     try:

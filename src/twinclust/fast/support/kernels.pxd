@@ -59,6 +59,7 @@ cdef extern from "sketch.h" nogil:
     const Py_ssize_t MOST_SKETCH_COLUMNS
     const float ROW_LIMIT
     const sketch_kernels* sketch_for(int target)
+    Py_ssize_t sketch_words(const Sketch*)
     Py_ssize_t sketch_size(const Sketch*, Py_ssize_t count)
     Py_ssize_t sketch_scratch(Py_ssize_t columns)
 
@@ -117,7 +118,7 @@ cdef extern from "gains.h" nogil:
         double least, most
 
     ctypedef struct gains_kernels:
-        void screen(const Sketch*, Py_ssize_t start, Py_ssize_t stop, const float* closest,
+        void screen(const Sketch*, Py_ssize_t count, const float* closest,
                     const float* weights, const float* candidates, Py_ssize_t trials, uint32_t* marks,
                     Py_ssize_t marks_stride, Gain*) nogil
         Py_ssize_t marked(const uint32_t* marks, Py_ssize_t start, Py_ssize_t stop, int32_t* list) nogil

@@ -1,5 +1,5 @@
 from twinclust.fast.support.crew cimport Crew
-from twinclust.fast.support.kernels cimport gains_kernels
+from twinclust.fast.support.kernels cimport Total, gains_kernels
 from twinclust.fast.support.table cimport Weights
 
 cdef enum:
@@ -18,6 +18,7 @@ cdef class Odds:
 
     cdef void add_block(self, Py_ssize_t block) noexcept nogil
     cdef void accumulate(self) noexcept
+    cdef Total running_total(self, Py_ssize_t rows) noexcept
     cdef Py_ssize_t locate(self, double fraction) noexcept
 
     cdef inline double at(self, Py_ssize_t row) noexcept nogil:

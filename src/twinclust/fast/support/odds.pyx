@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 
 from twinclust.fast.support.crew cimport Crew
-from twinclust.fast.support.kernels cimport gains_for
+from twinclust.fast.support.kernels cimport Total, gains_for, total_add, zero_total
 from twinclust.fast.support.table cimport Weights
 
 
@@ -41,6 +41,14 @@ cdef class Odds:
         # A term passes through at most this many additions, each losing 2⁻⁵³ of the total at worst.
         # Four times that covers a running sum, the target, and the reference's rounding of both.
         self.doubt = self.rough_total * (self.blocks + 2 * BLOCK) * 2.0**-51
+
+    cdef Total running_total(self, Py_ssize_t rows) noexcept:
+        """The exact sum of the first so many odds."""
+        cdef Total total = zero_total()
+        cdef Py_ssize_t row
+        for row in range(rows):
+            total_add(&total, self.at(row))
+        return total
 
     cdef Py_ssize_t locate(self, double fraction) noexcept:
         """The row where the running sum passes that fraction of the total; −1 if too close to call."""

@@ -6,6 +6,9 @@ from twinclust.fast.support.odds cimport Odds
 from twinclust.fast.support.sketches cimport Sketches
 from twinclust.fast.support.table cimport Table, Weights
 
+cdef enum:
+    STRETCH = 2048  # rows whose marks are listed together
+
 
 cdef class Shortlist:
     cdef Crew crew
@@ -25,15 +28,18 @@ cdef class Shortlist:
     cdef float* candidate_sketches
     cdef uint32_t* marks
     cdef bint adopting
-    cdef PerWorker gains, measured
+    cdef PerWorker gains, measured, windows
 
     cdef int prepare_screen(self) except -1
-    cdef int load(self, list candidates) except -1
+    cdef int load(self, Table source, list candidates) except -1
+    cdef int mark(self) except -1
     cdef list contenders(self, list candidates)
     cdef list leaders(self, list trials, double slack)
     cdef int measure(self, Py_ssize_t trial, bint adopting) except -1
     cdef void measure_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
     cdef void screen_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
+    cdef void weigh(self, const int32_t* rows, const double* distances, Py_ssize_t count,
+                    int worker) noexcept nogil
     cdef void keep(self, Py_ssize_t start, const int32_t* rows, const double* distances,
                    Py_ssize_t count) noexcept nogil
     cdef int adopt(self, Py_ssize_t centre) except -1

@@ -11,14 +11,14 @@ from libc.string cimport memcmp, memset
 
 from twinclust.fast.support.crew cimport Crew, share
 from twinclust.fast.support.kernels cimport (
-    MARGIN, MARK_BITS, MOST_LANES, Gain, Rows, exact_for, gains_for, sketch_size
+    MARGIN, MARK_BITS, MOST_LANES, Gain, Rows, Sketch, exact_for, gains_for, sketch_size, sketch_words
 )
 from twinclust.fast.support.odds cimport BLOCK, Odds
 from twinclust.fast.support.sketches cimport Sketches, prefers_int8, worth_screening
 from twinclust.fast.support.table cimport Table
 
 cdef enum:
-    STRETCH = 2048  # rows whose marks are listed together
+    WINDOW = 256  # rows of a memory map that are sketched, and screened while still in the cache
 
 # A float64 sum of n terms, in any order, is within n·2⁻⁵³ of exact. This allows four times that.
 cdef double ROUNDING_PER_ROW = 2.0**-51
@@ -52,20 +52,23 @@ cdef class Shortlist:
 
     cdef int prepare_screen(self) except -1:
         cdef Py_ssize_t size = self.words * MARK_BITS * sizeof(float), row
-        self.sketches.store_rows(self.points)
+        if self.points.is_mapped:
+            self.windows = self.crew.take_each(sketch_size(&self.sketches.sketch, WINDOW) * sizeof(float))
+        else:
+            self.sketches.store_rows(self.points)
         self.scale = self.sketches.sketch.scale**2 / 2
         self.scaled_closest = <float*>self.crew.take(size)
         self.candidate_sketches = <float*>self.crew.take(
             sketch_size(&self.sketches.sketch, self.trials) * sizeof(float)
         )
-        self.weight_scale = ldexp(1, -ilogb(self.weights.magnitudes.largest))
+        self.weight_scale = ldexp(1, -ilogb(self.weights.magnitudes.largest or 1))
         if self.weights.values:
             self.scaled_weights = <float*>self.crew.take(size)
             for row in range(self.points.n):
                 self.scaled_weights[row] = self.weights.values[row] * self.weight_scale
         return 0
 
-    cdef int load(self, list candidates) except -1:
+    cdef int load(self, Table source, list candidates) except -1:
         """Copy the candidates' rows, leaving out repeats, which could only tie with an earlier one."""
         cdef Py_ssize_t d = self.points.d, count = 0, candidate, column, earlier
         cdef double* row
@@ -73,7 +76,7 @@ cdef class Shortlist:
         for candidate in candidates:
             row = self.candidate_rows + count * d
             for column in range(d):
-                row[column] = self.points.at(candidate, column)
+                row[column] = source.at(candidate, column)
             for earlier in range(count):
                 if not memcmp(row, self.candidate_rows + earlier * d, d * sizeof(double)):
                     break
@@ -83,23 +86,29 @@ cdef class Shortlist:
         self.loaded = count
         return 0
 
-    cdef list contenders(self, list candidates):
-        """Those of the candidates that might leave the lowest potential, in order. Nearly always one."""
-        self.load(candidates)
-        self.crew.count(len(candidates) * self.points.n, 0, 0)
+    cdef int mark(self) except -1:
+        """Mark the rows that each loaded candidate might take (all, with no screen), and bound its gain."""
         cdef Rows rows = Rows(self.candidate_rows, self.loaded, self.points.d, False)
-        # Gains this close could leave potentials that round to the same number.
-        cdef double slack = self.costs.rough_total * (self.points.n + 4) * ROUNDING_PER_ROW + 1e-300
-        trials = list(range(rows.count))
         if self.sketches is not None:
             self.sketches.sketch_centres(&rows, self.candidate_sketches)
             memset(self.gains.start, 0, self.gains.stride * self.crew.threads)
             self.crew.run(screen_shard, <void*>self, self.points.n, 1 + self.points.d / 16.0)
             self.crew.count(0, rows.count * self.points.n, 0)
-            if self.weights.magnitudes.smallest * self.weight_scale >= LEAST_SCALED_WEIGHT:
-                trials = self.leaders(
-                    trials, slack * self.scale * self.weight_scale + self.points.n * 4 * LEAST_SCALED
-                )
+        return 0
+
+    cdef list contenders(self, list candidates):
+        """Those of the candidates that might leave the lowest potential, in order. Nearly always one."""
+        self.load(self.points, candidates)
+        self.crew.count(len(candidates) * self.points.n, 0, 0)
+        self.mark()
+        # Gains this close could leave potentials that round to the same number.
+        cdef double slack = self.costs.rough_total * (self.points.n + 4) * ROUNDING_PER_ROW + 1e-300
+        trials = list(range(self.loaded))
+        cdef bint screened = self.sketches is not None
+        if screened and self.weights.magnitudes.smallest * self.weight_scale >= LEAST_SCALED_WEIGHT:
+            trials = self.leaders(
+                trials, slack * self.scale * self.weight_scale + self.points.n * 4 * LEAST_SCALED
+            )
         if len(trials) > 1:
             memset(self.gains.start, 0, self.gains.stride * self.crew.threads)
             for trial in trials:
@@ -121,9 +130,21 @@ cdef class Shortlist:
         return [trial for trial in trials if not gains[trial].most + slack < best]
 
     cdef void screen_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-        self.kernels.screen(&self.sketches.sketch, start, stop, self.scaled_closest, self.scaled_weights,
-                            self.candidate_sketches, self.loaded, self.marks, self.words,
-                            <Gain*>share(self.gains, worker))
+        cdef Sketch sketch = self.sketches.sketch
+        cdef Py_ssize_t size = stop - start
+        while start < stop:
+            if self.points.is_mapped:
+                size = min(<Py_ssize_t>WINDOW, stop - start)
+                sketch.groups = self.sketches.sketch_window(
+                    self.points, start, size, <float*>share(self.windows, worker), worker
+                )
+            else:
+                sketch.groups += start * sketch_words(&sketch)
+            self.kernels.screen(&sketch, size, self.scaled_closest + start,
+                                self.scaled_weights + start if self.scaled_weights else NULL,
+                                self.candidate_sketches, self.loaded, self.marks + start // MARK_BITS,
+                                self.words, <Gain*>share(self.gains, worker))
+            start += size
 
     cdef int measure(self, Py_ssize_t trial, bint adopting) except -1:
         """Work out a trial's distance to its marked rows, and add up its gain or, adopting it, keep them."""
@@ -137,9 +158,7 @@ cdef class Shortlist:
     cdef void measure_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
         cdef int32_t rows[STRETCH + MOST_LANES]
         cdef double distances[STRETCH]
-        cdef Gain* gain = <Gain*>share(self.gains, worker) + self.current
-        cdef Py_ssize_t count, i
-        cdef double gained = 0
+        cdef Py_ssize_t count
         while start < stop:
             count = self.kernels.marked(self.marks + self.current * self.words, start,
                                         min(start + STRETCH, stop), rows)
@@ -148,10 +167,17 @@ cdef class Shortlist:
             if self.adopting:
                 self.keep(start, rows, distances, count)
             else:
-                for i in range(count):
-                    gained += self.weights.at(rows[i]) * max(self.closest[rows[i]] - distances[i], 0.0)
+                self.weigh(rows, distances, count, worker)
             (<int64_t*>share(self.measured, worker))[0] += count
             start += STRETCH
+
+    cdef void weigh(self, const int32_t* rows, const double* distances, Py_ssize_t count,
+                    int worker) noexcept nogil:
+        cdef Gain* gain = <Gain*>share(self.gains, worker) + self.current
+        cdef double gained = 0
+        cdef Py_ssize_t i
+        for i in range(count):
+            gained += self.weights.at(rows[i]) * max(self.closest[rows[i]] - distances[i], 0.0)
         gain.least += gained
         gain.most += gained
 
@@ -175,7 +201,7 @@ cdef class Shortlist:
     cdef int adopt(self, Py_ssize_t centre) except -1:
         """Make a row a centre: the first, or one of the latest candidates."""
         if not self.candidates:
-            self.load([centre])
+            self.load(self.points, [centre])
             self.crew.count(self.points.n, 0, 0)
         self.measure(self.candidates.index(centre), True)
         self.costs.accumulate()

@@ -11,6 +11,8 @@ cdef class Sketches:
     cdef PerWorker scratch
 
     cdef int store_rows(self, Table points) except -1
+    cdef float* sketch_window(self, Table points, Py_ssize_t start, Py_ssize_t count, float* groups,
+                              int worker) noexcept nogil
     cdef int sketch_centres(self, const Rows* centres, float* groups) except -1
 
 

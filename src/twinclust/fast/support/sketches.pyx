@@ -128,6 +128,15 @@ cdef class Sketches:
         self.sketch.groups = groups
         return 0
 
+    cdef float* sketch_window(self, Table points, Py_ssize_t start, Py_ssize_t count, float* groups,
+                              int worker) noexcept nogil:
+        """Sketch a few rows into `groups`, for a table too large to store them all."""
+        cdef Rows rows = points.rows
+        rows.data = <const char*>rows.data + start * points.d * (4 if rows.is_float32 else 8)
+        rows.count = count
+        self.kernels.rows(&self.sketch, &rows, 0, count, groups, <float*>share(self.scratch, worker))
+        return groups
+
     cdef int sketch_centres(self, const Rows* centres, float* groups) except -1:
         cdef Sketching job = Sketching(self.kernels, &self.sketch, centres, True, groups, self.scratch)
         return self.crew.run(sketch_shard, &job, centres.count, 1 + 0.3 * centres.columns)

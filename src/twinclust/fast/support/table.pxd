@@ -6,7 +6,7 @@ cdef class Table:
     cdef Rows rows
     cdef Py_ssize_t n, d
     cdef str name
-    cdef bint missing, checked, is_unit
+    cdef bint missing, checked, is_unit, is_mapped
     cdef Magnitudes magnitudes
     cdef dict derived
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from cpython.buffer cimport PyBUF_ND, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs, isnan
 
 from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
 from twinclust.fast.support.kernels cimport SCALAR, Magnitudes, Rows, exact_for, exact_kernels
 
-from twinclust.contract import inputs
+from twinclust.contract import inputs, storage
 
 cdef Py_ssize_t MOST_ROWS = 2_000_000_000  # row numbers and labels are int32
 cdef Py_ssize_t FEW_VALUES = 512  # scanned in less time than it takes to look up the settings
@@ -47,13 +47,14 @@ cdef class Table:
         if self.checked:
             return 0
         self.magnitudes = magnitudes(&self.rows)
+        cdef Py_ssize_t row, column
         if not self.magnitudes.largest <= LARGEST_VALUE:
-            limit = np.float64(LARGEST_VALUE)
-            bad = (self.array > limit) | (self.array < -limit) | np.isinf(self.array)
-            if not self.missing:
-                bad |= np.isnan(self.array)
-            row, column = divmod(int(bad.argmax()), self.d)
-            inputs.as_value(self.array[row, column], self.name, row, column, self.missing)
+            for row in range(self.n):
+                for column in range(self.d):
+                    if fabs(self.at(row, column)) > LARGEST_VALUE or (
+                        not self.missing and isnan(self.at(row, column))
+                    ):
+                        inputs.as_value(self.array[row, column], self.name, row, column, self.missing)
         self.checked = True
         return 0
 
@@ -81,6 +82,7 @@ cdef Table as_table(table, str name, bint missing=False):
         array = in_row_order(array)
     cdef Table result = Table.__new__(Table)
     result.name, result.missing = name, missing
+    result.is_mapped = array.base is not None and storage.is_mapped(array)
     result.adopt(array)
     return result
 
@@ -96,7 +98,7 @@ cdef Table own_table(array):
 cdef as_numbers(values):
     """An array of real numbers, or None if the contract must take a closer look."""
     if type(values) is not ndarray:
-        if hasattr(type(values), "filled"):  # NumPy would drop a masked array's mask
+        if hasattr(type(values), "filled") or storage.is_lazy(values):  # NumPy would unmask it, or gather it
             return None
         try:
             values = np.asarray(values)
@@ -108,7 +110,8 @@ cdef as_numbers(values):
 cdef class Weights:
     """A checked weight per row. `values` is NULL when all are 1."""
 
-    def __init__(self, weights, Py_ssize_t count):
+    def __init__(self, weights, Py_ssize_t count, bint is_part=False):
+        """The weights of a part of the rows may all be 0."""
         self.magnitudes = Magnitudes(1, 1)
         if weights is None:
             return
@@ -118,12 +121,14 @@ cdef class Weights:
         array = np.array(array, FLOAT64)
         cdef Rows column = Rows(address(array), count, 1, False)
         self.magnitudes = magnitudes(&column)
-        if array.min() < 0 or not (
+        if is_part and not self.magnitudes.largest:
+            pass
+        elif array.min() < 0 or not (
             inputs.SMALLEST_WEIGHT <= self.magnitudes.smallest
             and self.magnitudes.largest <= inputs.LARGEST_WEIGHT
         ):
             inputs.as_weights(weights, count)
-        if self.magnitudes.largest != 1 or array.min() != 1:
+        if is_part or self.magnitudes.largest != 1 or array.min() != 1:
             self.array, self.values = array, <const double*>column.data
 
 

@@ -1,5 +1,6 @@
-"""Reading an exact Total: rounded once, as math.fsum's result is."""
+"""Reading an exact Total: as it is, or rounded once, as math.fsum's result is."""
 
+from fractions import Fraction
 from math import fsum
 
 from libc.math cimport ldexp
@@ -22,11 +23,21 @@ cdef double rounded(const Total* total) except? -1:
     return fsum(terms)
 
 
-cdef double merged(PerWorker totals, int workers) except? -1:
+cdef exact(const Total* total):
+    digits = enumerate([total.digits[i] for i in range(TOTAL_DIGITS)])
+    return Fraction(sum([digit << 32 * place for place, digit in digits if digit]), int(2) ** 1074)
+
+
+cdef Total gathered(PerWorker totals, int workers) noexcept:
     """The sum of each worker's Total."""
     cdef Total total = (<Total*>share(totals, 0))[0]
     cdef int worker, place
     for worker in range(1, workers):
         for place in range(TOTAL_DIGITS):
             total.digits[place] += (<Total*>share(totals, worker)).digits[place]
+    return total
+
+
+cdef double merged(PerWorker totals, int workers) except? -1:
+    cdef Total total = gathered(totals, workers)
     return rounded(&total)
