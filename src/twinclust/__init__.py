@@ -8,6 +8,8 @@ from typing import Any
 
 _HOMES = {
     "KMeans": "models.kmeans",
+    "KModes": "models.prototypes",
+    "KPrototypes": "models.prototypes",
     "kmeans_plusplus": "models.starts",
 }
 

@@ -1,9 +1,12 @@
 """The twins to run: Cython over SIMD kernels in C. They return the reference's bits, as NumPy arrays."""
 
 try:
+    from twinclust.fast.categories import encode
     from twinclust.fast.distance import centre_distances, prepare, prepare_weights
     from twinclust.fast.kmeans import Lloyd, lloyd, nearest_centres
     from twinclust.fast.metrics import pairwise_distances
+    from twinclust.fast.mixed import densities, prepare_mixed, prototype_distances
+    from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
     from twinclust.fast.seeding import kmeans_plusplus
     from twinclust.fast.support.switches import TARGETS, Tally, settings
 except ModuleNotFoundError as error:
@@ -17,13 +20,21 @@ except ModuleNotFoundError as error:
 __all__ = [
     "TARGETS",
     "Lloyd",
+    "Prototypes",
     "Tally",
     "centre_distances",
+    "densities",
+    "encode",
     "kmeans_plusplus",
+    "kmodes",
+    "kprototypes",
     "lloyd",
     "nearest_centres",
+    "nearest_prototypes",
     "pairwise_distances",
     "prepare",
+    "prepare_mixed",
     "prepare_weights",
+    "prototype_distances",
     "settings",
 ]

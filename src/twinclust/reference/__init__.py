@@ -1,17 +1,28 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
+from twinclust.reference.categories import encode
 from twinclust.reference.distance import centre_distances, prepare, prepare_weights
 from twinclust.reference.kmeans import Lloyd, lloyd, nearest_centres
 from twinclust.reference.metrics import pairwise_distances
+from twinclust.reference.mixed import densities, prepare_mixed, prototype_distances
+from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
 from twinclust.reference.seeding import kmeans_plusplus
 
 __all__ = [
     "Lloyd",
+    "Prototypes",
     "centre_distances",
+    "densities",
+    "encode",
     "kmeans_plusplus",
+    "kmodes",
+    "kprototypes",
     "lloyd",
     "nearest_centres",
+    "nearest_prototypes",
     "pairwise_distances",
     "prepare",
+    "prepare_mixed",
     "prepare_weights",
+    "prototype_distances",
 ]

@@ -81,7 +81,9 @@ def as_text(twins: Twins, width: int) -> str:
     rows = ["━" * width, click.style(names + twins.fast.name, bold=True)]
     for match in twins.matches:
         title = match.name[: width - 5]
-        rows.append(faint("── ") + click.style(title, bold=True) + faint(" ".ljust(width - 3 - len(title), "─")))
+        rows.append(
+            faint("── ") + click.style(title, bold=True) + faint(" ".ljust(width - 3 - len(title), "─"))
+        )
         rows += beside(match, side) if wide else stacked(match, width)
     below = [source.name for source in used_by(twins.fast) if source.path.suffix in (".pyx", ".c")]
     if below:

@@ -1,0 +1,250 @@
+"""The k-modes and k-prototypes estimators: code the table, run from each start, keep the best, decode it."""
+
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from twinclust.contract import inputs
+from twinclust.contract.mixed import Mixed, as_gamma
+from twinclust.contract.results import Partition
+from twinclust.models.base import as_rng, progress_bar, running, twin
+from twinclust.models.columns import (
+    Coding,
+    as_arrays,
+    as_columns,
+    blanked,
+    find_categorical,
+    gaps,
+    named_columns,
+)
+from twinclust.models.prototype_starts import STARTS, MixedProblem
+
+
+class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """What k-modes and k-prototypes share. New rows need only the centres, `categorical_` and `gamma_`."""
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        max_iter: int = 100,
+        *,
+        init: Any = "cao",
+        n_init: int = 10,
+        verbose: bool | int = False,
+        random_state: Any = None,
+        backend: str = "fast",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.max_iter = max_iter
+        self.init = init
+        self.n_init = n_init
+        self.verbose = verbose
+        self.random_state = random_state
+        self.backend = backend
+        self.n_jobs = n_jobs
+
+    def predict(self, X: Any, categorical: Any = None) -> np.ndarray:
+        """The number of each row's nearest centre. `categorical`, if given, must be as in `fit`."""
+        with running(self.backend, self.n_jobs):
+            table, centres = self._against_centres(X)
+            if (
+                categorical is not None
+                and named_columns(categorical, X, self.n_features_in_) != self.categorical_
+            ):
+                raise ValueError(f"categorical must be the columns used in fit, {self.categorical_}")
+            return np.asarray(twin(self.backend).nearest_prototypes(table, centres, self.gamma_), np.int32)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The dissimilarity of each row to each centre: squared distance + γ × mismatches."""
+        with running(self.backend, self.n_jobs):
+            return np.asarray(twin(self.backend).prototype_distances(*self._against_centres(X), self.gamma_))
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the cost of these rows about the fitted centres, so that higher is better."""
+        with running(self.backend, self.n_jobs):
+            table, centres = self._against_centres(X)
+            problem = MixedProblem(twin(self.backend), table, sample_weight, self.gamma_)
+            return -problem.twin.Prototypes(problem.points, centres, self.gamma_, problem.weights).inertia
+
+    def _fit(self, X: Any, columns: list[Any], categorical: list[int], gamma: Any, weights: Any) -> Self:
+        inputs.check_cluster_count(self.n_clusters, len(columns[0]))
+        inputs.check_count("max_iter", self.max_iter, least=0)
+        inputs.check_count("n_init", self.n_init)
+        coding = Coding(twin(self.backend), len(columns), categorical)
+        with (
+            running(self.backend, self.n_jobs),
+            progress_bar(self.verbose, "prototypes", "iterations") as bar,
+        ):
+            problem = MixedProblem(coding.twin, coding.encode(columns), weights, gamma)
+            runs = (self._run(problem, centres, bar) for centres in self._starts(problem, coding, X))
+            best, costs = min(runs, key=lambda run: run[0].inertia)
+        unknown = Mixed(*(half.all(axis=0) for half in gaps(problem.table)))
+        self._keep(X, coding.decode(blanked(as_arrays(best.centres), unknown)), categorical, problem.gamma)
+        self.labels_ = np.asarray(best.labels, np.int32)
+        self.cost_ = self.inertia_ = best.inertia
+        self.n_iter_, self.epoch_costs_ = best.iterations, costs
+        if best.inertia == 0:
+            found = np.count_nonzero(np.bincount(self.labels_, problem.weights))
+            if found < self.n_clusters:
+                message = f"{found} centres match every row of X, fewer than n_clusters={self.n_clusters}"
+                warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return self
+
+    def _starts(self, problem: MixedProblem, coding: Coding, X: Any) -> Iterator[Mixed]:
+        init = self.init
+        if isinstance(init, str):
+            inputs.check_choice("init", init.lower(), tuple(STARTS))
+            return islice(
+                STARTS[init.lower()](problem, self.n_clusters, as_rng(self.random_state)), self.n_init
+            )
+        if hasattr(init, "iloc") and hasattr(X, "iloc") and set(init.columns) == set(X.columns):
+            init = init[list(X.columns)] if X.columns.is_unique else init
+        if isinstance(init, list) and [np.ndim(np.array(half, object)) for half in init] == [2, 2]:
+            halves = as_columns(init[0], "init") + as_columns(init[1], "init")  # [numbers, categories]
+            inputs.check_columns("two halves of init", len(halves), len(coding.numeric + coding.categorical))
+            init = np.array([halves[i] for i in np.argsort(coding.numeric + coding.categorical)], object).T
+        columns = as_columns(init, "init")
+        inputs.check_columns("centres in init", len(columns), len(coding.numeric + coding.categorical))
+        if len(columns[0]) != self.n_clusters:
+            raise ValueError(f"init gives {len(columns[0])} centres, but n_clusters={self.n_clusters}")
+        return iter([problem.complete(coding.encode(columns))])
+
+    def _run(self, problem: MixedProblem, centres: Mixed, bar: Any) -> tuple[Partition, list[float]]:
+        fit = problem.twin.Prototypes(problem.points, centres, problem.gamma, problem.weights)
+        costs = [fit.inertia]
+        while fit.iterations < self.max_iter and fit.changed:
+            fit.update()
+            fit.assign()
+            costs.append(fit.inertia)
+            if bar is not None:
+                bar.update()
+        return fit.partition(), costs
+
+    def _keep(self, X: Any, centres: np.ndarray, categorical: list[int], gamma: float) -> None:
+        """Store the centres in the form that X came in."""
+        validate_data(self, X, skip_check_array=True)
+        if not categorical:
+            centres = centres.astype(float)
+        elif type(X) is np.ndarray and len(categorical) == X.shape[1]:
+            centres = centres.astype(X.dtype)
+        self.cluster_centers_ = self.cluster_centroids_ = centres
+        self.categorical_, self.gamma_ = categorical, gamma
+        if hasattr(X, "iloc"):
+            self.cluster_centers_ = type(X)(centres, columns=X.columns).infer_objects()
+
+    def _against_centres(self, X: Any) -> tuple[Mixed, Mixed]:
+        """New rows and the centres in one coding. A column of which the centres know nothing is left out."""
+        check_is_fitted(self, "cluster_centroids_")
+        columns = as_columns(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        coding = Coding(twin(self.backend), len(columns), self.categorical_)
+        centres, table = coding.encode(as_columns(self.cluster_centroids_)), coding.encode(columns)
+        unknown = Mixed(*(half.all(axis=0) for half in gaps(centres)))
+        if any(half.any() for half in unknown):
+            table = blanked(table, unknown)
+            centres = Mixed(*map(np.where, unknown, (0.0, 0), centres))
+        return table, centres
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centroids_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class KModes(PrototypeModel):
+    """k-modes clustering: every column is a category, and the cost is a count of mismatches.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The number of centres.
+    max_iter : int
+        The most iterations from one start.
+    init : "cao", "huang", "random" (in any letter case) or a table
+        The starting centres. A table is in the values and column order of X.
+    n_init : int
+        How many starts to try, unless `init` is a table. "cao" draws nothing at random.
+    verbose, random_state, backend, n_jobs
+        As for `KMeans`.
+
+    Attributes
+    ----------
+    cluster_centroids_ : array of shape (n_clusters, n_features), in the values and column order of X
+    cluster_centers_ : the same, as a DataFrame if X was one
+    labels_ : array of shape (n_samples,), each row's nearest centre
+    cost_, inertia_ : float, the weighted sum of dissimilarities
+    n_iter_ : int, how often the centres were moved
+    epoch_costs_ : list of float, the cost at the start and after each iteration
+    """
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of X. None, NaN, NaT and NA are missing. `y` is ignored."""
+        columns = as_columns(X)
+        return self._fit(X, columns, list(range(len(columns))), 1.0, sample_weight)
+
+
+class KPrototypes(PrototypeModel):
+    """k-prototypes clustering of numbers and categories: the cost is squared distance + γ × mismatches.
+
+    It has the parameters and attributes of `KModes`, though "cao" draws at random, and also these.
+
+    Parameters
+    ----------
+    gamma : float or None
+        The cost of one mismatch. None means half the mean standard deviation of the numeric columns.
+    categorical : places, names, a mask, or None
+        The columns that hold categories. None means those that do not hold numbers. `fit` takes it too.
+
+    Attributes
+    ----------
+    categorical_ : list of int, the places of the categorical columns
+    gamma_ : float, the γ that was used
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        max_iter: int = 100,
+        *,
+        init: Any = "cao",
+        n_init: int = 10,
+        gamma: float | None = None,
+        categorical: Any = None,
+        verbose: bool | int = False,
+        random_state: Any = None,
+        backend: str = "fast",
+        n_jobs: int | None = None,
+    ) -> None:
+        common = {"verbose": verbose, "random_state": random_state, "backend": backend, "n_jobs": n_jobs}
+        super().__init__(n_clusters, max_iter, init=init, n_init=n_init, **common)
+        self.gamma = gamma
+        self.categorical = categorical
+
+    def fit(self, X: Any, y: Any = None, categorical: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of X. None, NaN, NaT and NA are missing. `y` is ignored."""
+        columns, gamma = as_columns(X), None if self.gamma is None else as_gamma(self.gamma)
+        return self._fit(X, columns, self._places(X, columns, categorical), gamma, sample_weight)
+
+    @classmethod
+    def from_centres(cls, centres: Any, gamma: float, categorical: Any = None, **options: Any) -> Self:
+        """A model that places new rows as the one that had these centres did. For k-modes, γ is 1."""
+        columns = as_columns(centres, "centres")
+        model = cls(len(columns[0]), init=centres, gamma=gamma, categorical=categorical, **options)
+        coding = Coding(twin(model.backend), len(columns), model._places(centres, columns, None))
+        model._keep(centres, coding.decode(coding.encode(columns)), coding.categorical, as_gamma(gamma))
+        return model
+
+    def _places(self, X: Any, columns: list[Any], categorical: Any) -> list[int]:
+        chosen = self.categorical if categorical is None else categorical
+        return find_categorical(X, columns) if chosen is None else named_columns(chosen, X, len(columns))
