@@ -194,3 +194,8 @@ def test_predict_refuses_other_categorical_columns():
     assert model.predict(PEOPLE, categorical=[1, 3]).tolist() == model.labels_.tolist()
     with pytest.raises(ValueError, match="used in fit"):
         model.predict(PEOPLE, categorical=[1])
+
+
+def test_a_tied_vote_goes_to_the_category_that_sorts_first(backend):
+    X = [["b", 10], ["a", 9], [None, None]]
+    assert KModes(1, backend=backend).fit(X).cluster_centroids_.tolist() == [["a", 9]]

@@ -1,5 +1,6 @@
 """From a table as it comes (text, categoricals, gaps) to the twins' numbers and codes, and back."""
 
+from contextlib import suppress
 from numbers import Integral
 from types import ModuleType
 from typing import Any
@@ -107,6 +108,15 @@ class Coding:
         for i, place in enumerate(self.categorical):
             codes[i], self.categories[i] = encode_column(self.twin, columns[place], self.categories[i])
         return Mixed(numbers.T, codes.T)
+
+    def sort(self, table: Mixed) -> Mixed:
+        """Renumber the categories in place, so that a tied vote goes to the one that sorts first."""
+        for categories, codes in zip(self.categories, table.codes.T, strict=True):
+            with suppress(TypeError):  # values that cannot be compared stay in order of appearance
+                order = sorted(range(len(categories)), key=categories.__getitem__)
+                categories[:] = [categories[code] for code in order]
+                codes[:] = np.append(np.argsort(order), MISSING).astype(np.int32).take(codes)
+        return table
 
     def decode(self, table: Mixed) -> np.ndarray:
         """An array of objects, in the user's own order and values."""

@@ -82,7 +82,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             running(self.backend, self.n_jobs),
             progress_bar(self.verbose, "prototypes", "iterations") as bar,
         ):
-            problem = MixedProblem(coding.twin, coding.encode(columns), weights, gamma)
+            problem = MixedProblem(coding.twin, coding.sort(coding.encode(columns)), weights, gamma)
             runs = (self._run(problem, centres, bar) for centres in self._starts(problem, coding, X))
             best, costs = min(runs, key=lambda run: run[0].inertia)
         unknown = Mixed(*(half.all(axis=0) for half in gaps(problem.table)))

@@ -59,9 +59,9 @@ def prototype_distances(points: Any, centres: Any, gamma: float = 1.0) -> list[l
 
 def prepare_mixed(points: Any, name: str = "points") -> Mixed:
     """Check a tuple (numbers, codes). Every function of this twin that takes one accepts the result."""
-    numbers, codes = mixed.as_pair(points, name)
-    numbers = numbers if numbers is None else inputs.as_rows(numbers, name, missing=True)
-    codes = codes if codes is None else mixed.as_codes(codes, name)
+    given = mixed.as_pair(points, name)
+    numbers = [] if given.numbers is None else inputs.as_rows(given.numbers, name, missing=True)
+    codes = [] if given.codes is None else mixed.as_codes(given.codes, name)
     mixed.check_halves(name, len(numbers or codes), len(codes or numbers))
     return Mixed(numbers or [[] for _ in codes], codes or [[] for _ in numbers])
 
