@@ -11,6 +11,9 @@ _HOMES = {
     "KModes": "models.prototypes",
     "KPrototypes": "models.prototypes",
     "kmeans_plusplus": "models.starts",
+    "silhouette_samples": "models.silhouette",
+    "silhouette_score": "models.silhouette",
+    "silhouette_scores": "models.silhouette",
 }
 
 __all__ = list(_HOMES)

@@ -8,6 +8,7 @@ try:
     from twinclust.fast.mixed import densities, prepare_mixed, prototype_distances
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
     from twinclust.fast.seeding import kmeans_plusplus
+    from twinclust.fast.silhouette import silhouette_samples, silhouettes
     from twinclust.fast.support.switches import TARGETS, Tally, settings
 except ModuleNotFoundError as error:
     if not str(error.name).startswith(__name__):
@@ -37,4 +38,6 @@ __all__ = [
     "prepare_weights",
     "prototype_distances",
     "settings",
+    "silhouette_samples",
+    "silhouettes",
 ]

@@ -7,6 +7,7 @@ from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed import densities, prepare_mixed, prototype_distances
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
 from twinclust.reference.seeding import kmeans_plusplus
+from twinclust.reference.silhouette import silhouette_samples, silhouettes
 
 __all__ = [
     "Lloyd",
@@ -25,4 +26,6 @@ __all__ = [
     "prepare_mixed",
     "prepare_weights",
     "prototype_distances",
+    "silhouette_samples",
+    "silhouettes",
 ]

@@ -1,0 +1,141 @@
+"""One sweep over the pairs of rows adds up each row's distances to each cluster of several labellings.
+
+Rows are sorted by their labels and cut into blocks. A band is as many blocks as have room for their sums:
+usually all. Within a band each distance is worked out once, and serves both of its rows.
+"""
+
+import numpy as np
+
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memset
+
+from twinclust.fast.metrics cimport PRECOMPUTED, Space, blocks_of
+from twinclust.fast.support.crew cimport Crew, address, share
+from twinclust.fast.support.labelling cimport Labelling
+from twinclust.fast.support.table cimport Table
+
+# Bytes for a band's sums. More would spare distances where there are thousands of clusters.
+cdef Py_ssize_t BAND_BYTES = 64 << 20
+# Blocks a side in one thread's piece of work: more mean fewer turns, but threads that finish further apart.
+cdef Py_ssize_t LARGEST_GROUP = 8, GROUPS_PER_THREAD = 16
+# Blocks outside the band that are dealt with between two looks for Ctrl-C.
+cdef Py_ssize_t STRETCH = 32
+
+
+cdef inline uint64_t scramble(uint64_t state, const void* values, Py_ssize_t size) noexcept:
+    cdef Py_ssize_t place
+    for place in range(size // 4):
+        state = (state ^ state >> 29 ^ (<const uint32_t*>values)[place]) * 0x9E3779B97F4A7C15ULL
+    return state
+
+
+cdef first_copies(Table points, slots):
+    """For each row, the first that has the same bytes and the same slots."""
+    cdef Py_ssize_t width = points.d * points.array.itemsize, slot_width = slots.shape[1] * 4, row, place
+    cdef int bits = int(2 * points.n).bit_length()
+    originals, table = np.empty(points.n, np.int32), np.full(<Py_ssize_t>1 << bits, -1, np.int32)
+    cdef int32_t[::1] original = originals, seen = table
+    cdef const char* values = <const char*>points.rows.data
+    cdef const char* labels = <const char*>address(slots)
+    for row in range(points.n):
+        place = scramble(
+            scramble(1, labels + row * slot_width, slot_width), values + row * width, width
+        ) >> (64 - bits)
+        while seen[place] >= 0 and (
+            memcmp(values + seen[place] * width, values + row * width, width)
+            or memcmp(labels + seen[place] * slot_width, labels + row * slot_width, slot_width)
+        ):
+            place = (place + 1) & (seen.shape[0] - 1)
+        if seen[place] < 0:
+            seen[place] = row
+        original[row] = seen[place]
+    return originals
+
+
+cdef void turn_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    """A round-robin tournament: in one turn each group meets one other, so no two threads share a sum."""
+    cdef Py_ssize_t step, turn = (<Sweep>owner).turn, groups = (<Sweep>owner).groups
+    for step in range(start, stop):
+        (<Sweep>owner).add_groups((turn + step) % groups, (turn + groups - step) % groups, worker)
+
+
+cdef void outside_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Py_ssize_t block, other, first = (<Sweep>owner).first
+    for block in range(first + start, first + stop):
+        for other in range((<Sweep>owner).outside, (<Sweep>owner).outside_end):
+            if not first <= other < (<Sweep>owner).last:
+                (<Sweep>owner).add_pair(block, other, False, worker)
+
+
+cdef class Sweep:
+    def __init__(self, Crew crew, Space space, list labellings):
+        cdef Labelling labelling
+        slots, wanted = np.empty((space.n, len(labellings)), np.int32), np.zeros(space.n, bool)
+        self.offsets = []
+        for column, labelling in enumerate(labellings):
+            self.offsets.append(self.slots + 1)  # the slot before takes the noise
+            slots[:, column] = labelling.array + (self.slots + 1)
+            wanted |= labelling.array >= 0
+            self.slots += labelling.k + 1
+        # A matrix is quickest read in its own order.
+        self.originals = np.arange(space.n) if space.kind == PRECOMPUTED else first_copies(space.points, slots)
+        copies = np.bincount(self.originals, wanted)
+        order = copies.nonzero()[0].astype(np.int32)
+        if space.kind != PRECOMPUTED:
+            order = order[np.lexsort((copies[order] > 1, *slots[order].T[::-1]))]
+        slots, copies, ends_run = slots[order], copies[order], np.ones(len(order), bool)
+        ends_run[: len(order) - 1] = (slots[1:] != slots[: len(order) - 1]).any(axis=1)
+        ends_run[SIDE - 1 :: SIDE] = True
+        self.arrays, self.run_count = (order, slots, ends_run, copies), np.count_nonzero(ends_run)
+        self.runs = Runs(
+            len(labellings), <int32_t*>address(slots), <char*>address(ends_run), <double*>address(copies)
+        )
+        self.crew, self.kernels = crew, sweep_for(crew.target)
+        self.blocks = blocks_of(crew, space, <int32_t*>address(order), len(order))
+        self.block_count = (self.blocks.n + SIDE - 1) // SIDE
+        cdef Py_ssize_t room = crew.grain * crew.threads or BAND_BYTES // (self.slots * sizeof(Carried))
+        self.band_size = max(1, min(room, self.block_count))
+        self.band = <Carried*>crew.take(self.band_size * self.slots * sizeof(Carried))
+        self.lines = crew.take_each(2 * SIDE * LINE_STRIDE * sizeof(double))
+
+    cdef int sum_band(self, Py_ssize_t first) except -1:
+        """Work out `sums` for the blocks from `first` to `self.last`."""
+        self.first, self.last = first, min(first + self.band_size, self.block_count)
+        cdef Py_ssize_t size = self.last - first
+        if first:
+            memset(self.band, 0, size * self.slots * sizeof(Carried))
+        cdef double nanoseconds = SIDE * SIDE * self.blocks.nanoseconds
+        self.group = max(1, min(size // (GROUPS_PER_THREAD * self.crew.threads), LARGEST_GROUP))
+        self.groups = (size + self.group - 1) // self.group | 1  # the tournament needs an odd number
+        for self.turn in range(self.groups):
+            self.crew.run(turn_shard, <void*>self, self.groups // 2 + 1, self.group**2 * nanoseconds, 1)
+        if size < self.block_count:
+            for self.outside in range(0, self.block_count, STRETCH):
+                self.outside_end = min(self.outside + STRETCH, self.block_count)
+                self.crew.run(outside_shard, <void*>self, size, STRETCH * nanoseconds, 1)
+        cdef Py_ssize_t rows = min(self.last * SIDE, self.blocks.n) - first * SIDE
+        return self.crew.count(0, 0, rows * self.blocks.n - rows * max(rows - SIDE, 0) // 2)
+
+    cdef void add_groups(self, Py_ssize_t one, Py_ssize_t other, int worker) noexcept nogil:
+        cdef Py_ssize_t top = self.first + min(one, other) * self.group, block, partner
+        cdef Py_ssize_t left = self.first + max(one, other) * self.group
+        for block in range(top, min(top + self.group, self.last)):
+            for partner in range(max(left, block), min(left + self.group, self.last)):
+                self.add_pair(partner, block, partner != block, worker)
+
+    cdef void add_pair(self, Py_ssize_t block, Py_ssize_t other, bint both, int worker) noexcept nogil:
+        """Add the distances between two blocks to the first one's sums, or to those of both."""
+        cdef double* lines = <double*>share(self.lines, worker)
+        cdef double* columns = lines + SIDE * LINE_STRIDE
+        cdef Py_ssize_t start = other * SIDE, stop = min(start + SIDE, self.blocks.n)
+        cdef Py_ssize_t first = block * SIDE, last = min(first + SIDE, self.blocks.n)
+        self.blocks.fill(start, stop, self.blocks, first, last, lines, LINE_STRIDE)
+        self.kernels.add(&self.runs, start, stop, lines, self.sums(block))
+        if both:
+            self.kernels.transpose(lines, columns)
+            self.kernels.add(&self.runs, first, last, columns, self.sums(other))
+
+    cdef double total(self, const Carried* sums, Py_ssize_t lane, Py_ssize_t size) noexcept:
+        """A row's exact total distance to a cluster of that size, rounded once; NaN if in doubt."""
+        cdef double steps = min(size, self.run_count + SIDE), high = sums.high[lane]
+        return settled(high, sums.low[lane], high * (steps * steps * 2.0**-101))
