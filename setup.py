@@ -9,6 +9,7 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 # TWINCLUST_CHECKED=1 turns on Cython's bounds checks and the address and undefined-behaviour sanitizers.
 CHECKED = os.environ.get("TWINCLUST_CHECKED") == "1"
@@ -66,6 +67,14 @@ class BuildWithKernels(build_ext):
         return str(built)
 
 
+class BuildWithKernelSources(build_py):
+    """Put a copy of cext/ inside the installed package, where `twinclust show` reads it."""
+
+    def run(self) -> None:
+        super().run()
+        self.copy_tree("cext", str(Path(self.build_lib, "twinclust", "cext")))
+
+
 DIRECTIVES = {
     "language_level": 3,
     "annotation_typing": False,  # annotations document the signature; `cdef` declares the C types
@@ -85,5 +94,5 @@ setup(
         compiler_directives=DIRECTIVES,
         include_path=["src"],
     ),
-    cmdclass={"build_ext": BuildWithKernels},
+    cmdclass={"build_ext": BuildWithKernels, "build_py": BuildWithKernelSources},
 )

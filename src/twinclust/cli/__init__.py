@@ -8,6 +8,8 @@ import click
 # The summaries stand here so that `twinclust --help` imports none of the modules.
 COMMANDS = {
     "compare": "Time both twins and check that they return the same bits.",
+    "profile": "Show where the time goes, and what each technique gains.",
+    "show": "Read the two twins side by side.",
 }
 
 

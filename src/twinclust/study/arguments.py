@@ -1,5 +1,8 @@
 """Pieces from which an entry in `pairs/` makes its arguments. Each is repeatable and works on any table."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 
@@ -24,4 +27,14 @@ def radius(rows: np.ndarray, neighbours: int = 5) -> float:
     """A positive distance within which a typical row has that many others."""
     place = min(neighbours, len(rows) - 1)
     squares = [np.partition(((rows - row) ** 2).sum(axis=1), place)[place] for row in spaced_rows(rows, 9)]
-    return float(np.sqrt(np.median(squares))) or 1.0
+    # A little over, or some row would lie on the very edge, where rounding decides.
+    return 1.001 * float(np.sqrt(np.median(squares))) or 1.0
+
+
+def with_arrays_changed(value: Any, change: Callable[[np.ndarray], Any]) -> Any:
+    """The same arguments with `change` applied to each array, those inside tuples too."""
+    if isinstance(value, dict):
+        return {name: with_arrays_changed(each, change) for name, each in value.items()}
+    if type(value) is tuple:
+        return tuple(with_arrays_changed(each, change) for each in value)
+    return change(value) if isinstance(value, np.ndarray) else value

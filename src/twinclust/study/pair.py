@@ -42,6 +42,8 @@ class Pair:
     iterations: Callable[[Any], int] | None = None
     # From the arguments and the result, each row's label and the centres (or None), for a picture.
     clusters: Callable[[Arguments, Any], tuple[Any, Any]] | None = None
+    # Whether no sensible version rounds on small whole numbers, so that a misplaced tie there is an error.
+    exact_on_whole_numbers: bool = False
 
     def twin(self, backend: str) -> Callable[..., Any]:
         """The function itself, from "reference" or "fast"."""

@@ -19,10 +19,11 @@ PAIRS = [
         cost="O(n·d·k) an iteration",
         exponents={"n": 1, "d": 1, "k": 1},
         small=Size(n=800, d=16, k=16),
-        large=Size(n=20_000, d=32, k=32),
+        large=Size(n=50_000, d=16, k=32),
         techniques=("simd", "screen", "pruning", "threads"),
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (fit.labels, fit.centres),
+        exact_on_whole_numbers=True,
     ),
     Pair(
         "kmeans_plusplus",
@@ -42,6 +43,7 @@ PAIRS = [
         large=Size(n=100_000, d=32, k=128),
         techniques=("simd", "screen", "threads"),
         clusters=lambda arguments, labels: (labels, arguments["centres"]),
+        exact_on_whole_numbers=True,
     ),
     Pair(
         "centre_distances",

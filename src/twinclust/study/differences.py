@@ -1,0 +1,58 @@
+"""Where two results part, and by how much."""
+
+import reprlib
+from collections.abc import Iterator
+from math import inf, isclose, isfinite
+from typing import Any, NamedTuple
+
+from twinclust.contract.results import plain
+
+# Floats this close, relative to their size, differ only by rounding.
+ROUNDING = 1e-9
+
+
+class Difference(NamedTuple):
+    place: str
+    expected: Any
+    found: Any
+
+    def __str__(self) -> str:
+        return f"{self.place} is {describe(self.found)}, where the reference has {describe(self.expected)}"
+
+    @property
+    def gap(self) -> float:
+        """0 for rounding, the distance between two floats, and infinity for any other difference."""
+        if not isinstance(self.expected, float) or not isinstance(self.found, int | float):
+            return inf
+        if isclose(self.expected, self.found, rel_tol=ROUNDING):
+            return 0.0
+        return abs(self.expected - self.found) if isfinite(self.expected - self.found) else inf
+
+
+def describe(value: Any) -> str:
+    return f"a sequence of length {len(value)}" if isinstance(value, list) else reprlib.repr(value)
+
+
+def differences(expected: Any, found: Any) -> Iterator[Difference]:
+    """Every value that is not `==`, in order. Lists, tuples and arrays count alike."""
+    fields, expected, found = getattr(expected, "_fields", ()), plain(expected), plain(found)
+    if fields and isinstance(found, list) and len(found) == len(fields):
+        for field, ours, theirs in zip(fields, expected, found, strict=True):
+            yield from walk(field, ours, theirs)
+    else:
+        yield from walk("result", expected, found)
+
+
+def walk(place: str, expected: Any, found: Any) -> Iterator[Difference]:
+    if expected == found or (expected != expected and found != found):  # NaN matches NaN
+        return
+    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        for index, (ours, theirs) in enumerate(zip(expected, found, strict=True)):
+            yield from walk(f"{place}[{index}]", ours, theirs)
+    else:
+        yield Difference(place, expected, found)
+
+
+def first_difference(expected: Any, found: Any) -> str | None:
+    """A sentence on the first value that differs, or None if the results are identical."""
+    return next(map(str, differences(expected, found)), None)
