@@ -49,9 +49,10 @@ def fit_estimator(
     estimator = import_module(module).KMeans
     init = "k-means++" if centres is None else centres
     stopping = {} if iterations is None else {"max_iter": iterations, "tol": 0.0}
+    plain = {"refine": False} if module == ESTIMATORS[OURS] else {}
 
     def call() -> Answer:
-        model = estimator(k, init=init, n_init=1, random_state=0, **stopping).fit(points)
+        model = estimator(k, init=init, n_init=1, random_state=0, **stopping, **plain).fit(points)
         return Answer(model.cluster_centers_, model.n_iter_)
 
     return call

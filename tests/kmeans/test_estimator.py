@@ -117,11 +117,13 @@ def test_the_input_is_left_alone_and_not_kept():
     assert not np.shares_memory(model.cluster_centers_, start)
 
 
-def test_verbose_shows_progress_and_changes_nothing(backend, capsys):
-    quiet = KMeans(3, random_state=0, backend=backend).fit(X)
+@pytest.mark.parametrize(("refine", "words"), [(False, "rows changed cluster"), (True, "least error")])
+def test_verbose_shows_progress_and_changes_nothing(backend, capsys, refine, words):
+    options = {"random_state": 0, "backend": backend, "refine": refine}
+    quiet = KMeans(3, **options).fit(X)
     assert capsys.readouterr() == ("", "")
-    assert bits(KMeans(3, random_state=0, backend=backend, verbose=True).fit(X)) == bits(quiet)
-    assert "rows changed cluster" in capsys.readouterr().err
+    assert bits(KMeans(3, verbose=True, **options).fit(X)) == bits(quiet)
+    assert words in capsys.readouterr().err
 
 
 BAD_TABLES = [
@@ -170,6 +172,7 @@ def test_one_bad_value_among_many_rows_is_found_by_predict(value, d):
         ({"init": X[:3]}, "3 centres, but n_clusters=8"),
         ({"init": X[:8, :2]}, "2 columns"),
         ({"n_init": 0}, "n_init"),
+        ({"refine": "yes"}, "refine must be"),
         ({"max_iter": -1}, "max_iter"),
         ({"tol": float("nan")}, "tol"),
         ({"metric": "manhattan"}, "metric must be one of"),

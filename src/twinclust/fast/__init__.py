@@ -7,6 +7,7 @@ try:
     from twinclust.fast.metrics import pairwise_distances
     from twinclust.fast.mixed import densities, prepare_mixed, prototype_distances
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
+    from twinclust.fast.refinement import RefinableLloyd, mergers
     from twinclust.fast.seeding import kmeans_plusplus
     from twinclust.fast.silhouette import silhouette_samples, silhouettes
     from twinclust.fast.support.switches import TARGETS, Tally, settings
@@ -22,6 +23,7 @@ __all__ = [
     "TARGETS",
     "Lloyd",
     "Prototypes",
+    "RefinableLloyd",
     "Tally",
     "centre_distances",
     "densities",
@@ -30,6 +32,7 @@ __all__ = [
     "kmodes",
     "kprototypes",
     "lloyd",
+    "mergers",
     "nearest_centres",
     "nearest_prototypes",
     "pairwise_distances",

@@ -28,7 +28,7 @@ from twinclust.fast.distance cimport (
 from twinclust.fast.support.crew cimport Crew, address
 from twinclust.fast.support.kernels cimport MOST_LANES
 from twinclust.fast.support.measuring cimport nearest_others, own_distances, total_cost
-from twinclust.fast.support.search cimport Search, new_search
+from twinclust.fast.support.search cimport new_search
 from twinclust.fast.support.sums cimport Sums
 from twinclust.fast.support.table cimport Table, Weights, own_table
 
@@ -88,35 +88,29 @@ cdef int32_t nearest(Table points, Py_ssize_t row, Table centres) except -1:
 cdef class Lloyd:
     """A fit in progress. It starts with every point assigned; call `update` and `assign` in turn."""
 
-    cdef readonly Table points
-    cdef readonly Py_ssize_t iterations, changed
-    cdef readonly double shift
-    cdef Table positions  # the centres; replaced at each update, never changed
-    cdef Weights weights
-    cdef bint is_cosine
-    cdef Py_ssize_t k
-    cdef object label_array
-    cdef int32_t* label  # into label_array
-    cdef (Py_ssize_t, Py_ssize_t) closest_pair
-    cdef Crew crew
-    cdef Sums sums
-    cdef Search search
-
     def __cinit__(self, points: Any, centres: Any, weights: Any = None, metric: str = "euclidean"):
         self.points = prepare(points, metric)
-        self.positions = own_table(prepare_centres(centres, self.points, metric).array.copy())
         self.weights = Weights(weights, self.points.n)
         inputs.check_spread(spread(self.points))
-        self.is_cosine, self.k = metric == "cosine", self.positions.n
+        self.metric, self.iterations = metric, 0
         self.label_array = np.zeros(self.points.n + MOST_LANES, np.int32)  # SIMD reads past the last row
         self.label_array[: self.points.n] = -1
         self.label = <int32_t*>address(self.label_array)
-        self.iterations, self.shift, self.closest_pair = 0, INFINITY, (0, self.k - 1)
-        self.crew = Crew(<double>self.points.n * self.k * self.points.d)
-        self.sums = Sums(self.crew, self.points, self.weights, self.k)
+        cdef Table start = prepare_centres(centres, self.points, metric)
+        self.crew = Crew(<double>self.points.n * start.n * self.points.d)
+        self.sums = Sums(self.crew, self.points, self.weights, start.n)
         if not self.crew.plain:
-            self.search = new_search(self.crew, self.points, self.k, self.label, self.sums)
+            self.search = new_search(self.crew, self.points, start.n, self.label, self.sums)
+        self.place(start)
+
+    def place(self, centres: Any) -> None:
+        """Start again from these centres, however many, and assign every point."""
+        # The labels, sums and bounds are kept: to them, this is one more move of the centres.
+        self.positions = own_table(prepare_centres(centres, self.points, self.metric).array.copy())
+        self.k, self.closest_pair = self.positions.n, (0, self.positions.n - 1)
+        self.sums.make_room(self.k)
         self.assign()
+        self.changed, self.shift = self.points.n, INFINITY
 
     @property
     def centres(self) -> np.ndarray:
@@ -168,7 +162,7 @@ cdef class Lloyd:
         """The centres and labels so far, with their inertia: Σ weight × cost."""
         cdef const double* centres = <const double*>self.positions.rows.data
         inertia = total_cost(self.crew, self.points, self.weights, centres, self.label)
-        if self.is_cosine:
+        if self.metric == "cosine":
             inertia /= 2
         return Partition(self.centres, self.labels, inertia, self.iterations)
 
@@ -186,7 +180,7 @@ cdef class Lloyd:
         if self.sums.is_empty(cluster):
             return
         memcpy(centre, self.sums.mean(cluster), size)
-        if self.is_cosine and not unit(centre, self.points.d):
+        if self.metric == "cosine" and not unit(centre, self.points.d):
             memcpy(centre, <const double*>self.positions.rows.data + cluster * self.points.d, size)
 
     cdef refill(self):

@@ -1,4 +1,4 @@
-"""The k-means estimator: choose starts, run Lloyd's algorithm from each, keep the best."""
+"""The k-means estimator: choose starts, refine each, run Lloyd's algorithm, keep the best."""
 
 import warnings
 from typing import Any, Self
@@ -7,10 +7,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from twinclust.contract import inputs
+from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
 from twinclust.models.base import as_rng, fitting_rows, progress_bar, running
 from twinclust.models.centres import CentreModel
+from twinclust.models.refinement import Refiner
 from twinclust.models.starts import Problem, Start, as_start, pose
 
 
@@ -24,9 +26,12 @@ class KMeans(CentreModel):
     init : "k-means++", "random", "first", array or callable
         The starting centres. A callable is called as `init(X, n_clusters, random_state=...)`.
     n_init : int or "auto"
-        How many starts to try. "auto" is 10 for "random" or a callable, and otherwise 1.
+        How many starts to try. "auto" is 1, or 10 for "random" or a callable without refinement.
+    refine : bool or "auto"
+        Move centres from where they help least to where they help most, which finds the clusters that
+        Lloyd's algorithm alone would miss. "auto" is True unless `init` is an array or a callable.
     max_iter : int
-        The most iterations from one start.
+        The most iterations in one run of Lloyd's algorithm. Refinement makes several runs.
     tol : float
         Stop once the centres' squared moves add up to at most `tol` × the smallest squared gap between two.
     verbose : bool
@@ -45,7 +50,7 @@ class KMeans(CentreModel):
     cluster_centers_ : array of shape (n_clusters, n_features), float64
     labels_ : array of shape (n_samples,), each row's nearest centre
     inertia_ : float, the weighted sum of squared distances (of cosine distances, for "cosine")
-    n_iter_ : int, how often the centres were moved
+    n_iter_ : int, how often the centres were moved in the last run
     """
 
     def __init__(
@@ -54,6 +59,7 @@ class KMeans(CentreModel):
         *,
         init: Any = "k-means++",
         n_init: int | str = "auto",
+        refine: bool | str = "auto",
         max_iter: int = 300,
         tol: float = 1e-4,
         verbose: bool | int = False,
@@ -65,6 +71,7 @@ class KMeans(CentreModel):
         self.n_clusters = n_clusters
         self.init = init
         self.n_init = n_init
+        self.refine = refine
         self.max_iter = max_iter
         self.tol = tol
         self.verbose = verbose
@@ -83,7 +90,7 @@ class KMeans(CentreModel):
             problem = pose(self.backend, X, sample_weight, self.metric)
             starts = (start.choose(problem, self.n_clusters, rng) for _ in range(self._runs(start)))
             best = min(
-                (self._lloyd(problem, centres, bar) for centres in starts), key=lambda run: run.inertia
+                (self._run(problem, centres, rng, bar) for centres in starts), key=lambda run: run.inertia
             )
         self.cluster_centers_ = np.asarray(best.centres)
         self.labels_ = np.asarray(best.labels, np.int32)
@@ -92,12 +99,23 @@ class KMeans(CentreModel):
         return self
 
     def _runs(self, start: Start) -> int:
-        runs = start.auto_runs if self.n_init == "auto" else self.n_init
+        auto_runs = 1 if self._refines() else start.auto_runs
+        runs = auto_runs if self.n_init == "auto" else self.n_init
         inputs.check_count('n_init, unless "auto",', runs)
         return int(runs) if start.is_random else 1
 
-    def _lloyd(self, problem: Problem, centres: np.ndarray, bar: Any) -> Partition:
-        fit = problem.twin.Lloyd(problem.points, centres, problem.weights, problem.metric)
+    def _refines(self) -> bool:
+        if isinstance(self.refine, bool | np.bool_):
+            return bool(self.refine)
+        if isinstance(self.refine, str) and self.refine == "auto":
+            return isinstance(self.init, str)
+        raise ValueError(f'refine must be True, False or "auto", not {self.refine!r}')
+
+    def _run(self, problem: Problem, centres: np.ndarray, rng: Chance, bar: Any) -> Partition:
+        fit = problem.twin.RefinableLloyd(problem.points, centres, problem.weights, problem.metric)
+        if self._refines():
+            iterations = Refiner(fit, problem.twin, rng, self.max_iter, self.tol, bar).refine()
+            return fit.partition()._replace(iterations=iterations)
         while fit.iterations < self.max_iter and not fit.converged(self.tol):
             fit.update()
             fit.assign()

@@ -6,12 +6,14 @@ from twinclust.reference.kmeans import Lloyd, lloyd, nearest_centres
 from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed import densities, prepare_mixed, prototype_distances
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
+from twinclust.reference.refinement import RefinableLloyd, mergers
 from twinclust.reference.seeding import kmeans_plusplus
 from twinclust.reference.silhouette import silhouette_samples, silhouettes
 
 __all__ = [
     "Lloyd",
     "Prototypes",
+    "RefinableLloyd",
     "centre_distances",
     "densities",
     "encode",
@@ -19,6 +21,7 @@ __all__ = [
     "kmodes",
     "kprototypes",
     "lloyd",
+    "mergers",
     "nearest_centres",
     "nearest_prototypes",
     "pairwise_distances",

@@ -61,12 +61,16 @@ class Lloyd:
 
     def __init__(self, points: Any, centres: Any, weights: Any = None, metric: str = "euclidean") -> None:
         self.points = prepare(points, metric)
-        self.centres = prepare_centres(centres, self.points, metric)
         self.weights = inputs.as_weights(weights, len(self.points))
         inputs.check_spread(spread(self.points))
         self.metric = metric
-        self.labels = [-1] * len(self.points)
         self.iterations = 0
+        self.place(centres)
+
+    def place(self, centres: Any) -> None:
+        """Start again from these centres, however many, and assign every point."""
+        self.centres = prepare_centres(centres, self.points, self.metric)
+        self.labels = [-1] * len(self.points)
         self.shift = inf
         self.assign()
 

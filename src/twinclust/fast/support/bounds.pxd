@@ -10,12 +10,14 @@ cdef class Bounds:
     cdef const pruning_kernels* kernels
     cdef Nearest nearest
     cdef double scale
-    cdef Py_ssize_t k, neighbours
+    cdef Py_ssize_t k  # the centres now or in `previous`, whichever are more
+    cdef Py_ssize_t neighbours
     cdef Table previous
     cdef Motion* motions
     cdef int32_t* numbers
     cdef float largest_drift
 
+    cdef int make_room(self, Py_ssize_t k) except -1
     cdef int follow(self, Table centres) except -1
     cdef int measure_drifts(self, Table centres) except -1
     cdef int measure_gaps(self, Table centres) except -1

@@ -34,33 +34,44 @@ cdef inline float at_least(double square, double scale) noexcept:
 
 cdef class Bounds:
     def __init__(self, Crew crew, Table points, Py_ssize_t k, size_t labels, double scale):
-        self.crew, self.kernels, self.k, self.scale = crew, pruning_for(crew.target), k, scale
-        cdef Py_ssize_t size = (points.n + MOST_LANES) * sizeof(float), centre
+        self.crew, self.kernels, self.scale = crew, pruning_for(crew.target), scale
+        cdef Py_ssize_t size = (points.n + MOST_LANES) * sizeof(float)
         self.nearest = Nearest(<int32_t*>labels, <float*>crew.take(size), <float*>crew.take(size))
-        self.motions = <Motion*>crew.take((k + MOST_LANES) * sizeof(Motion))
-        self.numbers = <int32_t*>crew.take(k * sizeof(int32_t))
+        cdef double enough = ROWS_IN_FEW_COLUMNS if points.d <= FEW_COLUMNS else ROWS_IN_MANY_COLUMNS
+        if points.n * (points.d + 5) >= enough * k * (points.d + 24):
+            # About as many as share a face with a cluster: 8 in the plane, and more with each column.
+            self.neighbours = min(2 * points.d * points.d, <Py_ssize_t>MOST_NEIGHBOURS)
+
+    cdef int make_room(self, Py_ssize_t k) except -1:
+        self.motions = <Motion*>self.crew.take((k + MOST_LANES) * sizeof(Motion))
+        self.numbers = <int32_t*>self.crew.take(k * sizeof(int32_t))
+        cdef Py_ssize_t centre
         for centre in range(k):
             self.numbers[centre] = centre
-        cdef double enough = ROWS_IN_FEW_COLUMNS if points.d <= FEW_COLUMNS else ROWS_IN_MANY_COLUMNS
-        if k > 1 and points.n * (points.d + 5) >= enough * k * (points.d + 24):
-            # About as many as share a face with a cluster: 8 in the plane, and more with each column.
-            self.neighbours = min(k - 1, 2 * points.d * points.d, <Py_ssize_t>MOST_NEIGHBOURS)
+        return 0
 
     cdef int follow(self, Table centres) except -1:
         """Work out how the centres have moved since `previous`."""
         self.measure_drifts(centres)
-        if self.neighbours:
+        if self.neighbours and centres.n > 1:
             self.measure_gaps(centres)
         return 0
 
     cdef int measure_drifts(self, Table centres) except -1:
-        moves = own_distances(self.crew, centres, <const double*>self.previous.rows.data, self.numbers)
+        """A centre that is new has come from infinitely far, and one that is gone has gone there."""
+        cdef Table fewer = centres, more = self.previous
+        if fewer.n > more.n:
+            fewer, more = more, fewer
+        self.k = more.n
+        moves = own_distances(self.crew, fewer, <const double*>more.rows.data, self.numbers)
         cdef const double* squares = <double*>address(moves)
         cdef float drift, largest = 0, second = 0
         cdef Py_ssize_t centre
         for centre in range(self.k):
-            drift = self.motions[centre].drift = at_most(squares[centre], self.scale)
-            largest, second = max(largest, drift), max(second, min(largest, drift))
+            drift = at_most(squares[centre], self.scale) if centre < fewer.n else INFINITY
+            self.motions[centre].drift = drift
+            if centre < centres.n:
+                largest, second = max(largest, drift), max(second, min(largest, drift))
         for centre in range(self.k):
             # Until the gaps are known, every other centre is a neighbour.
             drift = self.motions[centre].drift
@@ -69,20 +80,21 @@ cdef class Bounds:
         return 0
 
     cdef int measure_gaps(self, Table centres) except -1:
-        all_gaps, all_others = nearest_others(self.crew, centres, self.neighbours + 1)
+        cdef Py_ssize_t neighbours = min(self.neighbours, centres.n - 1)
+        all_gaps, all_others = nearest_others(self.crew, centres, neighbours + 1)
         cdef const double* gaps = <double*>address(all_gaps)
         cdef const int32_t* others = <int32_t*>address(all_others)
         cdef Motion* motion
         cdef Py_ssize_t centre, i
-        for centre in range(self.k):
+        for centre in range(centres.n):
             motion = self.motions + centre
             motion.near_gap = at_least(gaps[0], self.scale)
-            motion.far_gap = at_least(gaps[self.neighbours], self.scale)
+            motion.far_gap = at_least(gaps[neighbours], self.scale)
             motion.near_drift = 0
-            for i in range(self.neighbours):
+            for i in range(neighbours):
                 motion.near_drift = max(motion.near_drift, self.motions[others[i]].drift)
-            gaps += self.neighbours + 1
-            others += self.neighbours + 1
+            gaps += neighbours + 1
+            others += neighbours + 1
         return 0
 
     cdef Py_ssize_t doubtful(self, Py_ssize_t start, Py_ssize_t stop, int32_t* rows) noexcept nogil:

@@ -31,6 +31,7 @@ cdef class Search:
     cdef Nearest nearest
     cdef double scale, largest_value
     cdef bint is_first
+    cdef Py_ssize_t room  # for this many centres
     cdef const exact_kernels* exact
     cdef const screen_kernels* screening
     cdef list sketches
@@ -38,7 +39,8 @@ cdef class Search:
     cdef Screen screens[MOST_SCREENS]
     cdef PerWorker lists, scratch, progress
 
-    cdef int add_screen(self, Sketches sketches, Py_ssize_t k) except -1
+    cdef int add_screen(self, Sketches sketches) except -1
+    cdef int make_room(self, Py_ssize_t k) except -1
     cdef Py_ssize_t assign(self, Table centres) except -1
     cdef void assign_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
     cdef void settle(self, int32_t* rows, Py_ssize_t count, int worker) noexcept nogil

@@ -12,7 +12,8 @@ from libc.string cimport memcpy, memset
 from twinclust.fast.support.bounds cimport Bounds
 from twinclust.fast.support.crew cimport ROW_ALIGNMENT, Crew, share
 from twinclust.fast.support.kernels cimport (
-    MOST_LANES, Nearest, exact_for, nearest_scratch, screen_for, screen_scratch, sketch_size
+    MOST_LANES, MOST_SCREENED_CENTRES, Nearest, Sketch, exact_for, nearest_scratch, screen_for,
+    screen_scratch, sketch_size
 )
 from twinclust.fast.support.sketches cimport Sketches, frame, prefers_int8, worth_screening
 from twinclust.fast.support.sums cimport Sums
@@ -44,12 +45,8 @@ cdef Search new_search(Crew crew, Table points, Py_ssize_t k, int32_t* labels, S
         search.nearest = search.bounds.nearest
     if worth_screening(crew, points, k):
         if prefers_int8(crew, points, k * VISITS if sums is not None else k):
-            search.add_screen(Sketches(crew, points, True), k)
-        search.add_screen(Sketches(crew, points, False), k)
-    cdef Py_ssize_t size = nearest_scratch(points.d) * sizeof(double), i
-    for i in range(search.screen_count):
-        size = max(size, screen_scratch(search.screens[i].sketch, k) * <Py_ssize_t>sizeof(float))
-    search.scratch = crew.take_each(size)
+            search.add_screen(Sketches(crew, points, True))
+        search.add_screen(Sketches(crew, points, False))
     search.lists = crew.take_each((min(points.n, <Py_ssize_t>LARGEST_SHARD) + MOST_LANES) * sizeof(int32_t))
     search.progress = crew.take_each(sizeof(Progress))
     return search
@@ -60,19 +57,36 @@ cdef void assign_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worke
 
 
 cdef class Search:
-    cdef int add_screen(self, Sketches sketches, Py_ssize_t k) except -1:
+    cdef int add_screen(self, Sketches sketches) except -1:
         if sketches.sketch.is_int8 and self.sums is not None:
             sketches.store_rows(self.points)
-        cdef float* centres = <float*>self.crew.take(sketch_size(&sketches.sketch, k) * sizeof(float))
-        self.screens[self.screen_count] = Screen(&sketches.sketch, centres)
+        self.screens[self.screen_count] = Screen(&sketches.sketch, NULL)
         self.sketches.append(sketches)
         self.screen_count += 1
+        return 0
+
+    cdef int make_room(self, Py_ssize_t k) except -1:
+        k = max(k, 2 * self.room)  # the crew keeps the old memory, so grow seldom
+        cdef Py_ssize_t size = nearest_scratch(self.points.d) * sizeof(double), i
+        cdef const Sketch* sketch
+        for i in range(self.screen_count):
+            sketch = self.screens[i].sketch
+            self.screens[i].centres = <float*>self.crew.take(sketch_size(sketch, k) * sizeof(float))
+            size = max(size, screen_scratch(sketch, k) * <Py_ssize_t>sizeof(float))
+        self.scratch = self.crew.take_each(size)
+        if self.bounds is not None:
+            self.bounds.make_room(k)
+        self.room = k
         return 0
 
     cdef Py_ssize_t assign(self, Table centres) except -1:
         """Label every row, given float64 centres that will not be changed. Return how many labels changed."""
         cdef Py_ssize_t changed = 0, screened = 0, exact = 0, i
         self.centres = centres
+        if centres.n > MOST_SCREENED_CENTRES:
+            self.screen_count = 0
+        if centres.n > self.room:
+            self.make_room(centres.n)
         for i in range(self.screen_count):
             (<Sketches>self.sketches[i]).sketch_centres(&centres.rows, self.screens[i].centres)
         if self.bounds is not None and not self.is_first:

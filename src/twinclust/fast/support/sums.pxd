@@ -11,12 +11,13 @@ cdef class Sums:
     cdef Weights weights
     cdef Grid grid
     cdef const sums_kernels* kernels
-    cdef Py_ssize_t k
+    cdef Py_ssize_t k  # the clusters that there is room for
     cdef PerWorker sums, touched
     cdef double* means
     cdef char* unsure
 
     cdef int choose_grid(self) except -1
+    cdef int make_room(self, Py_ssize_t k) except -1
     cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* was, Py_ssize_t count, const int32_t* labels,
                              int worker) noexcept nogil
     cdef void move(self, int32_t row, int32_t was, const int32_t* labels) noexcept
@@ -25,4 +26,5 @@ cdef class Sums:
     cdef void refresh_cluster(self, Py_ssize_t cluster) noexcept nogil
     cdef int refresh(self) except -1
     cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t place)
+    cdef double weight(self, Py_ssize_t cluster) except -1
     cdef const double* mean(self, Py_ssize_t cluster) noexcept

@@ -4,11 +4,13 @@ Each thread has its own sums. `refresh` merges them into the first thread's, for
 """
 
 from fractions import Fraction
+from math import fsum
 
 from libc.math cimport ilogb, isnan, ldexp
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
-from twinclust.fast.support.crew cimport Crew, share
+from twinclust.fast.support.crew cimport Crew, PerWorker, share
 from twinclust.fast.support.kernels cimport (
     WEIGHT_SCALE, Grid, Magnitudes, cluster_size, line_size, sums_for, weight_place
 )
@@ -23,13 +25,25 @@ cdef void refresh_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _wor
 
 cdef class Sums:
     def __init__(self, Crew crew, Table points, Weights weights, Py_ssize_t k):
-        self.crew, self.points, self.weights, self.k = crew, points, weights, k
+        self.crew, self.points, self.weights = crew, points, weights
         self.kernels = sums_for(crew.target)
         self.choose_grid()
-        self.sums = crew.take_each(k * cluster_size(&self.grid) * sizeof(double))
-        self.touched = crew.take_each(k)
-        self.means = <double*>crew.take(k * points.d * sizeof(double))
-        self.unsure = <char*>crew.take(k)
+        self.make_room(k)
+
+    cdef int make_room(self, Py_ssize_t k) except -1:
+        """Allow for k clusters, keeping the sums so far, which must have been refreshed."""
+        if k <= self.k:
+            return 0
+        k = max(k, 2 * self.k)  # the crew keeps the old memory, so grow seldom
+        cdef Py_ssize_t size = cluster_size(&self.grid) * sizeof(double), d = self.points.d
+        cdef PerWorker sums = self.crew.take_each(k * size)
+        cdef double* means = <double*>self.crew.take(k * d * sizeof(double))
+        self.touched, self.unsure = self.crew.take_each(k), <char*>self.crew.take(k)
+        if self.k:
+            memcpy(sums.start, self.sums.start, self.k * size)
+            memcpy(means, self.means, self.k * d * sizeof(double))
+        self.sums, self.means, self.k = sums, means, k
+        return 0
 
     cdef int choose_grid(self) except -1:
         """Enough limbs for every bit of every term: 2 or 3 for ordinary data, dozens for the widest range."""
@@ -105,6 +119,13 @@ cdef class Sums:
     cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t place):
         cdef const double* limbs = self.cluster(cluster, 0) + place
         return sum([Fraction(limbs[limb * line_size(&self.grid)]) for limb in range(self.grid.limbs)])
+
+    cdef double weight(self, Py_ssize_t cluster) except -1:
+        """A cluster's exact weight, rounded once."""
+        cdef const double* limbs = self.cluster(cluster, 0) + weight_place(&self.grid)
+        if not self.weights.values:
+            return limbs[0]
+        return fsum([limbs[limb * line_size(&self.grid)] for limb in range(self.grid.limbs)]) / WEIGHT_SCALE
 
     cdef const double* mean(self, Py_ssize_t cluster) noexcept:
         """A cluster's exact mean, rounded once; NULL if it has no weight."""

@@ -54,4 +54,13 @@ PAIRS = [
         large=Size(n=50_000, d=128, k=32),
         techniques=("simd", "threads"),
     ),
+    Pair(
+        "mergers",
+        arguments=lambda rows, k: {"centres": rows, "sizes": [1.0 + row % k for row in range(len(rows))]},
+        cost="O(n²·d) for n centres",
+        exponents={"n": 2, "d": 1},
+        small=Size(n=500, d=16),
+        large=Size(n=5000, d=32),
+        techniques=("simd", "threads"),
+    ),
 ]

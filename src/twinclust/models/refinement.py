@@ -1,0 +1,157 @@
+"""Refinement: carry centres to where they help most, which Lloyd's algorithm cannot do across a gap.
+
+It breathes, after Fritzke (2020). A breath adds centres where the error is high, lets them settle, and
+merges the clusters that cost least to join until k are left. It is kept only if the error fell.
+
+Rows are touched only through the methods of `Fit`, whose answers do not depend on how the rows are shared
+out. The arithmetic here is on centres, one element at a time, so its bits are the same everywhere.
+"""
+
+from math import fsum
+from types import ModuleType
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from twinclust.contract.inputs import LARGEST_VALUE, Chance, next_draw
+from twinclust.contract.refinement import TICKETS, Survey
+
+PATIENCE = 4  # breaths that may fail; each more costs a fifth more time and seldom finds 0.1%
+MOST_BREATHS = 40
+SHALLOWEST = 8  # centres in a breath; fewer are hardly cheaper, and find less
+LEAST_GAIN = 3e-4  # a breath that lowers the error by a smaller share has failed, though it is kept
+STEPS_IN, STEPS_OUT = 3, 20  # iterations with the extra centres, and after they have gone
+ROUGH_TOL = 2e-4  # settled enough to compare
+MOMENTUM = 0.6  # the share of its last move that a centre repeats; more overshoots
+MOST_MOMENTUM_STEPS = 100  # momentum might circle for ever, but plain steps are sure to stop
+
+
+class Fit(Protocol):
+    """What refinement needs of a fit in progress. Either twin's `RefinableLloyd` is one."""
+
+    @property
+    def centres(self) -> Any: ...
+    def place(self, centres: Any) -> None: ...
+    def assign(self) -> None: ...
+    def update(self) -> None: ...
+    def converged(self, tol: float) -> bool: ...
+    def sizes(self) -> list[float]: ...
+    def survey(self, first_ticket: int) -> Survey: ...
+
+
+class Refiner(NamedTuple):
+    """Improves a fit in place. `bar` is a progress bar, or None."""
+
+    fit: Fit
+    twin: ModuleType
+    rng: Chance
+    max_iter: int
+    tol: float
+    bar: Any = None
+
+    def refine(self) -> int:
+        """Find better centres and converge from them. Return the iterations of that last run."""
+        if self.max_iter and len(self.fit.centres) > 1:
+            self.breathe()
+        return self.settle(self.max_iter, self.tol)
+
+    def breathe(self) -> None:
+        """Breathe until it stops helping, and leave the fit at the best centres seen."""
+        survey = self.trial()
+        best, least = self.fit.centres, fsum(survey.errors)
+        k = depth = len(best)
+        failures = 0
+        for _ in range(MOST_BREATHS):
+            if failures == PATIENCE or least == 0:
+                break
+            self.breathe_in(survey, depth)
+            self.breathe_out(k)
+            survey = self.trial()
+            error = fsum(survey.errors)
+            # With very many clusters, mending one is a small share of the error.
+            if error > least * (1 - min(LEAST_GAIN, 0.1 / k)):
+                failures, depth = failures + 1, max(depth // 3, SHALLOWEST)
+            if error < least:
+                best, least = self.fit.centres, error
+            else:
+                self.fit.place(best)
+                survey = self.survey()
+            if self.bar is not None:
+                self.bar.set_postfix_str(f"refining, least error {least:.6g}", refresh=False)
+
+    def breathe_in(self, survey: Survey, depth: int) -> None:
+        """Add a centre to each of `depth` clusters, at the row that it drew, and let them settle."""
+        added = np.asarray(survey.drawn)[neediest(survey, depth)]
+        self.fit.place(np.vstack([self.fit.centres, added]))
+        self.settle(STEPS_IN, ROUGH_TOL)
+        self.fit.update()
+
+    def breathe_out(self, k: int) -> None:
+        """Join the cheapest pairs of clusters until k are left."""
+        centres, sizes = np.array(self.fit.centres), np.array(self.fit.sizes())
+        while len(centres) > k:
+            centres, sizes = joined(centres, sizes, *cheapest_pairs(self.twin, centres, sizes, k))
+        self.fit.place(centres)
+
+    def trial(self) -> Survey:
+        self.settle(STEPS_OUT, max(ROUGH_TOL, self.tol))
+        return self.survey()
+
+    def survey(self) -> Survey:
+        return self.fit.survey(int(next_draw(self.rng) * TICKETS))
+
+    def settle(self, steps: int, tol: float) -> int:
+        """Lloyd's algorithm, in fewer iterations: each centre goes on past its mean. Return how many."""
+        fit, previous, steps = self.fit, None, min(steps, self.max_iter)
+        for step in range(1, steps + 1):
+            fit.update()
+            means = np.asarray(fit.centres)
+            if previous is None or step >= min(steps, MOST_MOMENTUM_STEPS) or fit.converged(tol):
+                fit.assign()
+            else:
+                ahead = means + MOMENTUM * (means - previous)
+                fit.place(ahead.clip(-LARGEST_VALUE, LARGEST_VALUE, out=ahead))
+            if self.bar is not None:
+                self.bar.update()
+            if fit.converged(tol):
+                return step
+            previous = means
+        return steps
+
+
+def neediest(survey: Survey, count: int) -> list[int]:
+    """Clusters by turns for their error, which finds a double cluster, and their draw, which finds strays."""
+    clusters = [cluster for cluster, priority in enumerate(survey.priorities) if priority]
+    by_error = sorted(clusters, key=survey.errors.__getitem__, reverse=True)
+    by_draw = sorted(clusters, key=survey.priorities.__getitem__, reverse=True)
+    by_turns = (cluster for pair in zip(by_error, by_draw, strict=True) for cluster in pair)
+    return list(dict.fromkeys(by_turns))[:count]
+
+
+def cheapest_pairs(twin: ModuleType, centres: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
+    """The lower and the higher numbers of pairs to join. No cluster is in two, and at least k are left."""
+    partners, costs = twin.mergers(centres, sizes.tolist())
+    excess = len(centres) - k
+    pairs: list[list[int]] = []
+    taken: set[int] = set()
+    # Two partners often list the same pair, so the cheapest `excess` pairs are among twice as many entries.
+    for cluster in sorted(range(len(centres)), key=costs.__getitem__)[: 2 * excess]:
+        pair = sorted([cluster, partners[cluster]])
+        if taken.isdisjoint(pair) and len(pairs) < excess:
+            pairs.append(pair)
+            taken.update(pair)
+    return np.array(pairs).T
+
+
+def joined(
+    centres: np.ndarray, sizes: np.ndarray, kept: np.ndarray, gone: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair becomes its weighted mean. The last centres fill the holes; the rest keep their numbers."""
+    sizes[kept] += sizes[gone]
+    shares = sizes[gone] / np.where(sizes[kept], sizes[kept], 1)
+    centres[kept] += (centres[gone] - centres[kept]) * shares[:, None]
+    order = list(range(len(centres)))
+    for hole in sorted(gone.tolist(), reverse=True):
+        order[hole] = order[-1]
+        order.pop()
+    return centres[order].clip(-LARGEST_VALUE, LARGEST_VALUE), sizes[order]

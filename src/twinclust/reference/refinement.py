@@ -1,0 +1,57 @@
+"""The two questions that refinement asks: where would a centre help, and which could be spared?"""
+
+from math import fsum, inf
+from typing import Any
+
+from twinclust.contract import inputs
+from twinclust.contract.refinement import STRIDE, TICKETS, Mergers, Survey, as_sizes
+from twinclust.reference.distance import prepare, squared_distance
+from twinclust.reference.kmeans import Lloyd
+
+
+class RefinableLloyd(Lloyd):
+    """A fit that can report on its clusters. `twinclust.models.refinement` acts on the reports."""
+
+    def sizes(self) -> list[float]:
+        """The weight of each cluster."""
+        clusters = range(len(self.centres))
+        return [fsum(self.weights[row] for row in self.members(cluster)) for cluster in clusters]
+
+    def survey(self, first_ticket: int) -> Survey:
+        """Add up each cluster's error, and draw one of its rows about in proportion to its share.
+
+        This is priority sampling: divide each row's error by its ticket, and take the highest.
+        A cluster with no error gives its centre.
+
+        >>> RefinableLloyd([[0], [4], [9]], [[1], [9]]).survey(first_ticket=2**31)[:2]
+        ([10.0, 0.0], [[4.0], [9.0]])
+        """
+        inputs.check_count("first_ticket", first_ticket, least=0)
+        terms: list[list[float]] = [[] for _ in self.centres]
+        drawn, priorities = list(self.centres), [0.0] * len(self.centres)
+        for row, cluster in enumerate(self.labels):
+            error = self.weights[row] * self.cost(row)
+            terms[cluster].append(error)
+            priority = error / (1 + (int(first_ticket) + row * STRIDE) % TICKETS)
+            if priority > priorities[cluster]:
+                drawn[cluster], priorities[cluster] = self.points[row], priority
+        return Survey(list(map(fsum, terms)), list(map(list, drawn)), priorities)
+
+
+def mergers(centres: Any, sizes: Any) -> Mergers:
+    """Price the joining of each cluster to its nearest, by Ward's formula: gap² × a·b / (a + b).
+
+    >>> mergers([[0], [2], [9]], sizes=[1, 1, 1])
+    Mergers(partners=[1, 0, 1], costs=[2.0, 2.0, 24.5])
+    """
+    centres = prepare(centres, name="centres")
+    sizes = as_sizes(sizes, len(centres))
+    partners, costs = [], []
+    for cluster, centre in enumerate(centres):
+        gaps = [squared_distance(centre, other) for other in centres]
+        gaps[cluster] = inf
+        partner = gaps.index(min(gaps))
+        a, b = sizes[cluster], sizes[partner]
+        partners.append(partner)
+        costs.append(gaps[partner] * (a * b / (a + b)) if a else 0.0)
+    return Mergers(partners, costs)
