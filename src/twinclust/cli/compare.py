@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from twinclust.cli.options import FILE, check_output, echo, input_options
+from twinclust.cli.options import FILE, check_output, check_picture, echo, input_options
 from twinclust.study import check, compare
 from twinclust.study.judging import WRONG
 
@@ -32,9 +32,10 @@ def command(
         checked = check(algorithms[0], yours, **options)
         echo(checked, as_json)
         raise SystemExit(int(checked.verdict == WRONG or not checked.comparison.identical))
-    if not (algorithms or plot or as_json) and not any(options.values()):
+    if not (algorithms or plot or as_json) and set(options.values()) <= {None, False}:
         plot = PICTURE
     check_output(plot, options["data"])
+    check_picture(plot)
     comparison = compare(*algorithms, **options, progress=True)
     echo(comparison, as_json)
     if plot:

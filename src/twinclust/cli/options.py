@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+PICTURES = (".png", ".svg", ".pdf", ".jpg")
 OPTIONS = [
     click.option("--data", type=FILE, help="Use the numeric columns of this CSV, spreadsheet or .npy file."),
     click.option("--rows", type=int, help="Generate this many rows, or take this many from --data."),
@@ -30,6 +31,11 @@ def check_output(path: Path | None, data: Path | None) -> None:
         raise ValueError(f"there is no folder {path.parent}")
     if path and data and path.exists() and path.samefile(data):
         raise ValueError(f"{path} is the data: choose another file to write")
+
+
+def check_picture(path: Path | None) -> None:
+    if path and path.suffix.lower() not in PICTURES:
+        raise ValueError(f"a picture's name must end in one of {', '.join(PICTURES)}, unlike {path.name}")
 
 
 def echo(found: Any, as_json: bool) -> None:

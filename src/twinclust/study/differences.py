@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Iterator
-from math import inf, isclose, isfinite
+from math import inf, isclose, isfinite, isnan
 from typing import Any, NamedTuple
 
 from twinclust.contract.results import plain
@@ -30,7 +30,9 @@ class Difference(NamedTuple):
 
 
 def describe(value: Any) -> str:
-    return f"a sequence of length {len(value)}" if isinstance(value, list) else reprlib.repr(value)
+    if isinstance(value, list):
+        return f"a sequence of length {len(value)}"
+    return reprlib.repr(value) if isinstance(value, int | float | str | None) else f"a {type(value).__name__}"
 
 
 def differences(expected: Any, found: Any) -> Iterator[Difference]:
@@ -43,13 +45,17 @@ def differences(expected: Any, found: Any) -> Iterator[Difference]:
         yield from walk("result", expected, found)
 
 
+def is_nan(value: Any) -> bool:
+    return isinstance(value, float) and isnan(value)
+
+
 def walk(place: str, expected: Any, found: Any) -> Iterator[Difference]:
-    if expected == found or (expected != expected and found != found):  # NaN matches NaN
-        return
+    """NaN matches NaN. What still has a shape, such as a DataFrame, cannot be compared with `==`."""
     if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
-        for index, (ours, theirs) in enumerate(zip(expected, found, strict=True)):
-            yield from walk(f"{place}[{index}]", ours, theirs)
-    else:
+        if not all(type(each) in (int, float) for each in found) or expected != found:
+            for index, (ours, theirs) in enumerate(zip(expected, found, strict=True)):
+                yield from walk(f"{place}[{index}]", ours, theirs)
+    elif hasattr(found, "shape") or not (expected == found or (is_nan(expected) and is_nan(found))):
         yield Difference(place, expected, found)
 
 
