@@ -21,6 +21,7 @@ cdef class Lloyd:
     cdef Sums sums
     cdef Search search
 
+    cdef move_to(self, centres)
     cdef bint relabel(self, Py_ssize_t row, int32_t cluster) noexcept
     cdef void mean(self, Py_ssize_t cluster, double* centre) noexcept
     cdef refill(self)

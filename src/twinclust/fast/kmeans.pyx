@@ -90,8 +90,9 @@ cdef class Lloyd:
 
     def __cinit__(self, points: Any, centres: Any, weights: Any = None, metric: str = "euclidean"):
         self.points = prepare(points, metric)
-        self.weights = Weights(weights, self.points.n)
-        inputs.check_spread(spread(self.points))
+        self.weights = Weights(weights, self.points.n, is_part=self.points.whole is not None)
+        if self.points.whole is None:
+            inputs.check_spread(spread(self.points))
         self.metric, self.iterations = metric, 0
         self.label_array = np.zeros(self.points.n + MOST_LANES, np.int32)  # SIMD reads past the last row
         self.label_array[: self.points.n] = -1
@@ -105,10 +106,7 @@ cdef class Lloyd:
 
     def place(self, centres: Any) -> None:
         """Start again from these centres, however many, and assign every point."""
-        # The labels, sums and bounds are kept: to them, this is one more move of the centres.
-        self.positions = own_table(prepare_centres(centres, self.points, self.metric).array.copy())
-        self.k, self.closest_pair = self.positions.n, (0, self.positions.n - 1)
-        self.sums.make_room(self.k)
+        self.move_to(centres)
         self.assign()
         self.changed, self.shift = self.points.n, INFINITY
 
@@ -165,6 +163,12 @@ cdef class Lloyd:
         if self.metric == "cosine":
             inertia /= 2
         return Partition(self.centres, self.labels, inertia, self.iterations)
+
+    cdef move_to(self, centres):
+        """The labels, sums and bounds are kept: to them, this is one more move of the centres."""
+        self.positions = own_table(prepare_centres(centres, self.points, self.metric).array.copy())
+        self.k, self.closest_pair = self.positions.n, (0, self.positions.n - 1)
+        self.sums.make_room(self.k)
 
     cdef bint relabel(self, Py_ssize_t row, int32_t cluster) noexcept:
         """Put a row in a cluster, with its share of the sums. Return whether that was a change."""

@@ -17,7 +17,7 @@ from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
 from twinclust.fast.support.kernels cimport Total, exact_for, total_add
 from twinclust.fast.support.measuring cimport nearest_others
 from twinclust.fast.support.table cimport Table
-from twinclust.fast.support.totals cimport merged
+from twinclust.fast.support.totals cimport exact, gathered, rounded
 
 from twinclust.contract import inputs
 from twinclust.contract.refinement import STRIDE, TICKETS, Mergers, Survey, as_sizes
@@ -56,10 +56,12 @@ cdef class RefinableLloyd(Lloyd):
         errors, drawn, priorities = [], self.centres, []
         cdef double* values = <double*>address(drawn)
         cdef Findings* best
+        cdef Total error
         cdef Py_ssize_t cluster, column
         for cluster in range(self.k):
             best = <Findings*>self.findings.start + cluster
-            errors.append(merged(PerWorker(<char*>&best.error, self.findings.stride), self.crew.threads))
+            error = gathered(PerWorker(<char*>&best.error, self.findings.stride), self.crew.threads)
+            errors.append(rounded(&error) if self.points.whole is None else exact(&error))
             best = self.winner(cluster)
             priorities.append(best.priority)
             if best.priority:

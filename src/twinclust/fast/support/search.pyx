@@ -44,7 +44,7 @@ cdef Search new_search(Crew crew, Table points, Py_ssize_t k, int32_t* labels, S
         search.bounds = Bounds(crew, points, k, <size_t>labels, search.scale)
         search.nearest = search.bounds.nearest
     if worth_screening(crew, points, k):
-        if prefers_int8(crew, points, k * VISITS if sums is not None else k):
+        if prefers_int8(crew, points, k * VISITS if sums is not None and not points.is_mapped else k):
             search.add_screen(Sketches(crew, points, True))
         search.add_screen(Sketches(crew, points, False))
     search.lists = crew.take_each((min(points.n, <Py_ssize_t>LARGEST_SHARD) + MOST_LANES) * sizeof(int32_t))
@@ -58,7 +58,7 @@ cdef void assign_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worke
 
 cdef class Search:
     cdef int add_screen(self, Sketches sketches) except -1:
-        if sketches.sketch.is_int8 and self.sums is not None:
+        if sketches.sketch.is_int8 and self.sums is not None and not self.points.is_mapped:
             sketches.store_rows(self.points)
         self.screens[self.screen_count] = Screen(&sketches.sketch, NULL)
         self.sketches.append(sketches)

@@ -5,6 +5,9 @@ from twinclust.fast.support.kernels cimport Grid, sums_kernels
 from twinclust.fast.support.table cimport Table, Weights
 
 
+cdef tuple bit_range(Table points, Weights weights)
+
+
 cdef class Sums:
     cdef Crew crew
     cdef Table points

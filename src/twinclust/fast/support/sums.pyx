@@ -23,6 +23,19 @@ cdef void refresh_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _wor
         (<Sums>owner).refresh_cluster(cluster)
 
 
+cdef tuple bit_range(Table points, Weights weights):
+    """Every term of the sums is under 2^top, and a multiple of 2^bottom."""
+    points.check()
+    cdef Magnitudes values = points.magnitudes, factors = weights.magnitudes
+    cdef int top = ilogb(values.largest or 1) + 1
+    cdef int fraction_bits = 23 if points.rows.is_float32 else 52
+    cdef int bottom = max(ilogb(values.smallest or 1) - fraction_bits, -1074)
+    if weights.values:  # the terms are weight × value, and the weight itself
+        top = max(top, 1) + ilogb((factors.largest or 1) * WEIGHT_SCALE) + 1
+        bottom = min(bottom, 0) + ilogb((factors.smallest or 1) * WEIGHT_SCALE) - 52
+    return top, bottom
+
+
 cdef class Sums:
     def __init__(self, Crew crew, Table points, Weights weights, Py_ssize_t k):
         self.crew, self.points, self.weights = crew, points, weights
@@ -47,16 +60,11 @@ cdef class Sums:
 
     cdef int choose_grid(self) except -1:
         """Enough limbs for every bit of every term: 2 or 3 for ordinary data, dozens for the widest range."""
-        self.points.check()
-        cdef Magnitudes values = self.points.magnitudes, weights = self.weights.magnitudes
-        cdef int top = ilogb(values.largest or 1) + 1
-        cdef int fraction_bits = 23 if self.points.rows.is_float32 else 52
-        cdef int bottom = max(ilogb(values.smallest or 1) - fraction_bits, -1074)
-        if self.weights.values:  # the terms are weight × value, and the weight itself
-            top = max(top, 1) + ilogb(weights.largest * WEIGHT_SCALE) + 1
-            bottom = min(bottom, 0) + ilogb(weights.smallest * WEIGHT_SCALE) - 52
+        cdef Py_ssize_t rows
+        cdef int top, bottom
+        rows, top, bottom = self.points.whole or (self.points.n, *bit_range(self.points, self.weights))
         # Between merges a limb takes at most 4 terms a row: two parts of a product, in and out.
-        cdef int bits = min(50, 53 - (ilogb(4.0 * self.points.n) + 1))
+        cdef int bits = min(50, 53 - (ilogb(4.0 * rows) + 1))
         cdef int limbs = (top - bottom + bits - 1) // bits
         cdef double* rounders = <double*>self.crew.take(limbs * sizeof(double))
         cdef int limb

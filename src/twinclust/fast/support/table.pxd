@@ -9,6 +9,7 @@ cdef class Table:
     cdef bint missing, checked, is_unit, is_mapped
     cdef Magnitudes magnitudes
     cdef dict derived
+    cdef object whole  # None, unless these rows are one chunk of many (chunk_lloyd.pyx)
 
     cdef int check(self) except -1
     cdef int adopt(self, array) except -1
