@@ -8,7 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from twinclust.study import text
-from twinclust.study.data import LONGEST_CALL, Sample, Source, choose_source, digits
+from twinclust.study.data import Sample, Source, choose_source, digits
 from twinclust.study.differences import first_difference
 from twinclust.study.pair import Pair
 from twinclust.study.pairs import all_pairs, find_pair
@@ -18,6 +18,8 @@ from twinclust.study.timing import Timing, check_repeats, machine, measure
 ALL_CALLS, ONE_CALL = 0.9, 0.3
 # Unless asked to, the memory of a reference that overruns its seconds by this factor is not traced.
 TRACED_OVERRUN = 3
+# This race fills the picture, so it gets every row.
+SHOWPIECE = "digits", "lloyd"
 UNTRACED = "A peak of - would take ten times as long as the call to trace; --memory does so anyway."
 LEGEND = "Seconds are medians after a warm-up, ± is their spread, and peak is the memory a call adds."
 
@@ -142,10 +144,10 @@ def run_reference(
     source: Source, pair: Pair, seconds: float, repeats: int | None, memory: bool
 ) -> tuple[Sample, Timing, Any]:
     """As much of the source as the reference has time for, with the reference's timing and result."""
-    showpiece = (source.name, pair.name) == ("digits", "lloyd")
     sample, twin = source.sample(pair, pair.small), pair.twin("reference")
     try:
-        sample = sample.within(LONGEST_CALL if showpiece else source.patience(seconds), twin)
+        if (source.name, pair.name) != SHOWPIECE:
+            sample = sample.within(source.patience(seconds), twin)
         return sample, *measure(twin, sample.arguments, repeats, inf if memory else TRACED_OVERRUN * seconds)
     except ValueError as error:
         raise ValueError(f"{pair.name} refuses this input: {error}") from error

@@ -15,7 +15,7 @@ from twinclust.study.timing import Function, timed
 # 1.6 GB of float64. The reference needs five times as much for its lists.
 MOST_GENERATED_VALUES = 200_000_000
 # A trial run this long is enough to predict a longer one.
-LONGEST_TRIAL = 0.1
+LONGEST_TRIAL = 0.5
 # Even when a number of rows is asked for, one call is not given more than about this many seconds.
 LONGEST_CALL = 30
 
@@ -44,15 +44,10 @@ class Sample:
         """As many rows as `function` can take in about that time, judged by ever longer trial runs."""
         n = fewest = max(2 * self.k, 16)
         while n < len(self.rows):
-            taken, result = timed(function, self.thinned(n).arguments)
-            if taken > min(seconds / 4, LONGEST_TRIAL):
-                growth = 1 / self.pair.exponents["n"]
-                if count := self.pair.iterations:  # more rows often need more iterations
-                    longer = self.thinned(max(n, int(n * (seconds / taken) ** growth)))
-                    taken *= max(
-                        1, count(self.pair.twin("fast")(**longer.arguments())) / max(1, count(result))
-                    )
-                return self.thinned(max(fewest, int(float(f"{n * (seconds / taken) ** growth:.2g}"))))
+            taken = timed(function, self.thinned(n).arguments)[0]
+            if taken > min(seconds / 2.5, LONGEST_TRIAL):
+                affordable = n * (seconds / taken) ** (1 / self.pair.exponents["n"])
+                return self.thinned(max(fewest, int(float(f"{affordable:.2g}"))))
             n *= 2
         return self
 

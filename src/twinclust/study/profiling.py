@@ -19,7 +19,7 @@ from twinclust.study.scaling import Curve, curves
 from twinclust.study.timing import check_repeats, machine
 
 # The most seconds for one call: under the profiler, and on the first rung of each ladder.
-PROFILED_CALL, PYTHON_RUNG, PLAIN_RUNG = 0.3, 1.5, 3.0
+PROFILED_CALL, PYTHON_RUNG, PLAIN_RUNG = 0.4, 1.5, 3.0
 LEGEND = (
     "Gain is over the rung before, and speed-up over the first. Of the reference's distances, "
     "avoided is the share never worked out in float64, and estimated the share that a screen looked at."

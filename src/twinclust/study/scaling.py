@@ -11,7 +11,7 @@ from twinclust.study.timing import repeated, timed
 # Fixed costs flatten the start of a curve, so only its last few points are fitted.
 FITTED_POINTS = 3
 # A curve that has enough points to fit stops at a call this long.
-LONGEST_CALL = 0.6
+LONGEST_CALL = 0.8
 POINT_SECONDS = 0.04
 # A curve runs up to this many times the usual size.
 REACH = 4

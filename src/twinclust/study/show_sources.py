@@ -62,7 +62,8 @@ class Source:
     def summary(self) -> str:
         """The first sentence of the file's opening comment, if it has one."""
         opening = re.match(r'(?:"""|/\* |# |// )(.*?)(?:\.\s|\.?"""|\.? \*/|\n\n)', self.text, re.DOTALL)
-        return re.sub(r"\s*\n[ *#]*", " ", opening[1]) + "." if opening else ""
+        sentence = re.sub(r"\s*\n[ *#]*", " ", opening[1]) if opening else ""
+        return f"{sentence}." if sentence and not sentence.endswith("?") else sentence
 
     @cached_property
     def lines(self) -> list[list[Span]]:
