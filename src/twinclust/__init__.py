@@ -10,6 +10,7 @@ _HOMES = {
     "KMeans": "models.kmeans",
     "KModes": "models.prototypes",
     "KPrototypes": "models.prototypes",
+    "Segmenter": "tables.segmenter",
     "kmeans_plusplus": "models.starts",
     "silhouette_samples": "models.silhouette",
     "silhouette_score": "models.silhouette",

@@ -7,6 +7,8 @@ import click
 
 # The summaries stand here so that `twinclust --help` imports none of the modules.
 COMMANDS = {
+    "cluster": "Find segments in a table; write their labels and a report.",
+    "assign": "Put new rows in saved segments.",
     "compare": "Time both twins and check that they return the same bits.",
     "profile": "Show where the time goes, and what each technique gains.",
     "show": "Read the two twins side by side.",

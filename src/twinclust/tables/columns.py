@@ -198,6 +198,8 @@ def column_text(column: pd.Series) -> pa.Array:
         if isinstance(cells, pa.ChunkedArray):
             cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
         return cells.cast(pa.string()).fill_null("")
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
+        return pa.array(column).cast(pa.string())
     pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
     return pa.array(["" if missing else as_text(value) for value, missing in pairs], pa.string())
 

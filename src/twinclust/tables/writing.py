@@ -60,7 +60,9 @@ def whole_file(path: str | Path, *, inputs: tuple[str | Path, ...] = ()) -> Iter
         raise TableError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
-def write_table(table: Table, added: Mapping[str, Any], path: str | Path) -> list[str]:
+def write_table(
+    table: Table, added: Mapping[str, Any], path: str | Path, *, inputs: tuple[str | Path, ...] = ()
+) -> list[str]:
     """Write every data row as it was read, followed by the added columns: whole, and never over the input.
 
     A path ending in .xlsx gets a workbook, in which text stays text. Any other gets the input's separator,
@@ -68,6 +70,7 @@ def write_table(table: Table, added: Mapping[str, Any], path: str | Path) -> lis
 
     Args:
         added: a sequence of values, one per row, under each new column's name.
+        inputs: other files that must not be written over.
 
     Returns:
         The added columns' names as written: one that the table has already gains "_2".
@@ -77,7 +80,7 @@ def write_table(table: Table, added: Mapping[str, Any], path: str | Path) -> lis
     if any(len(column) != len(table.cells) for column in extra):
         raise ValueError(f"Each added column needs {len(table.cells)} values.")
     suffix = Path(path).suffix.lower()
-    with whole_file(path, inputs=(table.path,)) as scratch:
+    with whole_file(path, inputs=(table.path, *inputs)) as scratch:
         if suffix in (".xls", ".xlsm", ".xlsb", ".ods"):
             raise TableError(f"Cannot write {path}: workbooks are written as .xlsx.")
         write = _write_sheet if suffix == ".xlsx" else _write_text

@@ -1,0 +1,84 @@
+"""What `cluster` and `assign` share: reading a file, writing it back and talking about it."""
+
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+try:
+    import pandas as pd
+
+    from twinclust.tables import Table, read_table, write_table
+except ModuleNotFoundError as error:
+    raise ImportError(
+        f"Tables need {error.name}: install twinclust with its extra, twinclust[tables]."
+    ) from None
+
+from twinclust.models.base import BACKENDS
+from twinclust.tables.progress import step
+
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+_OPTIONS = [
+    click.option(
+        "--backend",
+        type=click.Choice(BACKENDS),
+        default="fast",
+        help="Both give the same segments; the reference suits a few hundred rows.",
+    ),
+    click.option("--encoding", help="Of a text file, such as utf-8, cp1252 or gbk.  [default: detected]"),
+    click.option("--sheet", help="Of a workbook, by name.  [default: the first with a table]"),
+    click.option(
+        "--header",
+        type=click.IntRange(0),
+        metavar="N",
+        help="The row of column names, counted from 1; 0 if there is none.  [default: found]",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="The decimal mark, where a cell like 1,234 could be read either way.",
+    ),
+]
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def on_a_terminal() -> bool:
+    return sys.stderr.isatty()
+
+
+def say(text: str, **style: Any) -> None:
+    """Print a line. Control characters from a user's cells must not reach the terminal."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text).encode(encoding, "replace").decode(encoding)
+    click.secho(text, **style)
+
+
+def read(file: Path, encoding: str | None, sheet: str | None, header: int | None) -> Table:
+    with step("Reading", on_a_terminal()):
+        return read_table(file, encoding=encoding, sheet=sheet, header=header)
+
+
+def beside(table: Table, ending: str) -> Path:
+    """Where a labelled table goes by default."""
+    kept = table.path.suffix if table.path.suffix.lower() in (".tsv", ".tab", ".txt") else ".csv"
+    return table.path.with_name(f"{table.path.stem}_{ending}{kept if table.sheet is None else '.xlsx'}")
+
+
+def write(table: Table, columns: pd.DataFrame, output: Path, *inputs: Path) -> list[str]:
+    """Write the labelled table. Returns a note if the added columns' names were taken."""
+    added = dict(columns.items()) | {"outlier": pd.Series(["no", "yes"]).take(columns["outlier"].astype(int))}
+    with step("Writing", on_a_terminal()):
+        names = write_table(table, added, output, inputs=inputs)
+    return (
+        []
+        if names == list(added)
+        else [f"The table had such columns, so the new ones are {', '.join(names)}."]
+    )

@@ -1,0 +1,96 @@
+"""The algorithms that can make segments, and what each needs."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import twinclust
+from twinclust.tables.preparing import Preparation
+from twinclust.tables.rules import Centres, Mixture, Rule
+
+
+class Algorithm(NamedTuple):
+    title: str
+    estimator: str  # its name in `twinclust`
+    options: dict[str, Any]
+    most_rows: int  # a longer table is sampled, since choosing k takes about a hundred fits
+    saved: bool = True  # whether centres or a mixture can stand in for the rows
+    takes_k: bool = True
+    numbers: bool = True
+    categories: bool | None = False
+
+
+ALGORITHMS = {
+    "kmeans": Algorithm("k-means", "KMeans", {"n_init": 4}, 10_000),
+    "kmodes": Algorithm("k-modes", "KModes", {}, 10_000, numbers=False, categories=True),
+    "kprototypes": Algorithm("k-prototypes", "KPrototypes", {}, 10_000, categories=True),
+    "gmm": Algorithm("a Gaussian mixture", "GaussianMixture", {}, 5_000),
+    "bisecting": Algorithm("bisecting k-means", "BisectingKMeans", {}, 10_000),
+    "canopy": Algorithm("canopy clustering", "Canopy", {}, 10_000, takes_k=False),
+    "kernel": Algorithm("kernel k-means", "KernelKMeans", {}, 2_000, saved=False),
+    "agglomerative": Algorithm(
+        "Ward's agglomerative method", "AgglomerativeClustering", {}, 3_000, saved=False
+    ),
+    "divisive": Algorithm("divisive analysis", "DivisiveClustering", {}, 2_000, saved=False),
+    "dbscan": Algorithm("DBSCAN", "DBSCAN", {}, 10_000, saved=False, takes_k=False),
+}
+AUTO = ALGORITHMS["kmeans"]._replace(categories=None)
+
+
+def suited(name: str, preparation: Preparation) -> str:
+    """The algorithm for "auto", and k-prototypes' plainer relative if the table has one kind of column."""
+    if name not in ("auto", "kprototypes"):
+        return name
+    return "kmeans" if not preparation.categories else "kprototypes" if preparation.numbers else "kmodes"
+
+
+@dataclass(frozen=True)
+class Method:
+    """An algorithm, set up for one table's prepared rows: `numbers` columns, then codes."""
+
+    name: str
+    numbers: int
+    gamma: float
+    seed: int
+    backend: str
+
+    @classmethod
+    def for_rows(cls, name: str, rows: np.ndarray, numbers: int, seed: int, backend: str) -> "Method":
+        gamma = float(rows[:, :numbers].std(axis=0).mean() / 2) if numbers else 1.0
+        return cls(name, numbers, gamma, seed, backend)
+
+    @property
+    def algorithm(self) -> Algorithm:
+        return ALGORITHMS[self.name]
+
+    def estimator(self, rows: np.ndarray, **options: Any) -> Any:
+        """An unfitted estimator. Of the usual options, it gets those that it has."""
+        estimator = getattr(twinclust, self.algorithm.estimator)(**self.algorithm.options)
+        usual = {
+            "backend": self.backend,
+            "random_state": self.seed,
+            "categorical": list(range(self.numbers, rows.shape[1])),
+            "n_components": options.get("n_clusters"),
+        }
+        if self.name == "kprototypes":
+            usual["gamma"] = self.gamma
+        known = estimator.get_params()
+        return estimator.set_params(
+            **{key: value for key, value in (usual | options).items() if key in known}
+        )
+
+    def rule(self, fitted: Any, rows: np.ndarray) -> Rule:
+        """The rule that a fitted estimator leaves. k-means first settles on all the rows."""
+        if self.name == "gmm":
+            return Mixture(fitted.weights_, fitted.means_, fitted.covariances_)
+        centres = np.asarray(fitted.cluster_centers_, float)
+        if self.name == "kmeans" and len(rows) > len(fitted.labels_):
+            centres = self.estimator(rows, n_clusters=len(centres), init=centres).fit(rows).cluster_centers_
+        return Centres(np.nan_to_num(centres), self.numbers, self.gamma)
+
+    def points(self, rows: np.ndarray) -> np.ndarray:
+        """The rows as points whose squared distances are those of k-prototypes: each level gets an axis."""
+        codes = rows[:, self.numbers :].T
+        axes = [column[:, None] == np.unique(column[~np.isnan(column)]) for column in codes]
+        return np.hstack([rows[:, : self.numbers], *(axis * np.sqrt(self.gamma / 2) for axis in axes)])

@@ -1,0 +1,76 @@
+"""Put new rows in a model's segments, and see what has changed."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from twinclust.tables.columns import Typed, apply_readings
+from twinclust.tables.errors import TableError
+from twinclust.tables.model import Model
+from twinclust.tables.wording import counted, quoted, unreadable_notes
+
+# A column whose typical value has moved this many deviations is more likely in another unit.
+_DRIFT = 2
+_FEWEST_FOR_DRIFT = 10
+
+
+class Assignment(NamedTuple):
+    """New rows in the segments.
+
+    Attributes:
+        columns: `segment`, `segment_name` and `outlier` for each row.
+        shares: by segment, its `name`, its share `before`, its share `now` and its `rows` now.
+        notes: sentences on cells that were blank, unreadable or new, and on columns that have moved far.
+    """
+
+    columns: pd.DataFrame
+    shares: pd.DataFrame
+    notes: list[str]
+
+
+def added_columns(
+    labels: np.ndarray, names: list[str], outliers: np.ndarray, index: pd.Index
+) -> pd.DataFrame:
+    named = pd.Series(names, dtype="str").take(labels).array
+    return pd.DataFrame({"segment": labels, "segment_name": named, "outlier": outliers}, index=index)
+
+
+def assign(model: Model, frame: pd.DataFrame, backend: str, **marks: str | None) -> Assignment:
+    """`marks` are `decimal` and `usual_decimal`."""
+    if not len(frame):
+        raise TableError("The table has no rows.")
+    preparation = model.preparation
+    typed = apply_readings(frame, preparation.readings, **marks)
+    labels = model.segments[model.rule.clusters(preparation.rows(typed.values), backend)]
+    outliers = np.isin(np.arange(len(frame)), preparation.extremes(typed.values)["row"])
+    labels[outliers & model.outlier_class] = 0
+
+    sizes, before = np.bincount(labels, minlength=len(model.names)), np.array(model.sizes)
+    shares = {"name": model.names, "before": before / before.sum(), "now": sizes / len(frame), "rows": sizes}
+    listed = [*range(1, len(sizes)), *[0] * model.outlier_class]
+    return Assignment(
+        added_columns(labels, model.names, outliers, frame.index),
+        pd.DataFrame(shares).rename_axis("segment").loc[listed],
+        _notes(model, typed),
+    )
+
+
+def _notes(model: Model, typed: Typed) -> list[str]:
+    values, preparation = typed.values, model.preparation
+    notes = unreadable_notes(typed.unreadable)
+    for reading, scale in zip(preparation.numbers, preparation.scales, strict=True):
+        present = values[reading.name].dropna().to_numpy()
+        if blank := len(values) - len(present):
+            notes.append(f"{reading.name!r} has {counted(blank, 'gap')}, filled with the earlier median.")
+        if len(present) >= _FEWEST_FOR_DRIFT and scale.drift(np.median(present)) > _DRIFT:
+            notes.append(f"{reading.name!r} is far from what it was; check that its unit has not changed.")
+    for reading in preparation.categories:
+        others = +Counter(values[reading.name].value_counts().drop(list(reading.levels)).to_dict())
+        if others:
+            notes.append(
+                f"{reading.name!r} has {counted(others.total(), 'cell')} in rare or new categories, which "
+                f"count as blank: {quoted(others)}."
+            )
+    return notes

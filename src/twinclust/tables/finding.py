@@ -1,0 +1,153 @@
+"""From typed columns to segments: prepare, try, choose, label, describe and name."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from twinclust.tables.algorithms import ALGORITHMS, AUTO, Method, suited
+from twinclust.tables.errors import TableError
+from twinclust.tables.model import Model
+from twinclust.tables.naming import name_segments
+from twinclust.tables.preparing import SMALLEST_GROUP, Columns, Preparation, prepare
+from twinclust.tables.profiles import Profile, profile
+from twinclust.tables.progress import step
+from twinclust.tables.rules import Centres, Mixture, Rule
+from twinclust.tables.scaling import FEWEST_TO_CAP
+from twinclust.tables.trials import Trial, Verdict, choose, judge, run_trials
+
+_PICTURED_ROWS = 1_500
+
+
+class Request(NamedTuple):
+    k: int | None
+    algorithm: str
+    scaling: str
+    outlier_class: bool
+    seed: int
+    backend: str
+    verbose: bool
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that is known of one table's segments.
+
+    Attributes:
+        rule, segments: as in `Model`; the rule is None for an algorithm that needs the rows themselves.
+        extremes: from `Preparation.extremes`.
+        pictured, points: the numbers of some rows, drawn at random, and where the algorithm saw them.
+    """
+
+    request: Request
+    columns: Columns
+    preparation: Preparation
+    method: Method
+    trials: list[Trial]
+    chosen: Trial
+    verdict: Verdict
+    rule: Rule | None
+    segments: np.ndarray
+    labels: np.ndarray
+    outliers: np.ndarray
+    extremes: pd.DataFrame
+    profile: Profile
+    names: list[str]
+    pictured: np.ndarray
+    points: np.ndarray
+
+    def model(self) -> Model:
+        if self.rule is None:
+            raise TableError(needs_rows(self.method.name))
+        sizes, outliers = self.profile.sizes.tolist(), int(self.outliers.sum())
+        parts = (self.rule, self.segments, self.names, sizes, outliers, self.request.outlier_class)
+        return Model(self.method.name, self.preparation, *parts)
+
+    def check_anonymous(self) -> None:
+        """Refuse to share a model whose averages are over so few rows that they tell on them."""
+        counts = self.columns.values[self.preparation.names].count()
+        if counts.min() < FEWEST_TO_CAP:
+            raise TableError(
+                f"Will not save a model: {counts.idxmin()!r} has {counts.min()} values, and with fewer than "
+                f"{FEWEST_TO_CAP} the model could give them away."
+            )
+        smallest, fewest = int(self.profile.sizes[1:].min()), SMALLEST_GROUP
+        if isinstance(self.rule, Mixture):
+            # The covariance of fewer rows than columns is flat, and those rows lie in it.
+            fewest += len(self.preparation.numbers)
+        if smallest < fewest:
+            raise TableError(
+                f"Will not save a model: a segment has {smallest} row{'s' * (smallest > 1)}, and with fewer "
+                f"than {fewest} the model could give them away. Ask for fewer segments with -k."
+            )
+
+
+def needs_rows(algorithm: str) -> str:
+    saved = ", ".join(name for name, each in ALGORITHMS.items() if each.saved)
+    return f"A model of {algorithm} would have to hold your rows; those that can make one are {saved}."
+
+
+def find_segments(columns: Columns, request: Request) -> Findings:
+    kinds = ALGORITHMS.get(request.algorithm, AUTO)
+    with step("Preparing the columns", request.verbose):
+        preparation = prepare(columns, request.scaling, kinds.numbers, kinds.categories)
+        rows, extremes = preparation.rows(columns.values), preparation.extremes(columns.values)
+        outliers = np.isin(np.arange(len(rows)), extremes["row"])
+        apart = outliers & request.outlier_class
+        order = _shuffled(rows, request.seed)
+        name = suited(request.algorithm, preparation)
+        sample = order[~apart[order]][: ALGORITHMS[name].most_rows]
+    method = Method.for_rows(name, rows[sample], len(preparation.numbers), request.seed, request.backend)
+    trials = run_trials(method, rows[sample], request.k, request.verbose)
+    chosen = next(trial for trial in trials if trial.k == request.k) if request.k else choose(trials)
+
+    with step("Describing the segments", request.verbose):
+        verdict = judge(method, rows[sample], chosen)
+        rule, clusters = _label(method, chosen, rows, sample, apart)
+        outliers |= clusters < 0
+        clusters[apart] = -1
+        segments = _by_size(clusters, order)
+        labels = np.append(segments, 0)[clusters]
+        described = profile(columns, labels)
+        pictured = order[:_PICTURED_ROWS]
+        names = name_segments(described, preparation, columns.values.iloc[pictured])
+    found = (rule, segments, labels, outliers, extremes, described, names, pictured)
+    return Findings(
+        request, columns, preparation, method, trials, chosen, verdict, *found, method.points(rows[pictured])
+    )
+
+
+def _shuffled(rows: np.ndarray, seed: int) -> np.ndarray:
+    """A random order that follows from the rows' values, so that sorting the table changes no segment."""
+    rng = np.random.RandomState(seed)
+    keys = sum(rng.random() * np.nan_to_num(column, nan=-1) for column in rows.T)
+    return np.argsort(keys, kind="stable")[rng.permutation(len(rows))]
+
+
+def _label(
+    method: Method, chosen: Trial, rows: np.ndarray, sample: np.ndarray, apart: np.ndarray
+) -> tuple[Rule | None, np.ndarray]:
+    """Every row's cluster, or −1, and the rule that gives it. No cluster is empty, `apart` rows aside."""
+    found = np.unique(chosen.labels[chosen.labels >= 0])
+    if not method.algorithm.saved:
+        labels = np.where(chosen.labels < 0, -1, np.searchsorted(found, chosen.labels))
+        clusters, rest = np.empty(len(rows), int), np.setdiff1d(np.arange(len(rows)), sample)
+        clusters[sample] = labels
+        if len(rest):
+            neighbours = Centres(rows[sample], method.numbers, 0.0)
+            clusters[rest] = labels[neighbours.clusters(rows[rest], method.backend)]
+        return None, clusters
+    rule = method.rule(chosen.estimator, rows[~apart] if apart.any() else rows).only(found)
+    clusters = rule.clusters(rows, method.backend)
+    if len(used := np.flatnonzero(np.bincount(clusters[~apart]))) < len(found):
+        rule = rule.only(used)
+        clusters = rule.clusters(rows, method.backend)
+    return rule, clusters.astype(int)
+
+
+def _by_size(clusters: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Each cluster's segment number: 1 for the largest; of equals, the first met in `order`."""
+    met = clusters[order]
+    _, first, sizes = np.unique(met[met >= 0], return_index=True, return_counts=True)
+    return np.argsort(np.lexsort((first, -sizes))) + 1

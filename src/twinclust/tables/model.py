@@ -1,0 +1,162 @@
+"""What puts new rows in the same segments, and its JSON form. It holds averages and counts, never a row."""
+
+import json
+from dataclasses import asdict, dataclass
+from math import inf, isfinite
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from twinclust.tables.columns import Reading
+from twinclust.tables.errors import TableError
+from twinclust.tables.naming import OUTLIERS
+from twinclust.tables.preparing import Preparation
+from twinclust.tables.rules import Centres, Mixture, Rule
+from twinclust.tables.scaling import LARGEST, SCALINGS, Scale
+
+FORMAT, VERSION = "twinclust segments", 1
+_MAX_BYTES = 200_000_000
+
+
+@dataclass(frozen=True)
+class Model:
+    """Segments, apart from the table that they came from.
+
+    Attributes:
+        segments: the segment number of each of the rule's clusters.
+        names, sizes: indexed by segment number; 0 is the outliers' class.
+        outliers: how many rows were outliers.
+        outlier_class: whether outliers go to segment 0.
+    """
+
+    algorithm: str
+    preparation: Preparation
+    rule: Rule
+    segments: np.ndarray
+    names: list[str]
+    sizes: list[int]
+    outliers: int
+    outlier_class: bool
+
+
+def to_json(model: Model) -> str:
+    preparation, rule = model.preparation, model.rule
+    numbers = [
+        reading.to_json() | {key: value if isfinite(value) else None for key, value in asdict(scale).items()}
+        for reading, scale in zip(preparation.numbers, preparation.scales, strict=True)
+    ]
+    segments = [
+        {"segment": segment, "name": model.names[segment], "size": model.sizes[segment]} | _cluster(rule, i)
+        for i, segment in enumerate(model.segments.tolist())
+    ]
+    stored = {
+        "format": FORMAT,
+        "version": VERSION,
+        "algorithm": model.algorithm,
+        "scaling": preparation.scaling,
+        "gamma": rule.gamma if isinstance(rule, Centres) and preparation.categories else None,
+        "outliers": {"count": model.outliers, "own_class": model.outlier_class},
+        "numbers": numbers,
+        "categories": [reading.to_json() for reading in preparation.categories],
+        "segments": segments,
+    }
+    return json.dumps(stored, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _cluster(rule: Rule, i: int) -> dict[str, Any]:
+    if isinstance(rule, Mixture):
+        weight, mean, covariance = (part[i].tolist() for part in rule)
+        return {"weight": weight, "centre": mean, "covariance": covariance}
+    centre, modes = np.split(rule.centres[i], [rule.numbers])
+    return {"centre": centre.tolist(), "modes": modes.astype(int).tolist()}
+
+
+def read_model(path: str | Path) -> Model:
+    """The model in a file. Anything else is a `TableError`."""
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            stored = json.loads(file.read(_MAX_BYTES))
+    except OSError as error:
+        raise TableError(f"Cannot read {path.name}: {error.strerror or error}.") from None
+    except (ValueError, RecursionError):
+        raise TableError(f"{path.name} is damaged, or is not a model: it is not valid JSON.") from None
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise TableError(f"{path.name} is not a model from `twinclust cluster --model`.")
+    if stored.get("version") != VERSION:
+        raise TableError(
+            f"{path.name} has format version {str(stored.get('version'))[:20]}, and this twinclust reads "
+            f"version {VERSION}; upgrade twinclust."
+        )
+    try:
+        return _parse(stored)
+    except (KeyError, TypeError, ValueError, IndexError, OverflowError) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else "some values are not valid"
+        raise TableError(f"The model {path.name} is damaged: {reason}.") from None
+
+
+def _parse(stored: dict[str, Any]) -> Model:
+    preparation, listed = _preparation(stored), stored["segments"]
+    segments = [each["segment"] for each in listed]
+    _require(len(segments) > 0 and sorted(segments) == list(range(1, len(segments) + 1)))
+    ordered = sorted(listed, key=lambda each: each["segment"])
+    count, own_class = stored["outliers"]["count"], stored["outliers"]["own_class"]
+    names = [OUTLIERS, *(each["name"] for each in ordered)]
+    sizes = [count if own_class else 0, *(each["size"] for each in ordered)]
+    _require(all(isinstance(text, str) for text in (stored["algorithm"], *names)) and type(own_class) is bool)
+    _require(all(type(size) is int and 0 <= size < 2**53 for size in (count, *sizes)) and sum(sizes) > 0)
+    rule = _rule(stored, preparation)
+    return Model(
+        stored["algorithm"], preparation, rule, np.array(segments, int), names, sizes, count, own_class
+    )
+
+
+def _preparation(stored: dict[str, Any]) -> Preparation:
+    numbers, scales = [], []
+    for column in stored["numbers"]:
+        fields = {key: column[key] for key in Scale.__dataclass_fields__}
+        numbers.append(Reading.from_json({key: column[key] for key in column if key not in fields}))
+        caps = {key: cap for key, cap in (("low", -inf), ("high", inf)) if fields[key] is None}
+        scale = Scale(**caps | {key: float(_array(fields[key])) for key in fields if key not in caps})
+        _require(scale.low < scale.high and scale.log_unit >= 0 and min(scale.deviation, scale.width) > 0)
+        scales.append(scale)
+    categories = [Reading.from_json(column) for column in stored["categories"]]
+    preparation = Preparation(tuple(numbers), tuple(scales), tuple(categories), stored["scaling"])
+    kinds = ["number"] * len(numbers) + ["category"] * len(categories)
+    _require([reading.kind for reading in preparation.readings] == kinds and preparation.scaling in SCALINGS)
+    _require(0 < len(kinds) == len(set(preparation.names)))
+    return preparation
+
+
+def _rule(stored: dict[str, Any], preparation: Preparation) -> Rule:
+    def gather(key: str, *shape: int) -> np.ndarray:
+        return np.array([_array(each[key], *shape) for each in stored["segments"]])
+
+    width, categories = len(preparation.numbers), preparation.categories
+    if stored["algorithm"] == "gmm":
+        mixture = Mixture(gather("weight"), gather("centre", width), gather("covariance", width, width))
+        np.linalg.cholesky(mixture.covariances)  # raises unless each is a covariance
+        _require(not categories and (mixture.weights > 0).all())
+        return mixture
+    modes = gather("modes", len(categories))
+    _require(
+        all(
+            np.isin(codes, range(len(each.levels))).all()
+            for codes, each in zip(modes.T, categories, strict=True)
+        )
+    )
+    gamma = float(_array(stored["gamma"])) if categories else 0.0
+    _require(gamma >= 0)
+    return Centres(np.hstack([gather("centre", width), modes]), width, gamma)
+
+
+def _array(stored: Any, *shape: int) -> np.ndarray:
+    values = np.array(stored)
+    _require(values.dtype.kind in "if" and values.shape == shape and (np.abs(values) <= LARGEST**2).all())
+    return values.astype(float)
+
+
+def _require(condition: Any) -> None:
+    if not condition:
+        raise ValueError

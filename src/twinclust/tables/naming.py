@@ -1,0 +1,116 @@
+"""Name each segment for what sets it apart: "High income, low visits"."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from twinclust.tables.preparing import SMALLEST_GROUP, Preparation
+from twinclust.tables.profiles import Category, Measure, Profile
+
+OUTLIERS = "Outliers"
+_ORDINARY = "Near the average"
+# In deviations from everyone's mean: the least that is worth a word.
+NOTICEABLE = 0.3
+# Two columns that are correlated this much say the same thing twice.
+_REDUNDANT = 0.7
+_LONGEST_WORDS = 32
+_ANSWERS = dict.fromkeys(["1", "yes", "y", "true"], "yes") | dict.fromkeys(["0", "no", "n", "false"], "no")
+
+
+class Trait(NamedTuple):
+    strength: float
+    column: str
+    words: str
+
+
+def name_segments(profile: Profile, preparation: Preparation, sample: pd.DataFrame) -> list[str]:
+    """Distinct names, indexed by segment number. They quote no number and no rare category."""
+    alike = sample[[reading.name for reading in preparation.numbers]].rank().corr().abs() > _REDUNDANT
+    segments = range(1, len(profile.sizes))
+    traits = {segment: _traits(profile, preparation, segment, alike) for segment in segments}
+    lengths = dict.fromkeys(segments, 2)
+
+    def words(segment: int) -> list[str]:
+        return [trait.words for trait in traits[segment][: lengths[segment]]]
+
+    uses = Counter(frozenset(words(segment)) for segment in segments)
+    lengths = {segment: 2 + (uses[frozenset(words(segment))] > 1) for segment in segments}
+    names = {segment: ", ".join(words(segment)) or _ORDINARY for segment in segments}
+    for name in dict.fromkeys(names.values()):
+        namesakes = [segment for segment in segments if names[segment] == name]
+        if len(namesakes) > 1:
+            namesakes.sort(key=lambda segment: -sum(trait.strength for trait in traits[segment][:1]))
+            if name.startswith(("high ", "low ")):
+                names[namesakes.pop(0)] = f"very {name}"
+            for place, segment in enumerate(namesakes[1:], 2):
+                names[segment] = f"{name} ({place})"
+    return [OUTLIERS, *(name[0].upper() + name[1:] if name[0].isascii() else name for name in names.values())]
+
+
+def _traits(profile: Profile, preparation: Preparation, segment: int, alike: pd.DataFrame) -> list[Trait]:
+    """What the shaping columns say of a segment, strongest first, without saying anything twice."""
+    shaping = set(preparation.names)
+    found = [
+        Trait(strength(measure, segment), measure.name, compared(measure.name, measure.effects[segment] > 0))
+        for measure in profile.measures
+        if measure.name in shaping
+    ]
+    for category in profile.categories:
+        if category.name in shaping:
+            found.extend(_majority(category, segment))
+    kept: list[Trait] = []
+    for trait in sorted(found, key=lambda trait: -trait.strength):
+        repeats = any(trait.column in alike and alike[trait.column].get(other.column) for other in kept)
+        if trait.strength >= NOTICEABLE and not repeats and len(kept) < 3:
+            kept.append(trait)
+    return kept
+
+
+def strength(measure: Measure, segment: int) -> float:
+    """How much a column sets a segment apart. It counts for less where only the mean shows it."""
+    effect, shift = measure.effects[segment], measure.shifts[segment]
+    if np.isnan(effect) or effect * shift < 0:
+        return 0.0
+    return float(abs(effect) * (1 if shift else 0.6))
+
+
+def compared(column: str, high: bool) -> str:
+    """Words for being high, or low, in a column."""
+    words = plain_words(column)
+    if re.fullmatch(r"(customer |client )?age( years)?", words, re.IGNORECASE):
+        return "older" if high else "younger"
+    if re.fullmatch(r"year (of )?birth|birth ?year", words):
+        return "younger" if high else "older"
+    return f"{'high' if high else 'low'} {words}"
+
+
+def _majority(category: Category, segment: int) -> Iterator[Trait]:
+    """The level that most of a segment has, if there is one."""
+    level = int(category.counts[segment, :-1].argmax())
+    if category.rates[segment, level] > 0.5 and category.counts[segment, level] >= SMALLEST_GROUP:
+        words = (
+            f"{plain_words(category.name)}: {_short((answers(category.levels) or category.levels)[level])}"
+        )
+        yield Trait(category.effects[segment, level], category.name, words)
+
+
+def answers(levels: list[str]) -> list[str]:
+    """The levels as "yes" and "no", if that is what they are."""
+    said = [_ANSWERS.get(level.casefold(), "") for level in levels]
+    return said if sorted(said) == ["no", "yes"] else []
+
+
+def plain_words(column: str) -> str:
+    """A column's name as words in a sentence: `Annual_Income (k$)` is "annual income"."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", re.sub(r"(?<=\S) *[(\[].*[)\]]$", "", column)).split()
+    shouted = column.isupper() and column.isascii() and len(column) > 3
+    lowered = [word.lower() if word.isascii() and (shouted or word[1:].islower()) else word for word in words]
+    return _short(" ".join(lowered) or column)
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST_WORDS else text[: _LONGEST_WORDS - 3].rstrip() + "..."

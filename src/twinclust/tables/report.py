@@ -1,0 +1,176 @@
+"""The report: one page that tells a marketer what the segments are and how far to trust them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from twinclust.pages import render
+from twinclust.tables import charts
+from twinclust.tables.finding import Findings
+from twinclust.tables.naming import NOTICEABLE, answers, strength
+from twinclust.tables.profiles import Category, Measure
+from twinclust.tables.scaling import OUTLIER_DEVIATIONS
+from twinclust.tables.trials import SMALLEST_SHARE, STABLE, Trial
+from twinclust.tables.wording import VERDICTS, amount, counted, percent
+
+_CARD_MEASURES, _CARD_RATES = 5, 3
+_LEVELS_SHOWN = 8
+_OUTLIERS_SHOWN = 20
+_FULL_COLOUR = 1.5  # deviations from everyone
+_SCALINGS = {
+    "standard": "Numbers were standardised, so that each column counts equally whatever its unit.",
+    "min-max": "Numbers were scaled to run from 0 to 1, so that no column's unit decides the result.",
+    "robust": "Numbers were scaled by their middle half, so that no column's unit decides the result.",
+    "none": "Numbers were not scaled, so the columns with the largest numbers count most.",
+}
+
+
+class Cell(NamedTuple):
+    text: str
+    heat: float  # from −1, far below everyone, to 1, far above
+
+
+class Line(NamedTuple):
+    """One column or level: on a card, with one cell; in a table, with a cell for each segment."""
+
+    name: str
+    cells: list[Cell]
+    everyone: str
+
+
+def report_page(found: Findings, source: str, notes: list[str]) -> str:
+    profile, segments = found.profile, found.profile.segments
+    rates = [(category, _rate_lines(category, segments)) for category in profile.categories]
+    return render(
+        "report.html",
+        found=found,
+        source=source,
+        notes=notes,
+        rows=len(found.labels),
+        segments=segments,
+        names=found.names,
+        sizes=profile.sizes.tolist(),
+        shaping=found.preparation.names,
+        verdict=VERDICTS[found.verdict.kind],
+        cards={segment: _card(found, segment) for segment in segments},
+        medians=[_median_line(measure, segments) for measure in profile.measures],
+        rates=rates,
+        bubbles=charts.bubble_map(found),
+        scatter=charts.scatter(found),
+        remarks=[_remark(found, trial) for trial in found.trials],
+        extremes=list(_extremes(found)),
+        columns=[(name, *_treatment(found, name)) for name in found.columns.names],
+        scaling=_SCALINGS[found.preparation.scaling],
+        blank_rows=int(found.columns.values[found.preparation.names].isna().all(axis=1).sum()),
+        limits={"stable": STABLE, "smallest": SMALLEST_SHARE, "deviations": OUTLIER_DEVIATIONS},
+        counted=counted,
+        percent=percent,
+    )
+
+
+def _heat(deviations: float) -> float:
+    return round(float(np.clip(np.nan_to_num(deviations) / _FULL_COLOUR, -1, 1)), 2)
+
+
+def _median_line(measure: Measure, segments: list[int]) -> Line:
+    cells = [Cell(measure.text(measure.medians[each]), _heat(measure.shifts[each])) for each in segments]
+    return Line(measure.name, cells, measure.text(measure.median))
+
+
+def _card(found: Findings, segment: int) -> tuple[list[Line], list[Line]]:
+    """The numbers and the categories that set a segment apart most."""
+    shaping = set(found.preparation.names)
+    ranked = sorted(
+        found.profile.measures, key=lambda each: (each.name not in shaping, -strength(each, segment))
+    )
+    measures = [_card_line(measure, segment) for measure in ranked[:_CARD_MEASURES]]
+
+    notable = []
+    for category in found.profile.categories:
+        levels = _telling_levels(category)
+        effects = category.effects[segment, levels]
+        # Of several levels, say which one a segment has more of, not which it lacks.
+        best = int(effects.argmax())
+        if (effect := abs(effects[best]) if len(levels) == 1 else effects[best]) >= NOTICEABLE * 0.8:
+            line = _rate_line(category, levels[best], [segment])
+            notable.append((effect, line._replace(name=f"{category.name}: {line.name}")))
+    notable.sort(key=lambda each: -each[0])
+    return measures, [line for _, line in notable[: _CARD_RATES + (_CARD_MEASURES - len(measures)) // 2]]
+
+
+def _card_line(measure: Measure, segment: int) -> Line:
+    """The median, or the mean where most rows have one value and only the mean shows the difference."""
+    if measure.medians[segment] != measure.median or strength(measure, segment) < NOTICEABLE / 2:
+        return _median_line(measure, [segment])
+    cell = Cell(measure.text(measure.means[segment]), _heat(measure.effects[segment]))
+    return Line(f"{measure.name} (average)", [cell], measure.text(measure.mean))
+
+
+def _telling_levels(category: Category) -> list[int]:
+    """The commonest levels; of yes and no, only yes."""
+    said = answers(category.levels)
+    return [said.index("yes")] if "yes" in said else list(range(min(len(category.levels), _LEVELS_SHOWN)))
+
+
+def _rate_line(category: Category, level: int, segments: list[int]) -> Line:
+    rates, effects = category.rates[:, level], category.effects[:, level]
+    cells = [Cell(percent(rates[each]), _heat(effects[each])) for each in segments]
+    return Line([*category.levels, "(blank)"][level], cells, percent(category.overall[level]))
+
+
+def _rate_lines(category: Category, segments: list[int]) -> list[Line]:
+    if len(category.levels) > _LEVELS_SHOWN + 1:
+        first, others, blank = np.split(category.counts, [_LEVELS_SHOWN, -1], axis=1)
+        levels = [*category.levels[:_LEVELS_SHOWN], f"({others.shape[1]} others)"]
+        category = Category(category.name, levels, np.column_stack([first, others.sum(axis=1), blank]))
+    shown = _telling_levels(category) if len(category.levels) == 2 else range(len(category.levels))
+    blanks = [len(category.levels)] * bool(category.overall[-1] >= 0.005)
+    return [_rate_line(category, level, segments) for level in [*shown, *blanks]]
+
+
+def _remark(found: Findings, trial: Trial) -> str:
+    """Why a number of segments was or was not chosen."""
+    if trial is found.chosen:
+        return "Your choice" if found.request.k else "Chosen"
+    if not trial.sizeable:
+        return "One is very small"
+    if not trial.stable:
+        return "Not steady"
+    if trial.k == 2:
+        return "Sound, but coarse"
+    return "Also sound"
+
+
+def _extremes(found: Findings) -> Iterator[tuple[int, str, str, str, int]]:
+    """The worst outliers: row in the labelled table, column, value, everyone's median and segment."""
+    measures = {measure.name: measure for measure in found.profile.measures}
+    for row, name, _ in found.extremes.head(_OUTLIERS_SHOWN).itertuples(index=False):
+        measure, value = measures[name], found.columns.values[name].iloc[row]
+        yield row + 2, name, measure.text(value), measure.text(measure.median), found.labels[row]
+
+
+def _treatment(found: Findings, name: str) -> tuple[str, str]:
+    """A column's part, and what was done to it."""
+    columns = found.columns
+    if name in columns.left_out:
+        return "Left out", f"It {columns.left_out[name]}."
+    values, reading = columns.values[name], columns.readings[name]
+    shaping = next((each for each in found.preparation.readings if each.name == name), None)
+    gaps, scale = int(values.isna().sum()), columns.scales.get(name)
+    done = ["Numbers" if scale else f"{len(reading.levels):,} categories"]
+    if not shaping or not scale:
+        done += [counted(gaps, "gap")] * bool(gaps)
+        if shaping and (rare := len(reading.levels) - len(shaping.levels)):
+            done.append(f"{rare:,} too rare to count")
+        return "Shapes" if shaping else "Describes", f"{'; '.join(done)}."
+
+    if gaps:
+        done.append(f"{counted(gaps, 'gap')} filled with the median")
+    if found.preparation.scaling != "none":
+        if capped := int(((values < scale.low) | (values > scale.high)).sum()):
+            years = next(each.years for each in found.profile.measures if each.name == name)
+            low, high = (amount(cap, reading.unit, years) for cap in (scale.low, scale.high))
+            done.append(f"{counted(capped, 'value')} pulled in to between {low} and {high}")
+        done += ["long tail shortened"] * bool(scale.log_unit)
+    return "Shapes", f"{'; '.join(done)}."

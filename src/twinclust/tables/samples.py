@@ -1,0 +1,36 @@
+"""Made-up customers, for trying the commands without a file."""
+
+import numpy as np
+import pandas as pd
+
+# Share; age; income; orders a year; an order's value; days since the last; subscribing; buying online.
+_KINDS = np.array(
+    [
+        (0.34, 41, 52_000, 14, 38, 16, 0.55, 0.50),
+        (0.27, 25, 27_000, 5, 22, 45, 0.30, 0.85),
+        (0.22, 58, 44_000, 2, 55, 210, 0.12, 0.20),
+        (0.17, 47, 98_000, 8, 165, 28, 0.70, 0.40),
+    ]
+)
+
+
+def sample_customers(count: int = 1200, seed: int = 0) -> pd.DataFrame:
+    """A shop's customers, of four overlapping kinds, with a few gaps and one mistyped income."""
+    rng = np.random.RandomState(seed)
+    _, age, income, orders, value, days, subscribing, online = _KINDS[rng.choice(4, count, p=_KINDS[:, 0])].T
+    incomes = np.round(income * rng.lognormal(0, 0.18, count), -2)
+    incomes[rng.random(count) < 0.02] = np.nan
+    incomes[count // 3] = 4_500_000
+    return pd.DataFrame(
+        {
+            "Customer ID": [f"C{number:05}" for number in range(1, count + 1)],
+            "Age": np.maximum(18, rng.normal(age, age / 8)).round(),
+            "Income": incomes,
+            "Orders per year": 1 + rng.poisson(orders - 1),
+            "Order value": (value * rng.lognormal(0, 0.25, count)).round(2),
+            "Days since last order": (days * rng.lognormal(0, 0.4, count)).round(),
+            "Channel": np.where(rng.random(count) < online, "Online", "Shop"),
+            "Newsletter": np.where(rng.random(count) < subscribing, "Yes", "No"),
+            "Region": rng.choice(["North", "South", "East", "West"], count),
+        }
+    )

@@ -1,0 +1,173 @@
+"""Try several numbers of segments, choose one that people can use, and judge how real it is."""
+
+import warnings
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+import twinclust
+from twinclust.selection.stability import stability
+from twinclust.tables.algorithms import Method
+from twinclust.tables.errors import TableError
+from twinclust.tables.progress import step
+
+MOST_SEGMENTS = 30
+SMALLEST_SHARE = 0.05
+STABLE = 0.8
+_COUNTS = range(2, 9)
+_AS_GOOD = 0.01
+_CLEAR, _CLEAR_LEAD = 0.5, 0.15
+_REAL_LEAD = 0.05
+# The silhouette takes every pair of rows; on this many it is good to about 0.005.
+_SCORED_ROWS = 3_000
+_REPEATS = 5
+# Canopies and dense patches with less of the table than this are not segments.
+_SPECK = 0.02
+# A column with no more values than this has gaps between them that are not groups.
+_STEPS = 20
+
+
+class Trial(NamedTuple):
+    """One fit to the sample. `labels` are −1 for rows in no cluster."""
+
+    estimator: Any
+    labels: np.ndarray
+    silhouette: float
+    stability: float
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.unique(self.labels[self.labels >= 0], return_counts=True)[1]
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def smallest(self) -> float:
+        """The smallest segment's share of the rows."""
+        return float(self.sizes.min() / len(self.labels))
+
+    @property
+    def sizeable(self) -> bool:
+        return self.smallest >= SMALLEST_SHARE and self.sizes.min() > 1
+
+    @property
+    def stable(self) -> bool:
+        return self.stability >= STABLE
+
+
+class Verdict(NamedTuple):
+    """How real the segments are.
+
+    Attributes:
+        kind: "distinct" groups, "overlapping" ones, "unstable" ones, or mere "slices".
+        silhouette: from −1 to 1, how much nearer rows are to their own segment than to the next.
+        shuffled: the silhouette of the same table with each column shuffled, which has no pattern left.
+        stability: from 0 to 1, how well the segments come back when a fifth of the rows is left out.
+    """
+
+    kind: str
+    silhouette: float
+    shuffled: float
+    stability: float
+
+
+def run_trials(method: Method, rows: np.ndarray, k: int | None, shown: bool) -> list[Trial]:
+    """Fit and score each candidate, keeping one for each number of segments. `rows` are in random order."""
+    options = _candidates(method, rows, k)
+    trials: dict[int, Trial] = {}
+    with step("Trying numbers of segments", shown, len(options)) as bar:
+        for chosen in options:
+            estimator = method.estimator(rows, **chosen)
+            labels = _labels(method, estimator, rows)
+            if labels.max() > labels[labels >= 0].min(initial=len(rows)):
+                trial = Trial(estimator, labels, _silhouette(method, rows, labels), 0.0)
+                if trial.k not in trials or trial.silhouette > trials[trial.k].silhouette:
+                    trials[trial.k] = trial._replace(stability=_stability(method, estimator, rows))
+            bar.update()
+    if not trials or (k and k not in trials):
+        wanted = f"{k} segments" if k else "two segments"
+        raise TableError(
+            f"Could not find {wanted} here with {method.algorithm.title}; try another --algorithm."
+        )
+    return [trials[count] for count in sorted(trials)]
+
+
+def _candidates(method: Method, rows: np.ndarray, k: int | None) -> list[dict[str, Any]]:
+    most = min(len(np.unique(np.nan_to_num(rows, nan=-1), axis=0)), len(rows) // 2)
+    if (k or 2) > most:
+        raise TableError(f"This table has too few different rows for {k or 2} segments; {most} is the most.")
+    if method.name == "dbscan":
+        raise NotImplementedError
+    if method.name == "canopy":
+        raise NotImplementedError
+    return [{"n_clusters": count} for count in sorted({*_COUNTS, k or 2}) if count <= most]
+
+
+def _labels(method: Method, estimator: Any, rows: np.ndarray) -> np.ndarray:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        labels = np.asarray(estimator.fit_predict(rows))
+    if method.algorithm.takes_k:
+        return labels
+    sizes = np.bincount(labels + 1)[labels + 1]
+    return np.where(sizes >= max(_SPECK * len(rows), 2), labels, -1)
+
+
+def _silhouette(method: Method, rows: np.ndarray, labels: np.ndarray) -> float:
+    """The mean over the rows, where one in no cluster scores 0."""
+    inside = np.flatnonzero(labels[:_SCORED_ROWS] >= 0)
+    if not 1 < len(np.unique(labels[inside])) < len(inside):
+        return 0.0
+    score = twinclust.silhouette_score(method.points(rows[inside]), labels[inside], backend=method.backend)
+    return float(score) * len(inside) / min(len(rows), _SCORED_ROWS)
+
+
+def _stability(method: Method, estimator: Any, rows: np.ndarray) -> float:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return stability(estimator, rows, repeats=_REPEATS, random_state=method.seed)
+
+
+def choose(trials: list[Trial]) -> Trial:
+    """The fewest segments that are about as well separated as any, among those large and stable enough.
+
+    Two segments usually score best and are seldom of use, so they must win clearly.
+    """
+    sizeable = [trial for trial in trials if trial.sizeable]
+    pool = [trial for trial in sizeable if trial.stable] or sizeable or trials
+    more = [trial for trial in pool if trial.k > 2]
+    best = max((trial.silhouette for trial in more), default=-1)
+    if not more or (pool[0].k == 2 and pool[0].silhouette >= max(_CLEAR, best + _CLEAR_LEAD)):
+        return pool[0]
+    return next(trial for trial in more if trial.silhouette >= best - _AS_GOOD)
+
+
+def judge(method: Method, rows: np.ndarray, trial: Trial) -> Verdict:
+    """Compare a trial with the same fit to tables that have no groups.
+
+    Shuffling each column undoes every link between columns. That is not enough to call groups distinct: one
+    long cloud beats it, and groups within a single column do not. So those must also beat one smooth cloud
+    of the table's own shape.
+    """
+    rng = np.random.RandomState(method.seed)
+
+    def score(table: np.ndarray) -> float:
+        return _silhouette(method, table, _labels(method, clone(trial.estimator), table))
+
+    shuffles = range(3 if len(rows) < _SCORED_ROWS else 1)
+    shuffled = fmean(score(np.column_stack([rng.permutation(column) for column in rows.T])) for _ in shuffles)
+    leads = trial.silhouette - shuffled >= _REAL_LEAD
+    distinct = trial.stable and trial.silhouette >= _CLEAR
+    if method.numbers < rows.shape[1]:
+        distinct = distinct and leads
+    elif distinct:
+        smooth = all(len(np.unique(column)) > _STEPS for column in rows.T)
+        cloud = rng.multivariate_normal(rows.mean(axis=0), np.atleast_2d(np.cov(rows.T)), len(rows), "ignore")
+        distinct = (leads or smooth) and trial.silhouette - score(cloud) >= _CLEAR_LEAD
+    kind = (
+        "distinct" if distinct else "slices" if not leads else "overlapping" if trial.stable else "unstable"
+    )
+    return Verdict(kind, trial.silhouette, shuffled, trial.stability)
