@@ -18,6 +18,10 @@ NOTICEABLE = 0.3
 # Two columns that are correlated this much say the same thing twice.
 _REDUNDANT = 0.7
 _LONGEST_WORDS = 32
+_COUNTED = re.compile(
+    r"(?:num|number of|no of) (.+)"
+    r"|((?:children|kids|dependents|visits|orders|claims|sales|days|weeks|months|years)(?: (?:per|since|as|on|to) .+)?)"
+)
 _ANSWERS = dict.fromkeys(["1", "yes", "y", "true"], "yes") | dict.fromkeys(["0", "no", "n", "false"], "no")
 
 
@@ -67,6 +71,8 @@ def _traits(profile: Profile, preparation: Preparation, segment: int, alike: pd.
         repeats = any(trait.column in alike and alike[trait.column].get(other.column) for other in kept)
         if trait.strength >= NOTICEABLE and not repeats and len(kept) < 3:
             kept.append(trait)
+    if len(kept) == 1 < len(shaping) and sum(trait.strength >= NOTICEABLE for trait in found) == 1:
+        kept.append(Trait(0, "", "otherwise average"))
     return kept
 
 
@@ -85,6 +91,8 @@ def compared(column: str, high: bool) -> str:
         return "older" if high else "younger"
     if re.fullmatch(r"year (of )?birth|birth ?year", words):
         return "younger" if high else "older"
+    if things := _COUNTED.fullmatch(words):
+        return f"{'more' if high else 'fewer'} {things[1] or things[2]}"
     return f"{'high' if high else 'low'} {words}"
 
 
@@ -106,7 +114,8 @@ def answers(levels: list[str]) -> list[str]:
 
 def plain_words(column: str) -> str:
     """A column's name as words in a sentence: `Annual_Income (k$)` is "annual income"."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", re.sub(r"(?<=\S) *[(\[].*[)\]]$", "", column)).split()
+    bare = re.sub(r"(?<=\S)( *[(\[].*[)\]]|_([mck]m|k?g|usd|eur|gbp))$", "", column)
+    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", bare).split()
     shouted = column.isupper() and column.isascii() and len(column) > 3
     lowered = [word.lower() if word.isascii() and (shouted or word[1:].islower()) else word for word in words]
     return _short(" ".join(lowered) or column)

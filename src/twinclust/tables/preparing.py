@@ -16,6 +16,8 @@ from twinclust.tables.scaling import FEWEST_TO_CAP, Scale, fit_scale
 # Fewer rows than this could be told apart in a saved model, so no segment or category in one is smaller.
 SMALLEST_GROUP = 5
 _MOST_LEVELS = 50
+# Parts of a date say when a row was recorded, not what it is like.
+_CALENDAR = ("year", "quarter", "month", "week", "weekday", "day")
 _WHY_LEFT_OUT = {
     "date": "holds dates",
     "identifier": "looks like an identifier",
@@ -124,6 +126,9 @@ def prepare(columns: Columns, scaling: str, numbers: bool, categories: bool | No
     Otherwise each segment would tend to be one gender or one region, which anybody can do without clustering.
     """
     numeric = [reading for reading in columns.candidates if reading.kind == "number" and numbers]
+    measured = [reading for reading in numeric if reading.name.casefold() not in _CALENDAR]
+    if len(measured) >= 2 and not columns.named:
+        numeric = measured
     if categories is None:
         categories = columns.named or len(numeric) < 2
     common = [

@@ -37,7 +37,7 @@ class Mixture(NamedTuple):
     covariances: np.ndarray
 
     def clusters(self, rows: np.ndarray, backend: str) -> np.ndarray:
-        raise NotImplementedError
+        return np.asarray(twin(backend).likeliest_components(rows, twin(backend).prepare_mixture(*self)))
 
     def only(self, clusters: np.ndarray) -> "Mixture":
         return Mixture(*(part[clusters] for part in self))

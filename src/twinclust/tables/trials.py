@@ -1,7 +1,9 @@
 """Try several numbers of segments, choose one that people can use, and judge how real it is."""
 
 import warnings
-from statistics import fmean
+from math import sqrt
+from random import Random
+from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 import twinclust
-from twinclust.selection.stability import stability
+from twinclust.selection.stability import agreements
 from twinclust.tables.algorithms import Method
 from twinclust.tables.errors import TableError
 from twinclust.tables.progress import step
@@ -23,7 +25,9 @@ _CLEAR, _CLEAR_LEAD = 0.5, 0.15
 _REAL_LEAD = 0.05
 # The silhouette takes every pair of rows; on this many it is good to about 0.005.
 _SCORED_ROWS = 3_000
-_REPEATS = 5
+_REPEATS = 4
+# The repeats stop at 40, or sooner once they have covered this many rows.
+_MOST_REPEATS, _REPEATED_ROWS = 40, 50_000
 # Canopies and dense patches with less of the table than this are not segments.
 _SPECK = 0.02
 # A column with no more values than this has gaps between them that are not groups.
@@ -127,8 +131,15 @@ def _silhouette(method: Method, rows: np.ndarray, labels: np.ndarray) -> float:
 
 
 def _stability(method: Method, estimator: Any, rows: np.ndarray) -> float:
+    """Repeat until it is clear on which side of `STABLE` the mean lies, so that the seed seldom decides k."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return stability(estimator, rows, repeats=_REPEATS, random_state=method.seed)
+        rng = Random(method.seed)
+        scores: list[float] = []
+        while len(scores) < min(_MOST_REPEATS, _REPEATED_ROWS / len(rows)):
+            scores += agreements(estimator, rows, repeats=_REPEATS, random_state=rng)
+            if abs(fmean(scores) - STABLE) > 3 * stdev(scores) / sqrt(len(scores)):
+                break
+    return fmean(scores)
 
 
 def choose(trials: list[Trial]) -> Trial:
