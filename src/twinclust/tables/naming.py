@@ -20,7 +20,8 @@ _REDUNDANT = 0.7
 _LONGEST_WORDS = 32
 _COUNTED = re.compile(
     r"(?:num|number of|no of) (.+)"
-    r"|((?:children|kids|dependents|visits|orders|claims|sales|days|weeks|months|years)(?: (?:per|since|as|on|to) .+)?)"
+    r"|((?:children|kids|dependents|visits|orders|claims|sales|days|weeks|months|years)"
+    r"(?: (?:per|since|as|on|to) .+)?)"
 )
 _ANSWERS = dict.fromkeys(["1", "yes", "y", "true"], "yes") | dict.fromkeys(["0", "no", "n", "false"], "no")
 

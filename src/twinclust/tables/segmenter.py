@@ -142,7 +142,7 @@ class Segmenter(ClusterMixin, BaseEstimator):
         model = read_model(path)
         outliers = OUTLIER_CHOICES[model.outlier_class]
         stored = {"algorithm": model.algorithm, "scale": model.preparation.scaling, "outliers": outliers}
-        loaded = cls(use=model.preparation.names, **stored | options)
+        loaded = cls(use=model.preparation.names).set_params(**stored | options)
         loaded.model_, loaded._source = model, None
         loaded.names_ = {i: name for i, name in enumerate(model.names) if i or model.outlier_class}
         return loaded
