@@ -7,7 +7,7 @@
 #define EACH_VECTOR UNROLLED for (int i = 0; i < MIXED_TILE / DLANES; i++)
 
 /* Each lane adds one row's squares from left to right. vd_max turns a missing cell's NaN into 0. */
-INLINE void squares(const MixedRows *rows, ptrdiff_t first, const double *centre, double *out) {
+INLINE void squares(const MixedRows *rows, ptrdiff_t first, const double *centre, int has_gaps, double *out) {
     vd totals[MIXED_TILE / DLANES];
     EACH_VECTOR totals[i] = vd_set(0);
     for (ptrdiff_t column = 0; column < rows->number_columns; column++) {
@@ -15,65 +15,70 @@ INLINE void squares(const MixedRows *rows, ptrdiff_t first, const double *centre
         vd target = vd_set(centre[column]);
         EACH_VECTOR {
             vd difference = vd_load(values + i * DLANES) - target;
-            totals[i] += vd_max(difference * difference, vd_set(0));
+            totals[i] += has_gaps ? vd_max(difference * difference, vd_set(0)) : difference * difference;
         }
     }
     EACH_VECTOR vd_store(out + i * DLANES, totals[i]);
 }
 
 /* The steps that read codes, once for each width of code. */
-#define DEFINE_WIDTH(Code)                                                                                      \
-    /* Take from counts[i] the number of columns in which row i holds the centre's code, or none if NULL. */   \
-    INLINE void Code##_discount(const MixedRows *rows, ptrdiff_t first, const int32_t *centre, Code *counts) {  \
-        for (ptrdiff_t column = 0; column < rows->code_columns; column++) {                                     \
-            const Code *codes = (const Code *)rows->codes + column * rows->stride + first;                      \
-            Code code = centre ? (Code)(centre[column] + 1) : 0;                                                \
-            Code##_vector *lanes = (Code##_vector *)counts;                                                     \
-            UNROLLED for (size_t i = 0; i < sizeof(Code) * MIXED_TILE / sizeof *lanes; i++) {                   \
-                Code##_vector values;                                                                           \
-                memcpy(&values, (const char *)codes + i * sizeof values, sizeof values);                        \
-                lanes[i] -= ONE_IF(Code##_vector, values == code);                                              \
-            }                                                                                                   \
-        }                                                                                                       \
-    }                                                                                                           \
-    INLINE void Code##_measure(const MixedRows *rows, ptrdiff_t first, const MixedCentres *centres,             \
-                               int32_t *labels, double *costs, double *all) {                                   \
-        _Alignas(64) Code present[MIXED_TILE], mismatches[MIXED_TILE], fewest[MIXED_TILE], winner[MIXED_TILE];  \
-        double distances[MIXED_TILE], least[MIXED_TILE], leader[MIXED_TILE], gamma = centres->gamma;            \
-        EACH_ROW present[i] = (Code)rows->code_columns;                                                         \
-        Code##_discount(rows, first, NULL, present);                                                            \
-        /* With no numbers, the fewest mismatches win, and the race never leaves the narrow lanes. */           \
-        if (!all && !rows->number_columns && gamma > 0 && centres->k - 1 <= (Code)-1) {                         \
-            EACH_ROW fewest[i] = present[i], winner[i] = 0;                                                     \
-            for (ptrdiff_t centre = 0; centre < centres->k; centre++) {                                         \
-                EACH_ROW mismatches[i] = present[i];                                                            \
-                Code##_discount(rows, first, centres->codes + centre * rows->code_columns, mismatches);         \
-                EACH_ROW winner[i] = mismatches[i] < fewest[i] ? (Code)centre : winner[i];                      \
-                EACH_ROW fewest[i] = MIN(mismatches[i], fewest[i]);                                             \
-            }                                                                                                   \
-            EACH_ROW labels[first + i] = (int32_t)winner[i];                                                    \
-            EACH_ROW costs[first + i] = 0 + gamma * (int32_t)fewest[i];                                         \
-            return;                                                                                             \
-        }                                                                                                       \
-        EACH_ROW least[i] = INFINITY, leader[i] = 0;                                                            \
-        for (ptrdiff_t centre = 0; centre < centres->k; centre++) {                                             \
-            EACH_ROW mismatches[i] = present[i];                                                                \
-            Code##_discount(rows, first, centres->codes + centre * rows->code_columns, mismatches);             \
-            squares(rows, first, centres->numbers + centre * rows->number_columns, distances);                  \
-            EACH_ROW distances[i] += gamma * (int32_t)mismatches[i];                                            \
-            if (all) memcpy(all + centre * rows->stride + first, distances, sizeof distances);                  \
-            else keep_nearer(distances, centre, least, leader);                                                 \
-        }                                                                                                       \
-        if (all) return;                                                                                        \
-        EACH_ROW labels[first + i] = (int32_t)leader[i];                                                        \
-        memcpy(costs + first, least, sizeof least);                                                             \
+#define DEFINE_WIDTH(Code)                                                                                   \
+    /* Take from counts[i] the columns in which row i holds a centre's code (if NULL, holds no code). */     \
+    INLINE void Code##_discount(const MixedRows *rows, ptrdiff_t first, const int32_t *modes,                \
+                                Code *counts) {                                                              \
+        for (ptrdiff_t column = 0; column < rows->code_columns; column++) {                                  \
+            const Code *codes = (const Code *)rows->codes + column * rows->stride + first;                   \
+            Code code = modes ? (Code)(modes[column] + 1) : 0;                                               \
+            Code##_vector *lanes = (Code##_vector *)counts;                                                  \
+            UNROLLED for (size_t i = 0; i < sizeof(Code) * MIXED_TILE / sizeof *lanes; i++) {                \
+                Code##_vector values;                                                                        \
+                memcpy(&values, (const char *)codes + i * sizeof values, sizeof values);                     \
+                lanes[i] -= ONE_IF(Code##_vector, values == code);                                           \
+            }                                                                                                \
+        }                                                                                                    \
+    }                                                                                                        \
+    INLINE void Code##_measure(const MixedRows *rows, ptrdiff_t first, const MixedCentres *centres,          \
+                               int32_t *labels, double *costs, double *all) {                                \
+        _Alignas(64) Code present[MIXED_TILE], mismatches[MIXED_TILE];                                       \
+        _Alignas(64) Code fewest[MIXED_TILE], winner[MIXED_TILE];                                            \
+        double distances[MIXED_TILE], least[MIXED_TILE], leader[MIXED_TILE], gamma = centres->gamma;         \
+        EACH_ROW present[i] = (Code)rows->code_columns;                                                      \
+        Code##_discount(rows, first, NULL, present);                                                         \
+        /* With no numbers, the fewest mismatches win, and the race never leaves the narrow lanes. */        \
+        if (!all && !rows->number_columns && gamma > 0 && centres->k - 1 <= (Code)-1) {                      \
+            EACH_ROW fewest[i] = present[i], winner[i] = 0;                                                  \
+            for (ptrdiff_t centre = 0; centre < centres->k; centre++) {                                      \
+                EACH_ROW mismatches[i] = present[i];                                                         \
+                Code##_discount(rows, first, centres->codes + centre * rows->code_columns, mismatches);      \
+                EACH_ROW winner[i] = mismatches[i] < fewest[i] ? (Code)centre : winner[i];                   \
+                EACH_ROW fewest[i] = MIN(mismatches[i], fewest[i]);                                          \
+            }                                                                                                \
+            EACH_ROW labels[first + i] = (int32_t)winner[i];                                                 \
+            EACH_ROW costs[first + i] = 0 + gamma * (int32_t)fewest[i];                                      \
+            return;                                                                                          \
+        }                                                                                                    \
+        EACH_ROW least[i] = INFINITY, leader[i] = 0;                                                         \
+        for (ptrdiff_t centre = 0; centre < centres->k; centre++) {                                          \
+            EACH_ROW mismatches[i] = present[i];                                                             \
+            Code##_discount(rows, first, centres->codes + centre * rows->code_columns, mismatches);          \
+            const double *numbers = centres->numbers + centre * rows->number_columns;                        \
+            if (rows->has_gaps) squares(rows, first, numbers, 1, distances);                                 \
+            else squares(rows, first, numbers, 0, distances);                                                \
+            EACH_ROW distances[i] += gamma * (int32_t)mismatches[i];                                         \
+            if (all) memcpy(all + centre * rows->stride + first, distances, sizeof distances);               \
+            else keep_nearer(distances, centre, least, leader);                                              \
+        }                                                                                                    \
+        if (all) return;                                                                                     \
+        EACH_ROW labels[first + i] = (int32_t)leader[i];                                                     \
+        memcpy(costs + first, least, sizeof least);                                                          \
     }
 
 /* Strictly less, so a tie stays with the lower centre. */
 INLINE void keep_nearer(const double *distances, ptrdiff_t centre, double *least, double *leader) {
     EACH_VECTOR {
         vd distance = vd_load(distances + i * DLANES), best = vd_load(least + i * DLANES);
-        vd_store(leader + i * DLANES, vd_if_less(distance, best, vd_set(centre), vd_load(leader + i * DLANES)));
+        vd holder = vd_load(leader + i * DLANES);
+        vd_store(leader + i * DLANES, vd_if_less(distance, best, vd_set(centre), holder));
         vd_store(least + i * DLANES, vd_min(distance, best));
     }
 }
@@ -103,7 +108,8 @@ static void nearest(const MixedRows *rows, ptrdiff_t start, ptrdiff_t stop, cons
     measure(*rows, start, stop, *centres, labels, costs, NULL);
 }
 
-static void to_all(const MixedRows *rows, ptrdiff_t start, ptrdiff_t stop, const MixedCentres *centres, double *out) {
+static void to_all(const MixedRows *rows, ptrdiff_t start, ptrdiff_t stop, const MixedCentres *centres,
+                   double *out) {
     if (out) measure(*rows, start, stop, *centres, NULL, NULL, out);
 }
 
@@ -135,7 +141,8 @@ INLINE void add_run(const double *costs, const double *weights, ptrdiff_t count,
     total_add(total, vd_sum(sums[1]));
 }
 
-static void add_costs(const double *costs, const double *weights, ptrdiff_t start, ptrdiff_t stop, Total *total) {
+static void add_costs(const double *costs, const double *weights, ptrdiff_t start, ptrdiff_t stop,
+                      Total *total) {
     ptrdiff_t whole = stop - (stop - start) % DLANES;
     for (; start < whole; start += RUN)
         add_run(costs + start, weights ? weights + start : NULL, MIN(RUN, whole - start), total);
@@ -167,8 +174,8 @@ INLINE void cast_votes(MixedRows rows, ptrdiff_t column, Moves moves, const int3
     }
 }
 
-static void vote(const MixedRows *rows, ptrdiff_t column, const Moves *moves, const int32_t *weights, int64_t *votes,
-                 ptrdiff_t size) {
+static void vote(const MixedRows *rows, ptrdiff_t column, const Moves *moves, const int32_t *weights,
+                 int64_t *votes, ptrdiff_t size) {
     if (rows->width == 1 && !weights) cast_votes(*rows, column, *moves, NULL, votes, size);
     else cast_votes(*rows, column, *moves, weights, votes, size);
 }

@@ -12,7 +12,7 @@ typedef struct {
     const double *numbers;
     const void *codes;
     ptrdiff_t stride, number_columns, code_columns;
-    int width;
+    int width, has_gaps; /* whether any number is missing */
 } MixedRows;
 
 /* k centres, row by row, with no missing value. Each code + 1 fits the rows' width. */
@@ -41,10 +41,12 @@ typedef struct {
                     int32_t *labels, double *costs);
 
     /* out[centre·stride + row]: from each row to each centre. */
-    void (*to_all)(const MixedRows *rows, ptrdiff_t start, ptrdiff_t stop, const MixedCentres *centres, double *out);
+    void (*to_all)(const MixedRows *rows, ptrdiff_t start, ptrdiff_t stop, const MixedCentres *centres,
+                   double *out);
 
     /* Add weight × cost to the total, exactly. `weights` may be NULL. */
-    void (*add_costs)(const double *costs, const double *weights, ptrdiff_t start, ptrdiff_t stop, Total *total);
+    void (*add_costs)(const double *costs, const double *weights, ptrdiff_t start, ptrdiff_t stop,
+                      Total *total);
 
     /* List the rows whose label differs from the previous one, and bring that up to date. */
     void (*find_moves)(const int32_t *labels, int32_t *previous, ptrdiff_t count, Moves *moves);

@@ -199,3 +199,10 @@ def test_predict_refuses_other_categorical_columns():
 def test_a_tied_vote_goes_to_the_category_that_sorts_first(backend):
     X = [["b", 10], ["a", 9], [None, None]]
     assert KModes(1, backend=backend).fit(X).cluster_centroids_.tolist() == [["a", 9]]
+
+
+@pytest.mark.parametrize("new", [0, 300, -1, 10**9])
+def test_any_whole_number_not_seen_before_is_a_mismatch(backend, new):
+    model = KModes(1, backend=backend).fit(np.array([[44, 2]], np.uint8))
+    assert model.transform(np.array([[new, 2]])).tolist() == [[1]]
+    assert model.score(np.array([[new, 2]]), sample_weight=3) == -3

@@ -33,6 +33,16 @@ def is_plain(values: Any) -> bool:
     return isinstance(values.dtype, np.dtype) and values.dtype.kind in "biufSUO"
 
 
+def are_codes(X: Any, centres: np.ndarray) -> bool:
+    """Whether both hold only small whole numbers from 0 up, which can stand as their own codes."""
+    if type(X) is not np.ndarray or X.shape[1:] != centres.shape[1:] or not X.size:
+        return False
+    return all(
+        table.dtype == np.uint8 or (table.dtype.kind in "iu" and 0 <= table.min() <= table.max() < 2**16)
+        for table in (centres, X)
+    )
+
+
 def find_categorical(X: Any, columns: list[Any]) -> list[int]:
     """The columns that do not hold numbers: by their types, or in an array of objects by their values."""
     found = []

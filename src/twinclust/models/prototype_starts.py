@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import count
+from random import Random
 from types import ModuleType
 from typing import Any
 
@@ -13,18 +13,15 @@ from twinclust.contract.kmeans import as_trials
 from twinclust.contract.mixed import Mixed
 from twinclust.models.columns import as_arrays, filled, gaps
 
-GOLDEN = 0.6180339887498949  # its multiples spread evenly over [0, 1), however many are taken
-
 
 class MixedProblem:
     """The rows to cluster, prepared once by a twin for every call that a fit makes to it."""
 
     def __init__(self, twin: ModuleType, table: Mixed, weights: Any, gamma: float | None) -> None:
         self.twin, self.table, self.points = twin, table, twin.prepare_mixed(table, "X")
-        self.size = len(table.codes)
+        self.size, self.has_gaps = len(table.codes), any(half.any() for half in gaps(table))
         if weights is not None:
-            weights = np.full(self.size, weights) if np.isscalar(weights) else weights
-            weights = twin.prepare_weights(weights, self.size)
+            weights = twin.prepare_weights(one_for_each(weights, self.size), self.size)
         self.weights = weights
         self.odds = np.ones(self.size) if weights is None else np.asarray(weights)
         self.gamma = self.default_gamma() if gamma is None else gamma
@@ -52,16 +49,22 @@ class MixedProblem:
         return filled(centres, self.middle) if any(half.any() for half in gaps(centres)) else centres
 
     def rows(self, numbers: Any) -> Mixed:
-        return self.complete(Mixed(self.table.numbers[numbers], self.table.codes[numbers]))
+        rows = Mixed(self.table.numbers[numbers], self.table.codes[numbers])
+        return self.complete(rows) if self.has_gaps else rows
 
     def costs(self, centres: Mixed) -> np.ndarray:
         """For each centre, every row's dissimilarity to it."""
         return np.asarray(self.twin.prototype_distances(self.points, centres, self.gamma)).T
 
 
+def one_for_each(weights: Any, size: int) -> Any:
+    """One number stands for that weight on every row."""
+    return np.full(size, weights) if np.isscalar(weights) else weights
+
+
 def draw(odds: np.ndarray, size: int, rng: Chance) -> np.ndarray:
     """Rows drawn in proportion to their odds, with replacement."""
-    running = np.cumsum(odds)
+    running = odds.cumsum()
     targets = [rng.random() * running[-1] for _ in range(size)]
     return np.minimum(running.searchsorted(targets, "right"), running.searchsorted(running[-1]))
 
@@ -75,9 +78,10 @@ def cao(problem: MixedProblem, k: int, rng: Chance) -> Iterator[Mixed]:
         while True:
             yield drawn_apart(problem, k, odds, rng)
     yield farthest_apart(problem, k, density, int(density.argmax()))
-    weighted = np.flatnonzero(problem.odds)
-    for run in count(1):
-        yield farthest_apart(problem, k, density, weighted[int(run * GOLDEN % 1 * len(weighted))])
+    fixed = Random(0)  # Cao's start needs no seed, so neither do the tries that follow it
+    while True:
+        yield drawn_apart(problem, k, problem.odds, fixed)
+        yield farthest_apart(problem, k, density, draw(problem.odds, 1, fixed)[0])
 
 
 def farthest_apart(problem: MixedProblem, k: int, density: np.ndarray, first: int) -> Mixed:
@@ -95,10 +99,8 @@ def drawn_apart(problem: MixedProblem, k: int, odds: np.ndarray, rng: Chance) ->
     nearest = problem.costs(problem.rows(chosen))[0]
     while len(chosen) < k:
         candidates = draw(odds * nearest, as_trials(None, k), rng)
-        outcomes = [np.minimum(nearest, costs) for costs in problem.costs(problem.rows(candidates))]
-        best = np.argmin(
-            [(each if problem.weights is None else each * problem.odds).sum() for each in outcomes]
-        )
+        outcomes = np.minimum(nearest, problem.costs(problem.rows(candidates)), order="C")
+        best = (outcomes if problem.weights is None else outcomes * problem.odds).sum(axis=1).argmin()
         chosen.append(candidates[best])
         nearest = outcomes[best]
     return problem.rows(chosen)

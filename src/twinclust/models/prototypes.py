@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from itertools import islice
+from math import inf
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from twinclust.contract.results import Partition
 from twinclust.models.base import as_rng, progress_bar, running, twin
 from twinclust.models.columns import (
     Coding,
+    are_codes,
     as_arrays,
     as_columns,
     blanked,
@@ -23,7 +25,10 @@ from twinclust.models.columns import (
     gaps,
     named_columns,
 )
-from twinclust.models.prototype_starts import STARTS, MixedProblem
+from twinclust.models.prototype_starts import STARTS, MixedProblem, one_for_each
+
+# A start is dropped if this many more steps like its last would leave it behind. More is slower and safer.
+PATIENCE = 30
 
 
 class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -70,8 +75,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         """Minus the cost of these rows about the fitted centres, so that higher is better."""
         with running(self.backend, self.n_jobs):
             table, centres = self._against_centres(X)
-            problem = MixedProblem(twin(self.backend), table, sample_weight, self.gamma_)
-            return -problem.twin.Prototypes(problem.points, centres, self.gamma_, problem.weights).inertia
+            weights = one_for_each(sample_weight, len(table.codes))
+            return -twin(self.backend).Prototypes(table, centres, self.gamma_, weights).inertia
 
     def _fit(self, X: Any, columns: list[Any], categorical: list[int], gamma: Any, weights: Any) -> Self:
         inputs.check_cluster_count(self.n_clusters, len(columns[0]))
@@ -83,8 +88,12 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             progress_bar(self.verbose, "prototypes", "iterations") as bar,
         ):
             problem = MixedProblem(coding.twin, coding.sort(coding.encode(columns)), weights, gamma)
-            runs = (self._run(problem, centres, bar) for centres in self._starts(problem, coding, X))
-            best, costs = min(runs, key=lambda run: run[0].inertia)
+            starts = self._starts(problem, coding, X)
+            best, costs = self._run(problem, next(starts), inf, bar)
+            for centres in starts:
+                partition, its_costs = self._run(problem, centres, best.inertia, bar)
+                if partition.inertia < best.inertia:
+                    best, costs = partition, its_costs
         unknown = Mixed(*(half.all(axis=0) for half in gaps(problem.table)))
         self._keep(X, coding.decode(blanked(as_arrays(best.centres), unknown)), categorical, problem.gamma)
         self.labels_ = np.asarray(best.labels, np.int32)
@@ -116,7 +125,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             raise ValueError(f"init gives {len(columns[0])} centres, but n_clusters={self.n_clusters}")
         return iter([problem.complete(coding.encode(columns))])
 
-    def _run(self, problem: MixedProblem, centres: Mixed, bar: Any) -> tuple[Partition, list[float]]:
+    def _run(
+        self, problem: MixedProblem, centres: Mixed, rival: float, bar: Any
+    ) -> tuple[Partition, list[float]]:
+        """Iterate from one start, giving up if it has no prospect of a cost below the rival's."""
         fit = problem.twin.Prototypes(problem.points, centres, problem.gamma, problem.weights)
         costs = [fit.inertia]
         while fit.iterations < self.max_iter and fit.changed:
@@ -125,6 +137,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             costs.append(fit.inertia)
             if bar is not None:
                 bar.update()
+            if fit.inertia - rival > PATIENCE * max(0, costs[-2] - costs[-1]):
+                break
         return fit.partition(), costs
 
     def _keep(self, X: Any, centres: np.ndarray, categorical: list[int], gamma: float) -> None:
@@ -141,7 +155,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
 
     def _against_centres(self, X: Any) -> tuple[Mixed, Mixed]:
         """New rows and the centres in one coding. A column of which the centres know nothing is left out."""
-        check_is_fitted(self, "cluster_centroids_")
+        if not hasattr(self, "cluster_centroids_"):
+            check_is_fitted(self, "cluster_centroids_")
+        if self.cluster_centers_ is self.cluster_centroids_ and are_codes(X, self.cluster_centroids_):
+            return Mixed(None, X), Mixed(None, self.cluster_centroids_)
         columns = as_columns(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         coding = Coding(twin(self.backend), len(columns), self.categorical_)
@@ -174,7 +191,7 @@ class KModes(PrototypeModel):
     init : "cao", "huang", "random" (in any letter case) or a table
         The starting centres. A table is in the values and column order of X.
     n_init : int
-        How many starts to try, unless `init` is a table. "cao" draws nothing at random.
+        How many starts to try, unless `init` is a table. "cao" gives the same result whatever the seed.
     verbose, random_state, backend, n_jobs
         As for `KMeans`.
 

@@ -11,7 +11,7 @@ cdef extern from "mixed.h" nogil:
         const double* numbers
         const void* codes
         Py_ssize_t stride, number_columns, code_columns
-        int width
+        int width, has_gaps
 
     ctypedef struct MixedCentres:
         const double* numbers

@@ -69,7 +69,8 @@ cdef Records as_records(table, str name):
     result.codes = np.zeros((q, stride), np.min_scalar_type(int(result.sizes.max(initial=q))))
     np.add(codes.T, 1, out=result.codes[:, :n], dtype=result.codes.dtype, casting="unsafe")
     result.rows = MixedRows(
-        <double*>address(result.numbers), address(result.codes), stride, p, q, result.codes.itemsize
+        <double*>address(result.numbers), address(result.codes), stride, p, q, result.codes.itemsize,
+        p and np.isnan(result.numbers.max()),
     )
     result.n, result.derived = n, {}
     return result
