@@ -42,7 +42,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("n_init", [1, 10])
+@pytest.mark.parametrize("n_init", [1, 30])
 def test_cao_recovers_the_four_soybean_diseases(shared, backend, n_init):
     table = np.loadtxt(shared / "classic" / "soybean.csv", str, delimiter=",")
     model = KModes(4, init="Cao", n_init=n_init, backend=backend).fit(table[:, :-1])
@@ -206,3 +206,10 @@ def test_any_whole_number_not_seen_before_is_a_mismatch(backend, new):
     model = KModes(1, backend=backend).fit(np.array([[44, 2]], np.uint8))
     assert model.transform(np.array([[new, 2]])).tolist() == [[1]]
     assert model.score(np.array([[new, 2]]), sample_weight=3) == -3
+
+
+def test_more_starts_never_cost_more_and_cao_needs_no_seed():
+    X = np.random.default_rng(0).integers(4, size=(300, 8))
+    costs = [KModes(5, n_init=n_init).fit(X).cost_ for n_init in (1, 3, 10, 30)]
+    assert costs == sorted(costs, reverse=True)
+    assert costs[0] > costs[-1] == KModes(5, random_state=7).fit(X).cost_

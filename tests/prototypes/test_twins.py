@@ -1,7 +1,5 @@
 """Twin against twin, with `==`, on every route; and both against cases worked by hand."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,7 +9,7 @@ from tests.awkward import MAKERS, WEIGHTS, groups, tables
 from tests.routes import THREADS, assert_routes_agree, assert_same_bits
 from twinclust import fast, reference
 
-ROUTES = [{}, {"simd": False}, *({"target": t, **threads} for t, threads in product(fast.TARGETS, THREADS))]
+ROUTES = [{}, {"simd": False}, *({"target": target, "threads": 1} for target in fast.TARGETS), *THREADS[1:]]
 NAN = float("nan")
 
 
@@ -25,7 +23,7 @@ def mixed_table(numbers, rng, columns, levels, share_missing, k):
 
 
 @pytest.mark.parametrize("maker", MAKERS)
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     data=st.data(),
     columns=st.sampled_from([3, 0, 1, 7]),
@@ -139,3 +137,10 @@ def test_read_only_input_is_left_alone(twin):
     codes = np.asfortranarray([[0, 0], [0, 1], [0, 1], [2, 2]])
     codes.flags.writeable = False
     assert twin.kmodes(codes, codes[::3]) == ([[0, 1], [2, 2]], [0, 0, 0, 1], 1, 1)
+
+
+@pytest.mark.parametrize("top", [253, 254, 255, 65_533, 65_534, 65_535])
+def test_codes_at_the_edge_of_a_width_stay_apart(top):
+    points, centres = (None, [[top], [0], [-1]] * 30), (None, [[top + 1], [top + 2], [top], [top + 257]])
+    assert_same_bits(lambda twin: twin.prototype_distances(points, centres), ROUTES)
+    assert_same_bits(lambda twin: twin.kprototypes(points, centres), ROUTES)

@@ -40,7 +40,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         max_iter: int = 100,
         *,
         init: Any = "cao",
-        n_init: int = 10,
+        n_init: int = 30,
         verbose: bool | int = False,
         random_state: Any = None,
         backend: str = "fast",
@@ -214,7 +214,7 @@ class KModes(PrototypeModel):
 class KPrototypes(PrototypeModel):
     """k-prototypes clustering of numbers and categories: the cost is squared distance + γ × mismatches.
 
-    It has the parameters and attributes of `KModes`, though "cao" draws at random, and also these.
+    It has the parameters and attributes of `KModes`, and also these. Here "cao" draws at random.
 
     Parameters
     ----------
