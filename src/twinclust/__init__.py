@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "GaussianMixture": "models.mixture",
     "KMeans": "models.kmeans",
     "KModes": "models.prototypes",
     "KPrototypes": "models.prototypes",

@@ -3,9 +3,16 @@
 try:
     from twinclust.fast.categories import encode
     from twinclust.fast.distance import centre_distances, prepare, prepare_weights
+    from twinclust.fast.gaussians import (
+        likeliest_components,
+        log_densities,
+        prepare_mixture,
+        responsibilities,
+    )
     from twinclust.fast.kmeans import Lloyd, lloyd, nearest_centres
     from twinclust.fast.metrics import pairwise_distances
     from twinclust.fast.mixed import densities, prepare_mixed, prototype_distances
+    from twinclust.fast.mixture import EM, em
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
     from twinclust.fast.refinement import RefinableLloyd, mergers
     from twinclust.fast.seeding import kmeans_plusplus
@@ -20,6 +27,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 __all__ = [
+    "EM",
     "TARGETS",
     "Lloyd",
     "Prototypes",
@@ -27,19 +35,24 @@ __all__ = [
     "Tally",
     "centre_distances",
     "densities",
+    "em",
     "encode",
     "kmeans_plusplus",
     "kmodes",
     "kprototypes",
+    "likeliest_components",
     "lloyd",
+    "log_densities",
     "mergers",
     "nearest_centres",
     "nearest_prototypes",
     "pairwise_distances",
     "prepare",
     "prepare_mixed",
+    "prepare_mixture",
     "prepare_weights",
     "prototype_distances",
+    "responsibilities",
     "settings",
     "silhouette_samples",
     "silhouettes",

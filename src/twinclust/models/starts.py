@@ -25,12 +25,17 @@ class Problem(NamedTuple):
 
 
 def pose(backend: str, X: np.ndarray, sample_weight: Any, metric: str) -> Problem:
-    """Check the rows and weights. One number stands for that weight on every row."""
+    """Check the rows and weights."""
     backend_twin = twin(backend)
     points = backend_twin.prepare(X, metric, "X")
+    return Problem(backend_twin, points, as_sample_weights(backend, sample_weight, len(X)), metric)
+
+
+def as_sample_weights(backend: str, sample_weight: Any, count: int) -> Any:
+    """Checked weights, or None if all are 1. One number stands for that weight on every row."""
     if isinstance(sample_weight, Real):
-        sample_weight = np.full(len(X), sample_weight)
-    return Problem(backend_twin, points, backend_twin.prepare_weights(sample_weight, len(X)), metric)
+        sample_weight = np.full(count, sample_weight)
+    return twin(backend).prepare_weights(sample_weight, count)
 
 
 def plusplus_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:

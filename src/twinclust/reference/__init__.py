@@ -2,33 +2,46 @@
 
 from twinclust.reference.categories import encode
 from twinclust.reference.distance import centre_distances, prepare, prepare_weights
+from twinclust.reference.gaussians import (
+    likeliest_components,
+    log_densities,
+    prepare_mixture,
+    responsibilities,
+)
 from twinclust.reference.kmeans import Lloyd, lloyd, nearest_centres
 from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed import densities, prepare_mixed, prototype_distances
+from twinclust.reference.mixture import EM, em
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
 from twinclust.reference.refinement import RefinableLloyd, mergers
 from twinclust.reference.seeding import kmeans_plusplus
 from twinclust.reference.silhouette import silhouette_samples, silhouettes
 
 __all__ = [
+    "EM",
     "Lloyd",
     "Prototypes",
     "RefinableLloyd",
     "centre_distances",
     "densities",
+    "em",
     "encode",
     "kmeans_plusplus",
     "kmodes",
     "kprototypes",
+    "likeliest_components",
     "lloyd",
+    "log_densities",
     "mergers",
     "nearest_centres",
     "nearest_prototypes",
     "pairwise_distances",
     "prepare",
     "prepare_mixed",
+    "prepare_mixture",
     "prepare_weights",
     "prototype_distances",
+    "responsibilities",
     "silhouette_samples",
     "silhouettes",
 ]

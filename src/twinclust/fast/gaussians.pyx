@@ -1,0 +1,306 @@
+"""A mixture of Gaussians as a density: the twin of reference/gaussians.py.
+
+Beyond the reference, rows are read in place, a block at a time on each thread, and the kernels of
+cext/gaussians.c put several rows in a SIMD vector. Each lane does one row's arithmetic in the reference's
+order, and `exp` and `log` are the C library's, as Python's are. So no bit can change.
+
+A block's values are kept in a table with a line for each component. Where `crew.plain` is set, the plain
+loops below fill it; they have the kernels' signatures.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY, exp, isfinite, log, sqrt
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy, memset
+
+from twinclust.fast.distance cimport prepare
+from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
+from twinclust.fast.support.gaussian_kernels cimport (
+    EM_BLOCK, EM_STRIDE, Gaussians, gaussians_for, gaussians_kernels, gaussians_scratch
+)
+from twinclust.fast.support.kernels cimport Rows, value_at
+from twinclust.fast.support.table cimport Table
+
+from twinclust.contract import inputs
+from twinclust.contract import mixture as rules
+from twinclust.contract.mixture import Mixture
+
+cdef double LOG_TWO_PI = rules.LOG_TWO_PI, FARTHEST = rules.FARTHEST, LARGEST_VALUE = inputs.LARGEST_VALUE
+cdef double EXP_WORK = 30  # an `exp` takes about as long as this many multiplications
+
+
+def prepare_mixture(weights: Any, means: Any, covariances: Any) -> Mixture:
+    """Check the parts of a mixture, and add the whitener of each covariance."""
+    weights, means, covariances = as_components(weights, means, covariances, "covariances")
+    return Mixture(weights.copy(), means.copy(), covariances.copy(), whiteners_of(covariances))
+
+
+def log_densities(points: Any, mixture: Mixture) -> np.ndarray:
+    """The log of the mixture's density at each point."""
+    return Prediction(points, mixture).run(DENSITIES)
+
+
+def responsibilities(points: Any, mixture: Mixture) -> np.ndarray:
+    """The probability that each point came from each component."""
+    return Prediction(points, mixture).run(SHARES)
+
+
+def likeliest_components(points: Any, mixture: Mixture) -> np.ndarray:
+    """The number of the component that each point most likely came from; the lowest, if several tie."""
+    return Prediction(points, mixture).run(LABELS)
+
+
+cdef void likeliest(const double* table, Py_ssize_t k, Py_ssize_t count, double* tops,
+                    int32_t* labels) noexcept nogil:
+    """Each row's highest log, and the lowest component that has it."""
+    cdef Py_ssize_t row, component
+    for row in range(count):
+        tops[row], labels[row] = table[row], 0
+        for component in range(1, k):
+            if table[component * EM_STRIDE + row] > tops[row]:
+                tops[row], labels[row] = table[component * EM_STRIDE + row], component
+
+
+cdef void posteriors(double* table, Py_ssize_t k, Py_ssize_t count, double negligible,
+                     double* densities) noexcept nogil:
+    """Bayes' rule on each row's logs: log Σ exp, and each term's share."""
+    cdef int32_t[EM_BLOCK] labels
+    cdef Py_ssize_t row, component
+    cdef double total, gap
+    likeliest(table, k, count, densities, labels)
+    for row in range(count):
+        total = 0
+        for component in range(k):
+            gap = table[component * EM_STRIDE + row] - densities[row]
+            table[component * EM_STRIDE + row] = exp(gap) if gap > -negligible else 0
+            total += table[component * EM_STRIDE + row]
+        for component in range(k):
+            table[component * EM_STRIDE + row] /= total
+        densities[row] += log(total)
+
+
+cdef void log_joints(const Gaussians* model, const Rows* rows, Py_ssize_t start, Py_ssize_t count,
+                     double* table, double* deviation) noexcept nogil:
+    """log(weight × Gaussian density), for each point and each component."""
+    cdef Py_ssize_t row, component, j, d = model.columns
+    cdef double distance
+    for row in range(count):
+        for component in range(model.count):
+            for j in range(d):
+                deviation[j] = value_at(rows, start + row, j) - model.means[component * d + j]
+            distance = mahalanobis(model, component, deviation)
+            table[component * EM_STRIDE + row] = model.peaks[component] - distance / 2
+
+
+cdef double log_peak(const Gaussians* model, Py_ssize_t component, double weight) except? -1:
+    """log(weight × density) at a component's mean."""
+    cdef Py_ssize_t i, d = model.columns
+    cdef double value, total = log(weight) if weight else -INFINITY
+    for i in range(d):
+        value = model.whiteners[(component * d + i) * d + i if model.has_matrices else component * d + i]
+        if value <= 0:
+            raise ValueError(rules.SINGULAR)
+        total += log(value) - LOG_TWO_PI / 2
+    return total
+
+
+cdef double mahalanobis(const Gaussians* model, Py_ssize_t component, const double* deviation) noexcept nogil:
+    """The squared length of whitener × deviation: a squared distance in standard deviations."""
+    cdef Py_ssize_t i, j, d = model.columns
+    cdef double step, total = 0
+    for i in range(d):
+        if model.has_matrices:
+            step = 0
+            for j in range(i + 1):
+                step += model.whiteners[(component * d + i) * d + j] * deviation[j]
+        else:
+            step = model.whiteners[component * d + i] * deviation[i]
+        total += step * step
+    return total if total < FARTHEST else INFINITY
+
+
+cdef bint whiten(const double* covariance, Py_ssize_t d, double* inverse, double* upper,
+                 const gaussians_kernels* kernels) noexcept nogil:
+    """The inverse of the Cholesky factor, if there is one. `upper` is scratch for the factor, transposed.
+
+    The reference works out one dot product after another. Here a whole line of them grows a term at a time.
+    """
+    cdef Py_ssize_t i, j
+    cdef double root
+    cdef double* sums
+    for i in range(d):
+        sums = upper + i * d
+        memset(sums, 0, d * sizeof(double))
+        for j in range(i):
+            kernels.add_multiple(sums + i, upper + j * d + i, upper[j * d + i], d - i)
+            kernels.add_multiple(inverse + i * d, inverse + j * d, upper[j * d + i], j + 1)
+        if not covariance[i * d + i] - sums[i] > 0:
+            return False
+        sums[i] = root = sqrt(covariance[i * d + i] - sums[i])
+        for j in range(i + 1, d):
+            sums[j] = (covariance[j * d + i] - sums[j]) / root
+        for j in range(i + 1):
+            inverse[i * d + j] = ((i == j) - inverse[i * d + j]) / root
+            if not isfinite(inverse[i * d + j]):
+                return False
+    return True
+
+
+cdef struct Whitening:
+    const double* covariances
+    double* inverses
+    Py_ssize_t d
+    const gaussians_kernels* kernels
+    PerWorker scratch
+    bint failed
+
+
+cdef void whiten_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Whitening* job = <Whitening*>owner
+    cdef Py_ssize_t c, d = job.d
+    for c in range(start, stop):
+        if not whiten(job.covariances + c * d * d, d, job.inverses + c * d * d,
+                      <double*>share(job.scratch, worker), job.kernels):
+            job.failed = True
+
+
+cdef whiteners_of(covariances):
+    """The whitener of each covariance in a C-contiguous array."""
+    if covariances.ndim == 2:
+        if not covariances.min() > 0:
+            raise ValueError(rules.SINGULAR)
+        return 1 / np.sqrt(covariances)
+    inverses = np.zeros(covariances.shape)
+    cdef Py_ssize_t k = len(covariances), d = covariances.shape[1]
+    cdef Crew crew = Crew(<double>k * d * d * d / 3)
+    cdef Whitening job = Whitening(
+        <double*>address(covariances), <double*>address(inverses), d, gaussians_for(crew.target),
+        crew.take_each(d * d * sizeof(double)), False,
+    )
+    crew.run(whiten_shard, &job, k, d * d * (4 + 0.03 * d), 1)
+    if job.failed:
+        raise ValueError(rules.SINGULAR)
+    return inverses
+
+
+cdef bint within(array, double low, double high) except -1:
+    cdef const double* values = <const double*>address(array)
+    cdef Py_ssize_t i, size = array.size
+    cdef bint inside = size > 0
+    for i in range(size):
+        inside &= (low <= values[i]) & (values[i] <= high)
+    return inside
+
+
+cdef tuple as_components(weights, means, shapes, str name):
+    """The parts of a mixture as float64 arrays. The contract looks at any that are not plainly right."""
+    parts = weights, means, shapes
+    if all([type(part) is np.ndarray and part.dtype == float and part.flags.aligned for part in parts]):
+        w, m, s = [np.asarray(part, order="C") for part in parts]
+        if (
+            m.ndim == 2 and w.shape == m.shape[:1] and s.shape in (m.shape, m.shape + m.shape[1:])
+            and within(w, 0, DBL_MAX) and np.count_nonzero(w)
+            and within(m, -LARGEST_VALUE, LARGEST_VALUE) and within(s, -DBL_MAX, DBL_MAX)
+        ):
+            return w, m, s
+    return tuple([np.array(part) for part in rules.as_components(weights, means, shapes, name)])
+
+
+cdef class Density:
+    """The means to work out a mixture's logs for any block of some rows, on any thread."""
+
+    def __init__(self, Table points, Py_ssize_t k, bint has_matrices):
+        cdef Py_ssize_t d = points.d
+        cdef double work = k * (d * (d + 3.0) / 2 if has_matrices else 2.0 * d)
+        self.points, self.crew = points, Crew(points.n * (work + k * EXP_WORK))
+        self.nanoseconds = work * (1 if self.crew.plain else 0.05) + 4 * k
+        self.model.count, self.model.columns, self.model.has_matrices = k, d, has_matrices
+        self.model.farthest = FARTHEST
+        self.tables = self.crew.take_each(k * EM_STRIDE * sizeof(double))
+        self.scratch = self.crew.take_each(gaussians_scratch(d, has_matrices) * sizeof(double))
+        self.steps = gaussians_for(self.crew.target)[0]
+        if self.crew.plain:
+            self.steps.log_joints, self.steps.posteriors = log_joints, posteriors
+            self.steps.likeliest = likeliest
+
+    cdef int adopt(self, weights, means, whiteners) except -1:
+        """Take on checked parts of the right shapes."""
+        cdef Py_ssize_t component
+        cdef double* peaks = <double*>self.crew.take(self.model.count * sizeof(double))
+        self.arrays, self.model.peaks = (means, whiteners), peaks
+        self.model.means, self.model.whiteners = <double*>address(means), <double*>address(whiteners)
+        for component in range(self.model.count):
+            peaks[component] = log_peak(&self.model, component, (<double*>address(weights))[component])
+        return 0
+
+    cdef double* log_joints(self, Py_ssize_t start, Py_ssize_t count, int worker) noexcept nogil:
+        cdef double* table = <double*>share(self.tables, worker)
+        cdef double* scratch = <double*>share(self.scratch, worker)
+        self.steps.log_joints(&self.model, &self.points.rows, start, count, table, scratch)
+        return table
+
+    cdef void notice(self, const double* logs, Py_ssize_t count) noexcept nogil:
+        """Note any row that no component reaches, for `check` to refuse."""
+        cdef Py_ssize_t row
+        for row in range(count):
+            if logs[row] == -INFINITY:
+                self.too_far = True
+
+    cdef int check(self) except -1:
+        if self.too_far:
+            raise ValueError(rules.TOO_FAR)
+        return 0
+
+
+cdef enum Wanted:
+    DENSITIES, SHARES, LABELS
+
+
+cdef class Prediction(Density):
+    cdef Wanted wanted
+    cdef void* out
+
+    def __init__(self, points, mixture):
+        cdef Table rows = prepare(points)
+        weights, means, whiteners = as_components(
+            mixture.weights, mixture.means, mixture.whiteners, "whiteners"
+        )
+        inputs.check_columns("means", means.shape[1], rows.d)
+        Density.__init__(self, rows, len(means), whiteners.ndim == 3)
+        self.adopt(weights, means, whiteners)
+
+    cdef run(self, Wanted wanted):
+        shape = [self.points.n, self.model.count] if wanted == SHARES else [self.points.n]
+        result = np.empty(shape, np.int32 if wanted == LABELS else float)
+        self.wanted, self.out = wanted, address(result)
+        self.crew.run(predict_shard, <void*>self, self.points.n, self.nanoseconds)
+        self.check()
+        return result
+
+    cdef void block(self, Py_ssize_t start, Py_ssize_t count, int worker) noexcept nogil:
+        cdef double[EM_BLOCK] logs
+        cdef int32_t[EM_BLOCK] labels
+        cdef Py_ssize_t row, component, k = self.model.count
+        cdef double* table = self.log_joints(start, count, worker)
+        if self.wanted == LABELS:
+            self.steps.likeliest(table, k, count, logs, labels)
+            memcpy(<int32_t*>self.out + start, labels, count * sizeof(int32_t))
+        else:
+            self.steps.posteriors(table, k, count, INFINITY, logs)
+        if self.wanted == DENSITIES:
+            memcpy(<double*>self.out + start, logs, count * sizeof(double))
+        if self.wanted == SHARES:
+            for row in range(count):
+                for component in range(k):
+                    (<double*>self.out)[(start + row) * k + component] = table[component * EM_STRIDE + row]
+        self.notice(logs, count)
+
+
+cdef void predict_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    while start < stop:
+        (<Prediction>owner).block(start, min(stop - start, <Py_ssize_t>EM_BLOCK), worker)
+        start += EM_BLOCK

@@ -1,0 +1,32 @@
+# The C kernels of the Gaussian mixture. cext/gaussians.h documents them.
+
+from libc.stdint cimport int32_t
+
+from twinclust.fast.support.kernels cimport Rows
+
+
+cdef extern from "gaussians.h" nogil:
+    enum:
+        EM_BLOCK, EM_STRIDE
+
+    ctypedef struct Gaussians:
+        Py_ssize_t count, columns
+        int has_matrices
+        const double* peaks
+        const double* means
+        const double* whiteners
+        double farthest
+
+    ctypedef struct gaussians_kernels:
+        void log_joints(const Gaussians*, const Rows*, Py_ssize_t start, Py_ssize_t count, double* table,
+                        double* scratch) noexcept nogil
+        void posteriors(double* table, Py_ssize_t k, Py_ssize_t count, double negligible,
+                        double* densities) noexcept nogil
+        void likeliest(const double* table, Py_ssize_t k, Py_ssize_t count, double* tops,
+                       int32_t* labels) noexcept nogil
+        void moments(const Rows*, Py_ssize_t start, Py_ssize_t count, const double* shares, int has_matrices,
+                     double* out, double* scratch) noexcept nogil
+        void add_multiple(double* sums, const double* values, double factor, Py_ssize_t count) noexcept nogil
+
+    const gaussians_kernels* gaussians_for(int target)
+    Py_ssize_t gaussians_scratch(Py_ssize_t columns, int has_matrices)

@@ -1,0 +1,152 @@
+"""The twins of the Gaussian mixture return the same bits, on every route and however the rows are cut."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.awkward import MAKERS, groups, tables
+from tests.routes import THREADS, assert_routes_agree, assert_same_bits
+from twinclust import fast
+from twinclust.contract.mixture import BLOCK, COVARIANCE_TYPES, SAMPLE, Mixture, middle
+
+# There is no screen and no pruning. A grain makes even the smallest input take the kernels.
+ROUTES = [{}, {"simd": False}, *({"target": t, "grain": 1} | n for t in fast.TARGETS for n in THREADS[::2])]
+PREDICTIONS = ("log_densities", "responsibilities", "likeliest_components")
+each_type = pytest.mark.parametrize("covariance_type", COVARIANCE_TYPES)
+
+
+def fit_and_predict(points, centres, weights, covariance_type, reg_covar=1e-6):
+    def call(twin):
+        fit = twin.em(points, centres, weights, covariance_type, max_iter=2, reg_covar=reg_covar)
+        return fit, [getattr(twin, name)(points, fit.mixture) for name in PREDICTIONS]
+
+    return call
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+@settings(max_examples=14)
+@given(st.data(), st.sampled_from(COVARIANCE_TYPES), st.sampled_from([1e-6, 1e-6, 0.1, 0]))
+def test_awkward_tables(maker, data, covariance_type, reg_covar):
+    points, weights, rng = data.draw(tables(maker, most_rows=60, widths=(1, 2, 3, 5, 8, 9, 14)))
+    centres = points[rng.integers(len(points), size=rng.integers(1, 5))]
+    assert_same_bits(fit_and_predict(points, centres, weights, covariance_type, reg_covar), ROUTES)
+
+
+@each_type
+@pytest.mark.parametrize("n", [BLOCK, BLOCK + 1, 7 * BLOCK - 3])
+def test_several_blocks(covariance_type, n):
+    rng = np.random.default_rng(n)
+    points = np.sort(groups(rng, n, 2), axis=0) * [1, 50]  # sorted, so that a block can lack a component
+    weights = rng.integers(0, 9, n) / 3 if n % 2 else None
+    assert weights is None or n < SAMPLE or np.count_nonzero(weights) > SAMPLE
+    call = fit_and_predict(points, points[[0, n // 2, -1]], weights, covariance_type)
+    assert not isinstance(assert_same_bits(call, ROUTES), str)
+
+
+@pytest.mark.parametrize("covariance_type", ["full", "diag"])
+@pytest.mark.parametrize("d", [*range(1, 20), 24, 31, 32, 33, 47, 70])
+def test_every_width_of_the_kernels(covariance_type, d):
+    points = groups(np.random.default_rng(d), 300, d).astype("f4" if d % 3 else "f8")
+    call = fit_and_predict(points, points[:3], None, covariance_type, reg_covar=0.5)
+    assert not isinstance(assert_routes_agree(call, ROUTES), str)
+
+
+@pytest.mark.parametrize("n", [33 * BLOCK, 100_001])
+def test_threads_build_the_tree_of_the_blocks(n):
+    points = groups(np.random.default_rng(0), n, 2)
+    fit = fast.EM(points, points[:3])
+    fit.maximise(fit.expect(points))
+    expected = in_pieces(fit, points, cuts=range(0, n, BLOCK))
+    for threads in (1, 2, 7):
+        with fast.settings(threads=threads):
+            assert fit.expect(points) == expected
+
+
+def in_pieces(fit, points, cuts, start=0, stop=None):
+    """Summarise on its own each subtree that no cut crosses, as separate machines would, and merge them."""
+    stop = len(points) if stop is None else stop
+    if not any(start < cut < stop for cut in cuts):
+        return fit.expect(points[start:stop])
+    cut = middle(start, stop)
+    return fit.merge(in_pieces(fit, points, cuts, start, cut), in_pieces(fit, points, cuts, cut, stop))
+
+
+@each_type
+def test_chunks_of_whole_blocks_merge_to_the_same_bits(twin, covariance_type):
+    points = groups(np.random.default_rng(1), 6 * BLOCK + 5, 2)
+    fit = twin.EM(points, points[:2], covariance_type=covariance_type)
+    for _ in range(2):
+        summary = fit.expect(points)
+        assert in_pieces(fit, points, cuts=(BLOCK, 5 * BLOCK)) == summary
+        fit.maximise(summary)
+
+
+GOOD = {"weights": np.array([0.5, 0.5]), "means": np.eye(2), "whiteners": np.array([np.eye(2)] * 2)}
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        *(
+            {"weights": np.array(w)}
+            for w in ([1.0], [0.0, 0.0], [-1.0, 2.0], [np.nan, 1.0], 1.0, [[1.0], [1.0]])
+        ),
+        *(
+            {"means": m}
+            for m in (np.eye(3), np.ones(2), np.full((2, 2), np.inf), np.ones((0, 2)), None, "ab")
+        ),
+        *({"whiteners": np.ones(shape)} for shape in ((2,), (1, 2, 2), (2, 2, 3), (2, 2, 2, 2), ())),
+        *({"whiteners": np.full((2, 2, 2), value)} for value in (0.0, -1.0, np.nan, 1e300)),
+        {"means": np.ones((2, 3)), "whiteners": np.ones((2, 3))},
+    ],
+)
+@pytest.mark.parametrize("name", [*PREDICTIONS, "expect"])
+def test_a_bad_mixture_is_refused_alike(name, bad):
+    points, mixture = np.array([[5.0, 5.0], [6.0, 7.0]]), Mixture(covariances=None, **GOOD | bad)
+
+    def call(twin):
+        fit = twin.EM(points, points)
+        fit.mixture = mixture
+        return fit.expect(points) if name == "expect" else getattr(twin, name)(points, mixture)
+
+    assert assert_same_bits(call, ROUTES).startswith("ValueError")
+
+
+def test_a_fit_refuses_rows_or_a_mixture_of_another_shape(twin):
+    fit = twin.EM(np.eye(2), np.eye(2), covariance_type="diag")
+    with pytest.raises(ValueError, match="columns"):
+        fit.expect(np.eye(3))
+    fit.mixture = Mixture(covariances=None, **GOOD)
+    with pytest.raises(ValueError, match="has matrices"):
+        fit.expect(np.eye(2))
+    with pytest.raises(ValueError):
+        fit.maximise(twin.EM(np.eye(3), np.eye(3)).expect(np.eye(3)))
+
+
+def test_only_the_lower_triangle_of_a_whitener_is_read():
+    rng = np.random.default_rng(0)
+    whiteners, points = rng.random((2, 7, 7)), rng.random((40, 7))
+    found = [
+        assert_same_bits(
+            lambda twin, w=w: twin.log_densities(points, Mixture([1, 1], points[:2], w, w)), ROUTES
+        )
+        for w in (whiteners, np.tril(whiteners))
+    ]
+    assert found[0] == found[1]
+
+
+def test_shares_on_either_side_of_each_limit():
+    """Gaps between two logs that straddle the negligible share, and the point where exp underflows."""
+    points = np.concatenate([np.linspace(36, 38, 21), np.linspace(744, 747, 31), [0]])[:, None]
+
+    def call(twin):
+        fit = twin.EM(points, [[-0.5], [0.5]], covariance_type="diag")
+        fit.mixture = twin.prepare_mixture([0.5, 0.5], [[-0.5], [0.5]], [[1], [1]])
+        labels = twin.likeliest_components(points, fit.mixture)
+        return fit.expect(points[:-1]), twin.responsibilities(points, fit.mixture), labels
+
+    summary, shares, labels = assert_same_bits(call, ROUTES)
+    assert 0 < summary[1][0] < 2e-15
+    assert shares[21][0] > 0 == shares[-2][0]
+    assert labels[-1] == 0, "a tie goes to the lowest component"
