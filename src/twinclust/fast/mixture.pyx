@@ -230,6 +230,6 @@ cdef class Expectation(BlockTree):
                 <double*>share(self.scratch, worker),
             )
 
-    cdef void merge(self, double* into, const double* other, int worker) noexcept nogil:
+    cdef void combine(self, double* into, const double* other, int worker) noexcept nogil:
         cdef double* scratch = <double*>share(self.scratch, worker)
         merge_summaries(into, other, self.model.count, self.points.d, self.model.has_matrices, scratch)

@@ -23,7 +23,7 @@ cdef class BlockTree(Density):
     cdef void summarise(self, Py_ssize_t start, Py_ssize_t count, double* out, int worker) noexcept nogil:
         pass
 
-    cdef void merge(self, double* into, const double* other, int worker) noexcept nogil:
+    cdef void combine(self, double* into, const double* other, int worker) noexcept nogil:
         pass
 
     cdef over_blocks(self, Py_ssize_t size):
@@ -66,7 +66,7 @@ cdef class BlockTree(Density):
         while waiting & 1 or (is_last and waiting):
             if waiting & 1:
                 top -= self.size
-                self.merge(top, top + self.size, worker)
+                self.combine(top, top + self.size, worker)
             waiting >>= 1
         return top + self.size
 
