@@ -11,11 +11,14 @@ import numpy as np
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import as_trials
 from twinclust.contract.mixed import Mixed
+from twinclust.contract.results import Partition
 from twinclust.models.columns import as_arrays, filled, gaps
 
 
 class MixedProblem:
     """The rows to cluster, prepared once by a twin for every call that a fit makes to it."""
+
+    best: Partition  # of the runs so far; the fit keeps it up to date
 
     def __init__(self, twin: ModuleType, table: Mixed, weights: Any, gamma: float | None) -> None:
         self.twin, self.table, self.points = twin, table, twin.prepare_mixed(table, "X")
@@ -82,6 +85,8 @@ def cao(problem: MixedProblem, k: int, rng: Chance) -> Iterator[Mixed]:
     while True:
         yield drawn_apart(problem, k, problem.odds, fixed)
         yield farthest_apart(problem, k, density, draw(problem.odds, 1, fixed)[0])
+        for _ in range(4):
+            yield one_swapped(problem, fixed)
 
 
 def farthest_apart(problem: MixedProblem, k: int, density: np.ndarray, first: int) -> Mixed:
@@ -104,6 +109,14 @@ def drawn_apart(problem: MixedProblem, k: int, odds: np.ndarray, rng: Chance) ->
         chosen.append(candidates[best])
         nearest = outcomes[best]
     return problem.rows(chosen)
+
+
+def one_swapped(problem: MixedProblem, rng: Chance) -> Mixed:
+    """The best centres so far, with one replaced by a row drawn by weight."""
+    centres = Mixed(*(half.copy() for half in as_arrays(problem.best.centres)))
+    place = int(rng.random() * len(centres.codes))
+    centres.codes[place] = problem.rows(draw(problem.odds, 1, rng)).codes[0]
+    return centres
 
 
 def huang(problem: MixedProblem, k: int, rng: Chance) -> Iterator[Mixed]:

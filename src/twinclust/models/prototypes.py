@@ -89,11 +89,12 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         ):
             problem = MixedProblem(coding.twin, coding.sort(coding.encode(columns)), weights, gamma)
             starts = self._starts(problem, coding, X)
-            best, costs = self._run(problem, next(starts), inf, bar)
+            problem.best, costs = self._run(problem, next(starts), inf, bar)
             for centres in starts:
-                partition, its_costs = self._run(problem, centres, best.inertia, bar)
-                if partition.inertia < best.inertia:
-                    best, costs = partition, its_costs
+                partition, its_costs = self._run(problem, centres, problem.best.inertia, bar)
+                if partition.inertia < problem.best.inertia:
+                    problem.best, costs = partition, its_costs
+        best = problem.best
         unknown = Mixed(*(half.all(axis=0) for half in gaps(problem.table)))
         self._keep(X, coding.decode(blanked(as_arrays(best.centres), unknown)), categorical, problem.gamma)
         self.labels_ = np.asarray(best.labels, np.int32)
