@@ -185,6 +185,31 @@ INLINE double vd_sum(vd v) {
 #endif
 }
 
+/* The least of the lanes, none of which may be NaN. */
+#if defined(TARGET_AVX512)
+INLINE float vf_least(vf v) { return _mm512_reduce_min_ps(v); }
+INLINE int32_t vi_least(vi v) { return _mm512_reduce_min_epi32((__m512i)v); }
+#else
+#define LEAST_LANE(element, v)                                          \
+    element least = LANE(v, 0);                                         \
+    for (int i = 1; i < LANES; i++) least = MIN(least, LANE(v, i));     \
+    return least
+INLINE float vf_least(vf v) { LEAST_LANE(float, v); }
+INLINE int32_t vi_least(vi v) { LEAST_LANE(int32_t, v); }
+#endif
+
+INLINE vd vd_from_ints(const int32_t *from) {
+#if defined(TARGET_AVX512)
+    return _mm512_cvtepi32_pd(_mm256_loadu_si256((const void *)from));
+#elif defined(TARGET_AVX2)
+    return _mm256_cvtepi32_pd(_mm_loadu_si128((const void *)from));
+#else
+    vd v = {0};
+    for (int i = 0; i < DLANES; i++) LANE(v, i) = from[i];
+    return v;
+#endif
+}
+
 /* Add to each lane of `sum` the dot product of that lane's four unsigned and four signed bytes. */
 #if defined(TARGET_AVX512)
 #define SIGNED_LEVELS 127

@@ -8,6 +8,10 @@ from typing import Any
 
 _HOMES = {
     "GaussianMixture": "models.mixture",
+    "AgglomerativeClustering": "models.hierarchies",
+    "DivisiveClustering": "models.hierarchies",
+    "cut_tree": "models.hierarchies",
+    "linkage": "models.hierarchies",
     "KMeans": "models.kmeans",
     "KModes": "models.prototypes",
     "KPrototypes": "models.prototypes",

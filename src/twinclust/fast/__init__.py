@@ -3,13 +3,16 @@
 try:
     from twinclust.fast.categories import encode
     from twinclust.fast.distance import centre_distances, prepare, prepare_weights
+    from twinclust.fast.divisive import diana
     from twinclust.fast.gaussians import (
         likeliest_components,
         log_densities,
         prepare_mixture,
         responsibilities,
     )
+    from twinclust.fast.hierarchy import cut_tree
     from twinclust.fast.kmeans import Lloyd, lloyd, nearest_centres
+    from twinclust.fast.linkage import linkage
     from twinclust.fast.metrics import pairwise_distances
     from twinclust.fast.mixed import densities, prepare_mixed, prototype_distances
     from twinclust.fast.mixture import EM, em
@@ -34,13 +37,16 @@ __all__ = [
     "RefinableLloyd",
     "Tally",
     "centre_distances",
+    "cut_tree",
     "densities",
+    "diana",
     "em",
     "encode",
     "kmeans_plusplus",
     "kmodes",
     "kprototypes",
     "likeliest_components",
+    "linkage",
     "lloyd",
     "log_densities",
     "mergers",

@@ -2,13 +2,16 @@
 
 from twinclust.reference.categories import encode
 from twinclust.reference.distance import centre_distances, prepare, prepare_weights
+from twinclust.reference.divisive import diana
 from twinclust.reference.gaussians import (
     likeliest_components,
     log_densities,
     prepare_mixture,
     responsibilities,
 )
+from twinclust.reference.hierarchy import cut_tree
 from twinclust.reference.kmeans import Lloyd, lloyd, nearest_centres
+from twinclust.reference.linkage import linkage
 from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed import densities, prepare_mixed, prototype_distances
 from twinclust.reference.mixture import EM, em
@@ -23,13 +26,16 @@ __all__ = [
     "Prototypes",
     "RefinableLloyd",
     "centre_distances",
+    "cut_tree",
     "densities",
+    "diana",
     "em",
     "encode",
     "kmeans_plusplus",
     "kmodes",
     "kprototypes",
     "likeliest_components",
+    "linkage",
     "lloyd",
     "log_densities",
     "mergers",

@@ -1,0 +1,99 @@
+"""The rules of hierarchies: which methods take which input, and what a linkage matrix and a cut must be."""
+
+from collections.abc import Sequence
+from math import inf, isnan
+from numbers import Real
+from typing import Any
+
+from twinclust.contract import inputs, metrics
+
+METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
+# These are defined by the clusters' centres, so they need Euclidean distances.
+CENTRE_METHODS = ("ward", "centroid", "median")
+# A merge can truly be lower than the one before. With other methods, only rounding can make it so.
+INVERTING_METHODS = ("centroid", "median")
+
+# Rows of a square table that are compared with their columns, to tell distances from data.
+MIRRORED_ROWS = 16
+# What the reference spends on a gap: a tuple, a float and their place in a dictionary.
+BYTES_IN_DICT = 160
+
+Merge = tuple[float, int, int]  # a height, and a row of each of the two clusters
+
+
+def as_metric(points: Any, metric: Any, method: Any = "single") -> str:
+    """The metric in force. As in SciPy, 1-D input is condensed distances, whichever metric is named."""
+    inputs.check_choice("method", method, METHODS)
+    metric = "euclidean" if metric is None else metric
+    inputs.check_choice("metric", metric, metrics.METRICS)
+    if method in CENTRE_METHODS and metric not in ("euclidean", "precomputed"):
+        raise ValueError(
+            f"{method} linkage needs Euclidean distances: with metric={metric!r}, use 'average' linkage"
+        )
+    is_flat_list = isinstance(points, Sequence) and len(points) > 0 and isinstance(points[0], Real)
+    return "precomputed" if is_flat_list or getattr(points, "ndim", None) == 1 else metric
+
+
+def check_not_distances(rows: Any) -> None:
+    """Refuse checked rows that look like a matrix of distances. It applies where no metric is named."""
+    n = len(rows)
+    if n < 2 or len(rows[0]) != n:
+        return
+    sample = range(0, n, 1 + (n - 1) // MIRRORED_ROWS)
+    rounding = metrics.ROUNDING * max(max(rows[i]) for i in sample)
+    if (
+        rounding > 0
+        and all(abs(rows[i][i]) <= rounding for i in range(n))
+        and all(abs(rows[i][j] - rows[j][i]) <= rounding for i in sample for j in range(n))
+    ):
+        raise ValueError(
+            'the rows look like a square matrix of distances: pass metric="precomputed" if they are, '
+            'or metric="euclidean" if they are not'
+        )
+
+
+def check_matrix_fits(method: str, n: int, bytes_each: int = metrics.BYTES_IN_ARRAY) -> None:
+    advice = "use a sample, or the fast backend's 'ward' or 'single' linkage on the rows, which keep none"
+    what = f"the distances that {method} clustering keeps for {n:,} rows"
+    metrics.check_fits(what, metrics.pair_count(n), bytes_each, advice)
+
+
+def too_far_apart(a: int, b: int) -> ValueError:
+    return ValueError(
+        f"the clusters of rows {min(a, b)} and {max(a, b)} are infinitely far apart: "
+        "rows that have no filled column in common need filling or dropping"
+    )
+
+
+def as_merges(Z: Any) -> list[tuple[int, int, float]]:
+    """The two clusters and the height in each row of a linkage matrix, checked."""
+    rows = [inputs.as_list(row, f"row {i} of Z") for i, row in enumerate(inputs.as_list(Z, "Z"))]
+    merges, unmerged = [], set(range(len(rows) + 1))
+    for step, row in enumerate(rows):
+        if len(row) != 4:
+            raise ValueError(f"a linkage matrix has 4 columns, but row {step} of Z has {len(row)}")
+        a, b, height = (inputs.as_number(value) for value in row[:3])
+        if a is None or b is None or a == b or not {a, b} <= unmerged:
+            raise ValueError(f"row {step} of Z does not join two clusters that exist and are still apart")
+        if height is None or not 0 <= height < inf:
+            raise ValueError(f"row {step} of Z has a height that is negative or not a finite number")
+        merges.append((int(a), int(b), height))
+        unmerged -= {a, b}
+        unmerged.add(len(rows) + 1 + step)
+    return merges
+
+
+def as_cuts(n: int, n_clusters: Any, height: Any, bytes_each: int) -> list[Any]:
+    """The counts or the heights to cut n rows at. With neither, every count from n down to 1."""
+    if n_clusters is not None and height is not None:
+        raise ValueError("give n_clusters or height, not both")
+    given = n_clusters if height is None else height
+    given = given.tolist() if hasattr(given, "tolist") else range(n, 0, -1) if given is None else given
+    cuts = [given] if isinstance(given, Real) else inputs.as_list(given, "n_clusters or height")
+    metrics.check_fits(f"{len(cuts):,} cuts of {n:,} rows", len(cuts) * n, bytes_each, "ask for fewer cuts")
+    for cut in cuts:
+        if height is None:
+            inputs.check_cluster_count(cut, n)
+        elif not isinstance(cut, Real) or isnan(cut):
+            raise ValueError(f"height must be a number, not {cut!r}")
+    return cuts

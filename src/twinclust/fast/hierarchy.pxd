@@ -1,0 +1,1 @@
+cdef linkage_matrix(merges, bint rising=*)

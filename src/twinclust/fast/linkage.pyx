@@ -1,0 +1,92 @@
+"""Agglomerative clustering: the twin of reference/linkage.py.
+
+Beyond the reference, whose loops are kept below for small inputs:
+
+* A tournament (support/tournament.pyx) knows the closest pair without a look at every pair. It ranks pairs as
+  the reference does, so the merges come in the same order, and every gap is rounded in the same steps.
+* Ward, centroid and median linkage find partners through boxes and a float32 screen, then measure them
+  exactly (support/closest_centres.pyx). The others update one matrix on every thread (closest_gaps.pyx).
+* Under a strict order of the edges there is only one minimum spanning tree, so single linkage may find it any
+  way it likes: by Borůvka's algorithm in few columns, and by a screened Prim in many (support/spanning.pyx).
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cpython.exc cimport PyErr_CheckSignals
+
+from twinclust.fast.clusters cimport Centroids, Clusters, space_of
+from twinclust.fast.hierarchy cimport linkage_matrix
+from twinclust.fast.metrics cimport EUCLIDEAN, Space
+from twinclust.fast.support.closest_centres cimport merge_centres
+from twinclust.fast.support.closest_gaps cimport merge_in_matrix
+from twinclust.fast.support.crew cimport Crew, address
+from twinclust.fast.support.merges cimport Pair, new_pairs, no_pair, precedes, sorted_pairs
+from twinclust.fast.support.spanning cimport sorted_spanning_tree
+
+from twinclust.contract import linkage as rules
+
+
+def linkage(points: Any, method: str = "single", metric: str | None = None) -> np.ndarray:
+    """SciPy's linkage matrix: a row for each merge, with its two clusters, its height and its size."""
+    cdef Space space = space_of(points, metric, method)
+    cdef Crew crew = Crew(<double>space.n * space.n * space.d)
+    if method == "single":
+        merges = sorted_pairs(spanning_tree(space)) if crew.plain else sorted_spanning_tree(crew, space)
+    else:
+        has_centres = method in rules.CENTRE_METHODS and space.kind == EUCLIDEAN
+        merges = merge_closest((Centroids if has_centres else Clusters)(crew, space, str(method)))
+    return linkage_matrix(merges, rising=method not in rules.INVERTING_METHODS)
+
+
+cdef merge_closest(Clusters clusters):
+    result = new_pairs(clusters.n - 1)
+    cdef Pair* merges = <Pair*>address(result)
+    cdef Pair closest
+    cdef Py_ssize_t step
+    if clusters.crew.plain:
+        for step in range(clusters.n - 1):
+            closest = closest_pair(clusters)
+            merges[step] = Pair(clusters.height(closest.gap), closest.own, closest.other)
+            clusters.merge(closest.own, closest.other)
+    elif isinstance(clusters, Centroids):
+        merge_centres(clusters, merges)
+    else:
+        merge_in_matrix(clusters, merges)
+    return result
+
+
+cdef Pair closest_pair(Clusters clusters) except *:
+    cdef Pair closest = no_pair(), pair
+    cdef Py_ssize_t a, b
+    for a in range(clusters.n):
+        if clusters.sizes[a]:
+            for b in range(a + 1, clusters.n):
+                if clusters.sizes[b]:
+                    pair = Pair(clusters.gap(a, b), a, b)
+                    if precedes(pair, closest):
+                        closest = pair
+            PyErr_CheckSignals()
+    return closest
+
+
+cdef spanning_tree(Space space):
+    """Prim's algorithm. The edges found come first; after them, each row's shortest edge to the tree."""
+    result = new_pairs(space.n - 1)
+    cdef Pair* edges = <Pair*>address(result)
+    cdef Py_ssize_t count = space.n - 1, found, i, newest
+    cdef Pair edge
+    for i in range(count):
+        edges[i] = Pair(space.distance(0, i + 1), i + 1, 0)
+    for found in range(count):
+        for i in range(found, count):
+            if precedes(edges[i], edges[found]):
+                edges[found], edges[i] = edges[i], edges[found]
+        newest = edges[found].own
+        for i in range(found + 1, count):
+            edge = Pair(space.distance(edges[i].own, newest), edges[i].own, newest)
+            if precedes(edge, edges[i]):
+                edges[i] = edge
+        PyErr_CheckSignals()
+    return result

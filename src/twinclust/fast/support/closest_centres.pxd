@@ -1,0 +1,5 @@
+from twinclust.fast.clusters cimport Centroids
+from twinclust.fast.support.merges cimport Pair
+
+
+cdef int merge_centres(Centroids clusters, Pair* merges) except -1

@@ -1,0 +1,250 @@
+"""Merging by centres, with no matrix. A cluster owns its pairs with the clusters that are older than it.
+
+A union is younger than all the rest, so it owns every new pair and no other entry can improve. It finds its
+partner in the roster, where boxes and float32 estimates leave a handful of gaps to work out exactly.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from twinclust.fast.clusters cimport WARD, Centroids
+from twinclust.fast.support.crew cimport PerWorker, share
+from twinclust.fast.support.merges cimport Pair, distinct_rows, no_pair, precedes
+from twinclust.fast.support.roster cimport (
+    AGE, BLOCK, SHARE, Probe, Roster, can_screen, merging_kernels, roster_of
+)
+from twinclust.fast.support.table cimport Table
+from twinclust.fast.support.tournament cimport Merging
+
+# Nanoseconds for one search. Above this, the threads share each search, and the first ones go in batches.
+cdef double LONG_SEARCH = 8e3
+# The roster is tidied when this share of its places is left: sooner if searches are long.
+cdef double TIDY_AT = 0.5, TIDY_LONG_AT = 0.85
+
+
+cdef struct Search:
+    Probe probe
+    float slack
+    int32_t row
+    Pair best
+    Py_ssize_t blocks, exact  # counts of the work done
+
+
+cdef class ClosestCentres(Merging):
+    cdef Roster roster
+    cdef const merging_kernels* kernels
+    cdef int32_t* ages
+    cdef int32_t next_age
+    cdef bint screens, prunes
+    cdef double usual_blocks  # that a search reads: a running mean
+    cdef PerWorker values, searches, counts
+
+    cdef int enrol(self, Centroids clusters, members) except -1:
+        cdef Table points = clusters.space.points
+        self.clusters = clusters
+        self.roster = roster_of(self.crew, points, members, clusters.offsets)
+        self.kernels = self.roster.kernels
+        self.screens, self.prunes = can_screen(self.crew, points), self.crew.settings.pruning
+        self.ages = <int32_t*>self.crew.take(self.size * sizeof(int32_t))
+        self.values = self.crew.take_each(BLOCK * points.d * sizeof(float))
+        self.searches = self.crew.take_each(sizeof(Search))
+        self.counts = self.crew.take_each(2 * sizeof(Py_ssize_t))  # of estimates, and of exact gaps
+        if self.prunes and len(members) > 4 * BLOCK:
+            self.roster.sort_by_position()
+        cdef Py_ssize_t place
+        for place in range(self.roster.places):
+            self.make_youngest(self.roster.rows[place])
+        self.roster.draw_boxes()
+        for sample in range(self.roster.places - 1, 0, -max(self.roster.places // 16, 4 * BLOCK)):
+            self.renew(self.roster.rows[<Py_ssize_t>sample])  # to learn how long searches are
+        self.crew.run(
+            batch_shard if self.is_long() else each_shard, <void*>self, self.roster.places,
+            200 + self.usual_blocks * self.roster.block_nanoseconds(), BLOCK,
+        )
+        self.play_all()
+        return 0
+
+    cdef void make_youngest(self, Py_ssize_t row) noexcept nogil:
+        cdef float* lane = self.roster.lane_of(row)
+        (<int32_t*>lane)[AGE * BLOCK] = self.ages[row] = self.next_age
+        lane[SHARE * BLOCK] = 1.0 / self.clusters.sizes[row] if self.clusters.method == WARD else 1
+        self.next_age += 1
+
+    cdef bint is_long(self) noexcept nogil:
+        return self.crew.grain or self.usual_blocks * self.roster.block_nanoseconds() > LONG_SEARCH
+
+    cdef bint is_current(self, Pair pair) noexcept nogil:
+        return self.clusters.sizes[pair.other] and self.ages[pair.other] < self.ages[pair.own]
+
+    cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
+        self.clusters.merge(a, b)
+        self.roster.retire(b)
+        self.roster.sketch(a)
+        self.make_youngest(a)
+        self.roster.widen_boxes(a)
+        if self.roster.live <= self.roster.places * (TIDY_LONG_AT if self.is_long() else TIDY_AT):
+            self.roster.close_ranks()
+            if self.prunes and self.roster.live > 8 * BLOCK and 4 * self.usual_blocks < self.roster.blocks[0]:
+                with gil:
+                    self.roster.sort_by_position()
+            self.roster.draw_boxes()
+        return self.renew(a)
+
+    cdef int renew(self, Py_ssize_t row) except -1 nogil:
+        cdef Search search = self.begin(row, <float*>share(self.values, 0))
+        if self.crew.threads > 1 and self.is_long():
+            with gil:
+                self.share_search(&search)
+        else:
+            self.visit(&search, self.roster.height, 0, ~0U)
+        self.usual_blocks += (search.blocks - self.usual_blocks) / (8 if self.usual_blocks else 1)
+        self.enter(row, search.best)
+        self.note_work(&search, 0)
+        return 0
+
+    cdef int share_search(self, Search* search) except -1:
+        cdef int worker
+        cdef Search* part
+        self.scan_home(search)
+        for worker in range(self.crew.threads):
+            self.search_of(worker)[0] = search[0]
+            self.search_of(worker).blocks = self.search_of(worker).exact = 0
+        self.crew.run(part_shard, <void*>self, self.roster.blocks[0], self.roster.block_nanoseconds(), 16)
+        for worker in range(self.crew.threads):
+            part = self.search_of(worker)
+            search.blocks, search.exact = search.blocks + part.blocks, search.exact + part.exact
+            if precedes(part.best, search.best):
+                search.best = part.best
+        return 0
+
+    cdef Search* search_of(self, int worker) noexcept nogil:
+        """A worker's part in a shared search."""
+        return <Search*>share(self.searches, worker)
+
+    cdef void note_work(self, const Search* search, int worker) noexcept nogil:
+        (<Py_ssize_t*>share(self.counts, worker))[0] += search.blocks * BLOCK
+        (<Py_ssize_t*>share(self.counts, worker))[1] += search.exact
+
+    cdef Search begin(self, Py_ssize_t row, float* values) noexcept nogil:
+        cdef Probe probe = self.roster.probe(row, values)
+        return Search(probe, probe.addend, row, no_pair(), 0, 0)
+
+    cdef unsigned passing(self, Search* search, int level, Py_ssize_t number,
+                          float* estimates) noexcept nogil:
+        """The lanes of a block of boxes that may hold a better partner."""
+        cdef Probe probe = search.probe
+        if not self.prunes:
+            probe.factor = INFINITY
+        return self.kernels.boxes(&probe, self.roster.block(level, number), estimates)
+
+    cdef void visit(self, Search* search, int level, Py_ssize_t number, unsigned lanes) noexcept nogil:
+        """Search under some lanes of a block of boxes, the nearest first."""
+        cdef float estimates[BLOCK]
+        cdef float limit
+        cdef int lane
+        lanes &= self.passing(search, level, number, estimates)
+        while lanes:
+            lane = self.kernels.take_least(&lanes, estimates)
+            limit = search.probe.factor
+            if level > 1:
+                self.visit(search, level - 1, number * BLOCK + lane, ~0U)
+            else:
+                self.scan(search, number * BLOCK + lane)
+            if lanes and search.probe.factor < limit and self.prunes:
+                lanes &= self.kernels.within(&search.probe, self.roster.block(level, number), estimates)
+
+    cdef void scan_home(self, Search* search) noexcept nogil:
+        self.scan(search, self.roster.place_of[search.row] // BLOCK)
+
+    cdef void scan(self, Search* search, Py_ssize_t number) noexcept nogil:
+        """Measure the clusters of one block that pass, the likeliest first."""
+        cdef float estimates[BLOCK]
+        cdef unsigned lanes = 0
+        cdef int lane
+        self.kernels.clusters(&search.probe, self.roster.levels[0], number, number + 1, &lanes, estimates)
+        search.blocks += 1
+        while lanes:
+            lane = self.kernels.take_least(&lanes, estimates)
+            if self.measure(search, self.roster.rows[number * BLOCK + lane]) and lanes:
+                lanes &= self.kernels.within(&search.probe, self.roster.block(0, number), estimates)
+
+    cdef bint measure(self, Search* search, int32_t other) noexcept nogil:
+        """Take a cluster as the partner if it is better, and then lower the limit to its gap."""
+        cdef Pair pair = Pair(self.clusters.gap(search.row, other), search.row, other)
+        search.exact += 1
+        if not precedes(pair, search.best):
+            return False
+        search.best = pair
+        if self.screens and self.clusters.method == WARD:  # the square is gap/2 · (1/size + 1/other size)
+            search.probe.factor = pair.gap * self.roster.stretch / 2
+            search.probe.addend = search.slack + search.probe.factor / self.clusters.sizes[search.row]
+        elif self.screens:
+            search.probe.factor = pair.gap * self.roster.stretch
+        return True
+
+    cdef void search_each(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+        cdef Search search
+        cdef Py_ssize_t place
+        for place in range(start, stop):
+            search = self.begin(self.roster.rows[place], <float*>share(self.values, worker))
+            self.visit(&search, self.roster.height, 0, ~0U)
+            self.entries[search.row] = search.best
+            self.note_work(&search, worker)
+
+    cdef void search_batch(self, Py_ssize_t home, int worker) noexcept nogil:
+        """The first searches of one block's clusters, in step, so that each other block is fetched once."""
+        cdef Search searches[BLOCK]
+        cdef unsigned lanes[BLOCK]
+        cdef float estimates[BLOCK]
+        cdef float* values = <float*>share(self.values, worker)
+        cdef Py_ssize_t count = min(<Py_ssize_t>BLOCK, self.roster.places - home * BLOCK), number, i
+        for i in range(count):
+            searches[i] = self.begin(self.roster.rows[home * BLOCK + i], values + i * self.roster.d)
+            self.scan_home(&searches[i])
+        for number in range(home - 1, -1, -1):  # the older clusters, at this stage, are those before
+            for i in range(count):
+                if number == home - 1 or number % BLOCK == BLOCK - 1:
+                    lanes[i] = self.passing(&searches[i], 1, number // BLOCK, estimates)
+                if lanes[i] >> number % BLOCK & 1:
+                    self.scan(&searches[i], number)
+        for i in range(count):
+            self.entries[searches[i].row] = searches[i].best
+            self.note_work(&searches[i], worker)
+
+    cdef void search_part(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+        cdef Py_ssize_t end
+        cdef unsigned lanes
+        while start < stop:
+            end = min(stop, start - start % BLOCK + BLOCK)
+            lanes = ~0U >> (BLOCK - (end - start)) << (start % BLOCK)
+            self.visit(self.search_of(worker), 1, start // BLOCK, lanes)
+            start = end
+
+
+cdef void each_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    (<ClosestCentres>owner).search_each(start, stop, worker)
+
+
+cdef void batch_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Py_ssize_t home
+    for home in range(start // BLOCK, (stop + BLOCK - 1) // BLOCK):
+        (<ClosestCentres>owner).search_batch(home, worker)
+
+
+cdef void part_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    (<ClosestCentres>owner).search_part(start, stop, worker)
+
+
+cdef int merge_centres(Centroids clusters, Pair* merges) except -1:
+    members = distinct_rows(clusters.space.points, merges)
+    cdef Py_ssize_t copies = clusters.n - len(members), step
+    for step in range(copies):
+        clusters.merge(merges[step].own, merges[step].other)
+    cdef ClosestCentres merging = ClosestCentres(clusters.crew, clusters.n)
+    merging.enrol(clusters, members)
+    merging.merge_all(merges, copies)
+    cdef Py_ssize_t* counts
+    for worker in range(clusters.crew.threads):
+        counts = <Py_ssize_t*>share(merging.counts, worker)
+        clusters.crew.count(0, counts[0], counts[1])
+    return clusters.crew.count((clusters.n - 1) * (clusters.n - 1), 0, 0)

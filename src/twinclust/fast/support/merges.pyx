@@ -1,0 +1,100 @@
+"""Arrays of pairs (cext/pair.h): making them, sorting them, and the merges of rows with their copies."""
+
+import numpy as np
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int32_t, uint64_t
+from libc.stdlib cimport qsort
+from libc.string cimport memcpy
+
+from twinclust.fast.support.crew cimport address
+from twinclust.fast.support.table cimport Table
+
+cdef object PAIR = np.dtype([("gap", "f8"), ("own", "i4"), ("other", "i4")])
+# If no value but 0 is smaller, rows that differ do so by at least 1e-147, whose square does not vanish.
+cdef double SMALLEST_DISTINCT = 1e-130
+cdef uint64_t MIXER = 0x9e3779b97f4a7c15ULL
+
+
+cdef new_pairs(Py_ssize_t count):
+    return np.empty(count, PAIR)
+
+
+cdef inline uint64_t bits_of(double value) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &value, sizeof(bits))
+    return bits
+
+
+cdef int compare(const void* a, const void* b) noexcept nogil:
+    return -1 if precedes((<const Pair*>a)[0], (<const Pair*>b)[0]) else 1
+
+
+cdef sorted_pairs(pairs):
+    """The pairs in the reference's order. NumPy sorts on each gap's leading bits, and `precedes` the rest."""
+    cdef Py_ssize_t count = len(pairs), i, start = 0
+    cdef uint64_t low_bits = (1 << len(pairs).bit_length()) - 1
+    keys, result = np.empty(count, np.uint64), new_pairs(count)
+    cdef uint64_t* key = <uint64_t*>address(keys)
+    cdef const Pair* source = <Pair*>address(pairs)
+    cdef Pair* target = <Pair*>address(result)
+    for i in range(count):
+        key[i] = bits_of(source[i].gap) & ~low_bits | i  # floats that are not negative sort as their bits do
+    keys.sort()
+    for i in range(count):
+        target[i] = in_order(source[key[i] & low_bits])
+    for i in range(1, count + 1):
+        if i == count or key[i] ^ key[start] > low_bits:
+            if i - start > 1:
+                sort_run(result, target, start, i)
+            start = i
+    return result
+
+
+cdef int sort_run(pairs, Pair* values, Py_ssize_t start, Py_ssize_t stop) except -1:
+    cdef Py_ssize_t i = start
+    while i < stop and values[i].gap == values[start].gap:
+        i += 1
+    if i < stop or stop - start < 100:
+        qsort(values + start, stop - start, sizeof(Pair), compare)
+    else:  # a long tie, as on a grid
+        run = pairs[start:stop]
+        names = np.sort(run["own"].astype(np.int64) << 32 | run["other"])
+        run["own"], run["other"] = names >> 32, names & 0xffffffff
+    return PyErr_CheckSignals()
+
+
+cdef distinct_rows(Table points, Pair* merges):
+    """The rows that copy no earlier one. Writes the merges of the others, which come first, at height 0.
+
+    Without this, every copy would tie with every other, and each tie takes an exact distance.
+    """
+    if 0 < points.magnitudes.smallest < SMALLEST_DISTINCT:
+        return np.arange(points.n, dtype=np.int32)
+    cdef int bits = (3 * len(points) // 2).bit_length()
+    slots, kept = np.full(1 << <object>bits, -1, np.int32), np.empty(points.n, np.int32)
+    cdef int32_t* first = <int32_t*>address(slots)
+    cdef int32_t* distinct = <int32_t*>address(kept)
+    cdef Py_ssize_t count = 0, row, column, last_slot = len(slots) - 1
+    cdef uint64_t slot
+    for row in range(points.n):
+        slot = 0
+        for column in range(points.d):
+            slot = (slot ^ bits_of(points.at(row, column) + 0.0)) * MIXER  # adding 0 turns −0 into 0
+            slot ^= slot >> 32
+        slot = slot * MIXER >> (64 - bits)
+        while first[slot] >= 0 and points.differ(row, first[slot]):
+            slot = (slot + 1) & last_slot
+        if first[slot] < 0:
+            first[slot] = distinct[count] = row
+            count += 1
+        else:
+            merges[row - count] = Pair(0, first[slot], row)
+        if row % 1024 == 0:
+            PyErr_CheckSignals()
+    if count < points.n:
+        copies = new_pairs(points.n - count)
+        memcpy(address(copies), merges, copies.nbytes)
+        copies = sorted_pairs(copies)
+        memcpy(merges, address(copies), copies.nbytes)
+    return kept[:count]

@@ -1,0 +1,69 @@
+from libc.stdint cimport int32_t
+
+from twinclust.fast.support.crew cimport Crew
+from twinclust.fast.support.table cimport Table
+
+
+cdef extern from "merging.h" nogil:
+    enum:
+        AGE, SLACK, SHARE, BLOCK_HEADER, BLOCK
+
+    ctypedef struct Probe:
+        const float* values
+        Py_ssize_t columns
+        float factor, addend
+        int32_t age
+
+    ctypedef struct merging_kernels:
+        Py_ssize_t clusters(const Probe*, const float* blocks, Py_ssize_t start, Py_ssize_t stop,
+                            unsigned* bits, float* estimates) nogil
+        unsigned boxes(const Probe*, const float* block, float* estimates) nogil
+        unsigned within(const Probe*, const float* block, const float* estimates) nogil
+        void enclose(const float* block, Py_ssize_t columns, bint of_boxes, float* lane) nogil
+        int take_least(unsigned* bits, const float* estimates) nogil
+        Py_ssize_t first_least(const double* gaps, const double* penalties, Py_ssize_t count) nogil
+
+    const merging_kernels* merging_for(int target)
+
+cdef enum:
+    MOST_LEVELS = 8  # of blocks: 32⁷ is more than the most rows
+
+
+cdef class Roster:
+    cdef Crew crew
+    cdef Table points
+    cdef const merging_kernels* kernels
+    cdef const double* offsets
+    cdef const double* origin
+    cdef double scale
+    cdef double stretch  # times a squared distance, it is above the estimate, but for the two slacks
+    cdef Py_ssize_t d, places, live
+    cdef int32_t* rows  # at each place
+    cdef int32_t* place_of  # each row
+    cdef int height  # the level that is one block; level 0 holds the clusters, and the others boxes
+    cdef float* levels[MOST_LEVELS]
+    cdef Py_ssize_t blocks[MOST_LEVELS]
+
+    cdef void sketch(self, Py_ssize_t row) noexcept nogil
+    cdef void retire(self, Py_ssize_t row) noexcept nogil
+    cdef Probe probe(self, Py_ssize_t row, float* values) noexcept nogil
+    cdef void close_ranks(self) noexcept nogil
+    cdef int sort_by_position(self) except -1
+    cdef void draw_boxes(self) noexcept nogil
+    cdef void widen_boxes(self, Py_ssize_t row) noexcept nogil
+
+    cdef inline float* block(self, int level, Py_ssize_t number) noexcept nogil:
+        return self.levels[level] + number * (BLOCK_HEADER + (2 * self.d if level else self.d)) * BLOCK
+
+    cdef inline float* lane(self, int level, size_t place) noexcept nogil:
+        return self.block(level, place // BLOCK) + place % BLOCK
+
+    cdef inline float* lane_of(self, Py_ssize_t row) noexcept nogil:
+        return self.lane(0, self.place_of[row])
+
+    cdef inline double block_nanoseconds(self) noexcept nogil:
+        return 4 + 0.8 * self.d
+
+
+cdef bint can_screen(Crew crew, Table points)
+cdef Roster roster_of(Crew crew, Table points, members, const double* offsets)

@@ -1,0 +1,174 @@
+"""The minimum spanning tree: which algorithm to use, and Prim's with a tournament, threads and a screen."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+from libc.string cimport memmove
+
+from twinclust.fast.metrics cimport COSINE, EUCLIDEAN, PRECOMPUTED, Space
+from twinclust.fast.support.boruvka cimport boruvka
+from twinclust.fast.support.crew cimport Crew, address
+from twinclust.fast.support.kernels cimport Rows, value_at
+from twinclust.fast.support.matrix cimport pair_place
+from twinclust.fast.support.merges cimport (
+    AHEAD, Pair, distinct_rows, lowest_bit, new_pairs, no_pair, place_in, precedes, prefetch, sorted_pairs
+)
+from twinclust.fast.support.roster cimport BLOCK, SHARE, Probe, Roster, can_screen, roster_of
+from twinclust.fast.support.tournament cimport Tournament
+
+cdef enum:
+    FEW_COLUMNS = 5  # up to here a k-d tree always pays; each further column doubles the rows that it needs
+    LEAST_TREE_ROWS = 64
+
+cdef double TIDY_AT = 0.9  # the share of the roster's places that is left when it closes ranks
+
+
+cdef class Prim(Tournament):
+    """Each row outside the tree enters its shortest edge to the tree, and the winner joins."""
+
+    cdef Space space
+    cdef int32_t newest
+
+    cdef int grow(self, Pair* edges, Py_ssize_t count) except -1:
+        cdef Py_ssize_t found
+        for found in range(count):
+            self.reach_out()
+            self.play_offers()
+            edges[found] = self.winner()
+            self.newest = edges[found].own
+            self.enter(self.newest, no_pair())
+        return 0
+
+    cdef int reach_out(self) except -1:
+        """Move the newest row into the tree, and offer its edges to the rows outside."""
+
+
+cdef class ExactPrim(Prim):
+    cdef int32_t* outside  # in order
+    cdef Py_ssize_t count, middle
+
+    def __init__(self, Crew crew, Space space):
+        super().__init__(crew, space.n)
+        self.space, self.count = space, space.n
+        self.outside = <int32_t*>crew.take((space.n + AHEAD) * sizeof(int32_t))
+        cdef Py_ssize_t row
+        for row in range(space.n):
+            self.outside[row] = row
+
+    cdef int reach_out(self) except -1:
+        cdef Py_ssize_t place = place_in(self.outside, self.count, self.newest)
+        self.middle, self.count = place, self.count - 1
+        memmove(self.outside + place, self.outside + place + 1, (self.count - place) * sizeof(int32_t))
+        if self.space.kind == PRECOMPUTED:
+            return self.crew.run(reading_shard, <void*>self, self.count, 4)
+        return self.crew.run(measuring_shard, <void*>self, self.count, 3 + self.space.d)
+
+    cdef void measure(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+        cdef int32_t row
+        for row in self.outside[start:stop]:
+            self.offer(Pair(self.space.distance(row, self.newest), row, self.newest), worker)
+
+    cdef void read(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+        """The distances to lower rows are each in a cache line of their own, so they are asked for ahead."""
+        cdef Rows values = self.space.matrix.values
+        cdef Py_ssize_t n = self.size, newest = self.newest, middle = min(max(self.middle, start), stop)
+        cdef Py_ssize_t itemsize = 4 if values.is_float32 else 8, place, row
+        cdef bint condensed = self.space.matrix.condensed
+        cdef const int32_t* outside = self.outside
+        cdef const Pair* entries = self.entries
+        cdef double distance
+        for place in range(start, middle):
+            prefetch(<const char*>values.data + cell(n, outside[place + AHEAD], newest, condensed) * itemsize)
+            row = outside[place]
+            distance = value_at(&values, 0, cell(n, row, newest, condensed))
+            if distance <= entries[row].gap:
+                self.offer(Pair(distance + 0.0, row, newest), worker)
+        for place in range(middle, stop):
+            row = outside[place]
+            distance = value_at(&values, 0, cell(n, newest, 0, condensed) + row)
+            if distance <= entries[row].gap:
+                self.offer(Pair(distance + 0.0, row, newest), worker)
+
+
+cdef inline Py_ssize_t cell(Py_ssize_t n, Py_ssize_t i, Py_ssize_t j, bint condensed) noexcept nogil:
+    return pair_place(n, i, j) if condensed else i * n + j
+
+
+cdef void measuring_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    (<ExactPrim>owner).measure(start, stop, worker)
+
+
+cdef void reading_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    (<ExactPrim>owner).read(start, stop, worker)
+
+
+cdef class ScreenedPrim(Prim):
+    """A row's SHARE in the roster is the limit for an estimate that might improve its edge."""
+
+    cdef Roster roster
+    cdef Probe probe
+    cdef float* values
+
+    def __init__(self, Crew crew, Space space, members):
+        super().__init__(crew, space.n)
+        self.space, self.roster = space, roster_of(crew, space.points, members, NULL)
+        self.values = <float*>crew.take(space.d * sizeof(float))
+        cdef Py_ssize_t place
+        for place in range(self.roster.places):
+            self.roster.lane(0, place)[SHARE * BLOCK] = INFINITY
+
+    cdef int reach_out(self) except -1:
+        self.probe = self.roster.probe(self.newest, self.values)
+        self.probe.factor = self.probe.age = 1
+        self.roster.retire(self.newest)
+        if self.roster.live + BLOCK <= self.roster.places * TIDY_AT:
+            self.roster.close_ranks()
+        return self.crew.run(screening_shard, <void*>self, self.roster.blocks[0],
+                             self.roster.block_nanoseconds(), 1)
+
+    cdef void screen(self, Py_ssize_t number, Py_ssize_t stop, int worker) noexcept nogil:
+        cdef float estimates[BLOCK]
+        cdef unsigned lanes = 0
+        cdef Pair edge
+        cdef int32_t row
+        while True:
+            number = self.roster.kernels.clusters(
+                &self.probe, self.roster.levels[0], number, stop, &lanes, estimates
+            )
+            if number == stop:
+                return
+            while lanes:
+                row, lanes = self.roster.rows[number * BLOCK + lowest_bit(lanes)], lanes & (lanes - 1)
+                edge = Pair(self.space.distance(row, self.newest), row, self.newest)
+                if precedes(edge, self.entries[row]):
+                    self.roster.lane_of(row)[SHARE * BLOCK] = self.roster.stretch * (
+                        2 * edge.gap if self.space.kind == COSINE else edge.gap * edge.gap
+                    )
+                    self.offer(edge, worker)
+            number += 1
+
+
+cdef void screening_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    (<ScreenedPrim>owner).screen(start, stop, worker)
+
+
+cdef bint suits_tree(Crew crew, Py_ssize_t rows, Py_ssize_t columns):
+    if not crew.settings.pruning:
+        return False
+    return columns <= FEW_COLUMNS or rows >> min(columns - FEW_COLUMNS, 40) >= LEAST_TREE_ROWS
+
+
+cdef sorted_spanning_tree(Crew crew, Space space):
+    result = new_pairs(space.n - 1)
+    cdef Pair* edges = <Pair*>address(result)
+    if space.kind == EUCLIDEAN or space.kind == COSINE:
+        members = distinct_rows(space.points, edges)
+        copies = space.n - len(members)
+        if suits_tree(crew, len(members), space.d):
+            boruvka(crew, space, members, edges + <Py_ssize_t>copies)
+        elif can_screen(crew, space.points):
+            ScreenedPrim(crew, space, members).grow(edges + <Py_ssize_t>copies, len(members) - 1)
+        else:
+            ExactPrim(crew, space).grow(edges, space.n - 1)
+    else:
+        ExactPrim(crew, space).grow(edges, space.n - 1)
+    return sorted_pairs(result)

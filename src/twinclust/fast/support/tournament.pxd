@@ -1,0 +1,28 @@
+from twinclust.fast.clusters cimport Clusters
+from twinclust.fast.support.crew cimport Crew, PerWorker
+from twinclust.fast.support.merges cimport Pair
+
+
+cdef class Tournament:
+    cdef Crew crew
+    cdef Py_ssize_t size
+    cdef Pair* rounds
+    cdef Pair* entries
+    cdef PerWorker changed
+
+    cdef void play_all(self) noexcept nogil
+    cdef void enter(self, Py_ssize_t row, Pair pair) noexcept nogil
+    cdef void offer(self, Pair pair, int worker) noexcept nogil
+    cdef void play_offers(self) noexcept nogil
+
+    cdef inline Pair winner(self) noexcept nogil:
+        return self.rounds[1]
+
+
+cdef class Merging(Tournament):
+    cdef Clusters clusters
+
+    cdef bint is_current(self, Pair pair) noexcept nogil
+    cdef int renew(self, Py_ssize_t row) except -1 nogil
+    cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil
+    cdef int merge_all(self, Pair* merges, Py_ssize_t done) except -1

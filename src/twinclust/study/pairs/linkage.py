@@ -1,0 +1,46 @@
+"""Hierarchies: built from below, built from above, and cut."""
+
+import numpy as np
+
+from twinclust.study.pair import Arguments, Pair, Size
+
+
+def paired_off(rows: np.ndarray, k: int) -> Arguments:
+    """A balanced tree over the rows, in which merge i joins clusters 2i and 2i + 1."""
+    steps = np.arange(len(rows) - 1.0)
+    sizes = [1] * len(rows)
+    for step in range(len(steps)):
+        sizes.append(sizes[2 * step] + sizes[2 * step + 1])
+    return {"Z": np.column_stack([2 * steps, 2 * steps + 1, steps, sizes[len(rows) :]]), "n_clusters": k}
+
+
+PAIRS = [
+    Pair(
+        "linkage",
+        arguments=lambda rows, k: {"points": rows, "method": "ward", "metric": "euclidean"},
+        cost="O(n³ + n²·d)",
+        exponents={"n": 3},
+        small=Size(n=260, d=8),
+        large=Size(n=600, d=8),
+        techniques=("simd", "screen", "pruning", "threads"),
+    ),
+    Pair(
+        "diana",
+        arguments=lambda rows, k: {"points": rows, "metric": "euclidean"},
+        cost="O(n³ + n²·d)",
+        exponents={"n": 3},
+        small=Size(n=280, d=8),
+        large=Size(n=550, d=8),
+        techniques=("simd",),
+    ),
+    Pair(
+        "cut_tree",
+        arguments=paired_off,
+        cost="O(n)",
+        exponents={"n": 1},
+        small=Size(n=80_000, d=1),
+        large=Size(n=500_000, d=1),
+        techniques=(),
+        clusters=lambda arguments, labels: (np.ravel(labels), None),
+    ),
+]

@@ -1,0 +1,144 @@
+"""The fast twins return the reference's bits on every route, ties and copies included."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist, squareform
+
+from tests import awkward
+from tests.routes import THREADS, assert_same_bits
+from twinclust import fast
+from twinclust.contract.linkage import CENTRE_METHODS, METHODS
+
+ROUTES = [
+    {},
+    {"simd": False},
+    {"screen": "off", "grain": 1},
+    {"screen": "off", "pruning": False},
+    {"screen": "float32", "pruning": False, "threads": 1},
+    {"pruning": False, **THREADS[2]},
+    *THREADS[1:],
+    *({"target": target, "screen": "float32", "threads": 1} for target in fast.TARGETS),
+    *({"target": target, "pruning": False, **THREADS[1]} for target in fast.TARGETS[:-1]),
+]
+each_maker = pytest.mark.parametrize("maker", awkward.MAKERS)
+
+
+def building(method, points, metric="euclidean"):
+    if method == "diana":
+        return lambda twin: twin.diana(points, metric)
+    return lambda twin: twin.linkage(points, method, metric)
+
+
+def assert_agrees_with(oracle, call, routes):
+    """For tables that are too large for the reference."""
+    with fast.settings(**oracle):
+        expected = call(fast)
+    for route in routes:
+        with fast.settings(**route):
+            assert np.array_equal(call(fast), expected), route
+
+
+@each_maker
+@settings(max_examples=3)
+@given(data=st.data())
+def test_every_method_on_awkward_rows(maker, data):
+    points, _, _ = data.draw(awkward.tables(maker, most_rows=45))
+    for method in [*METHODS, "diana"]:
+        assert_same_bits(building(method, points), ROUTES)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "nan_euclidean"])
+@settings(max_examples=12)
+@given(data=st.data())
+def test_other_metrics(metric, data):
+    points, _, rng = data.draw(awkward.tables(data.draw(st.sampled_from(awkward.MAKERS)), most_rows=40))
+    if metric == "nan_euclidean":
+        points[rng.random(points.shape) < rng.choice([0.05, 0.3])] = np.nan
+    for method in ["single", "complete", "average", "weighted", "diana"]:
+        assert_same_bits(building(method, points, metric), ROUTES)
+
+
+@settings(max_examples=15)
+@given(seed=st.integers(0, 2**32), square=st.booleans(), dtype=st.sampled_from(["f4", "f8"]))
+def test_precomputed_distances_that_obey_no_geometry(seed, square, dtype):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(2, 35)
+    values = [[0, 1, 2, 3], [1, 1.1, 1.3], [1, 2, np.inf], 10 ** rng.uniform(-20, 20, 99), [0, 1e-120, 1]]
+    distances = rng.choice(values[rng.integers(len(values))], n * (n - 1) // 2).astype(dtype)
+    for method in [*METHODS, "diana"]:
+        assert_same_bits(
+            building(method, squareform(distances) if square else distances, "precomputed"), ROUTES
+        )
+
+
+@each_maker
+@pytest.mark.parametrize("method", CENTRE_METHODS)
+def test_boxes_and_the_screen_never_hide_a_partner(maker, method):
+    rng = np.random.default_rng(len(method))
+    points = maker(rng, 1100, rng.choice([2, 3, 6]))
+    routes = [{}, {"target": "baseline", **THREADS[1]}]
+    assert_agrees_with({"screen": "off", "pruning": False}, building(method, points), routes)
+
+
+@pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice, awkward.near_ties])
+@pytest.mark.parametrize("method", ["ward", "centroid", "average", "complete", "diana"])
+def test_a_few_hundred_rows_equal_the_plain_loop(maker, method):
+    points = maker(np.random.default_rng(1), 150 if method == "diana" else 300, 4)
+    assert_agrees_with({"simd": False}, building(method, points), [{}, THREADS[1], {"pruning": False}])
+
+
+@each_maker
+@pytest.mark.parametrize(
+    ("metric", "d"), [("euclidean", 1), ("euclidean", 2), ("euclidean", 5), ("cosine", 3)]
+)
+def test_the_spanning_tree_is_the_same_by_every_algorithm(maker, metric, d):
+    points = maker(np.random.default_rng(d), 1300, d)
+    points[np.abs(points).max(axis=1) < 1e-100, 0] = 1
+    routes = [{}, THREADS[2], {"target": fast.TARGETS[0]}, {"pruning": False}]
+    assert_agrees_with({"simd": False}, building("single", points, metric), routes)
+
+
+@pytest.mark.parametrize("step", [1, 0.1, 1 / 3])
+@pytest.mark.parametrize("shape", [(45, 45), (13, 13, 13)])
+def test_a_shuffled_grid_with_holes_is_all_ties_and_near_ties(step, shape):
+    grid = np.random.default_rng(0).permutation(np.argwhere(np.ones(shape)))[:1200] * step
+    assert_agrees_with({"simd": False}, building("single", grid), [{}, THREADS[1], {"pruning": False}])
+    assert_agrees_with({"screen": "off", "pruning": False}, building("ward", grid), [{}])
+
+
+def test_unequal_squares_with_one_root_are_a_tie():
+    # The rungs of a ladder have squares a few bits apart, and its rails are long enough to span many leaves.
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        along = np.arange(150) / 2
+        rails = [np.c_[along, np.full(150, 1.25 * side), rng.random(150) * 3e-8] for side in range(3)]
+        points = rng.permutation(np.vstack(rails))
+        assert_agrees_with({"simd": False}, building("single", points), [{}, {"pruning": False}])
+
+
+def test_rows_that_differ_by_less_than_a_square_can_hold_tie_with_copies():
+    points = [[0.0], [1e-200], [0.0], [5.0], [-0.0], [1e-200], [5.0]]
+    for method in METHODS:
+        assert_same_bits(building(method, points), ROUTES)
+
+
+def test_sums_of_distances_that_do_not_fit_two_limbs_are_still_exact():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        distances = rng.choice([0, 1e-30, 2e-30, 2.0**-53, 1], pdist(np.eye(9)).size)
+        assert_same_bits(building("diana", distances, "precomputed"), [{"grain": 1}])
+
+
+@given(seed=st.integers(0, 2**32), method=st.sampled_from(["average", "centroid"]))
+def test_cuts(seed, method):
+    rng = np.random.default_rng(seed)
+    Z = fast.linkage(awkward.lattice(rng, rng.integers(1, 30), 3), method, "euclidean")
+    for cut in [
+        {},
+        {"n_clusters": rng.integers(1, 5, 3)},
+        {"height": [*Z[:, 2], -1, np.inf]},
+        {"height": []},
+    ]:
+        assert_same_bits(lambda twin, cut=cut: twin.cut_tree(Z, **cut), [{}])
