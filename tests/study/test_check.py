@@ -73,7 +73,7 @@ def test_a_tie_given_to_the_last_centre_is_wrong(monkeypatch):
 def test_expanding_the_square_is_caught_on_awkward_inputs_and_still_races():
     found = study.check("nearest_centres", lambda a, b: ((b * b).sum(1) - 2 * a @ b.T).argmin(1), **TINY)
     assert found.verdict == "wrong" and not found.counts()["ordinary"]["wrong"]
-    assert found.timing
+    assert found.timing and "right on the small ordinary inputs" in str(found)
 
 
 def test_leading_fields_alone_are_checked_and_the_input_may_be_overwritten():

@@ -45,6 +45,10 @@ PATIENCE = 10.0
 # In the race, the function has this many times the reference's seconds as well.
 RACE_PATIENCE = 30
 MOST_VALUES_SHOWN = 60
+ONLY_AWKWARD = (
+    "It is right on the small ordinary inputs, so look at ties, empty clusters and lost precision.\n"
+    "`twinclust show {}` has the reference's rules."
+)
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,8 @@ class Check:
             *self.race_text(),
             *([example_text(self.example)] if self.example else []),
         ]
+        if self.verdict == WRONG and self.timing:
+            parts.append(ONLY_AWKWARD.format(self.comparison.races[0].algorithm))
         left_out = f" (not returned, so not checked: {', '.join(self.unchecked)})" if self.unchecked else ""
         return "\n\n".join([*parts, f"verdict: {self.verdict}{left_out}"])
 
