@@ -80,11 +80,14 @@ def curves(small: Sample, most_rows: int, repeats: int | None) -> list[Curve]:
 
     On the reference's few rows, the fast twin's time would be mostly the fixed cost of a call.
     """
+    from twinclust import fast
+
     n, d = small.rows.shape
     bases = {"reference": Size(n, d, small.k), "fast": Size(max(n, most_rows), d, small.k)}
-    return [
-        curve(small.pair, backend, letter, base, range(n // 8, max(base.n, REACH * n)), repeats)
-        for letter in "ndk"
-        if letter in small.pair.exponents
-        for backend, base in bases.items()
-    ]
+    letters = [letter for letter in "ndk" if letter in small.pair.exponents]
+    with fast.settings(threads=1):  # or a curve would bend where the other threads join in
+        return [
+            curve(small.pair, backend, letter, base, range(n // 8, max(base.n, REACH * n)), repeats)
+            for letter in letters
+            for backend, base in bases.items()
+        ]

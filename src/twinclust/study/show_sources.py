@@ -61,6 +61,8 @@ class Source:
     @property
     def summary(self) -> str:
         """The first sentence of the file's opening comment, if it has one."""
+        if self.path.suffix == ".pxd" and self.path.with_suffix(".pyx").is_file():
+            return f"What other modules may use of {self.path.stem}.pyx."
         opening = re.match(r'(?:"""|/\* |# |// )(.*?)(?:\.\s|\.?"""|\.? \*/|\n\n)', self.text, re.DOTALL)
         sentence = re.sub(r"\s*\n[ *#]*", " ", opening[1]) if opening else ""
         return f"{sentence}." if sentence and not sentence.endswith("?") else sentence
