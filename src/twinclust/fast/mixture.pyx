@@ -93,7 +93,7 @@ cdef class EM:
     def expect(self, points: Any, weights: Any = None) -> Summary:
         """The E-step: share each row among the components, and add up what each receives."""
         cdef Expectation step = Expectation(prepare(points), self.k, self.has_matrices)
-        step.weights = Weights(weights, step.points.n)
+        step.weights = Weights(weights, step.points.n, is_part=step.points.whole is not None)
         if self.mixture is None:
             labels = nearest_centres(step.points, self.centres)
             step.labels = <const int32_t*>address(labels)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
+from twinclust.models.anywhere import new_table, pose_anywhere
 from twinclust.models.base import new_rows, running, twin
-from twinclust.models.starts import pose
+from twinclust.models.blockwise import TakesDask, blockwise
 
 
 class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -17,6 +18,7 @@ class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     n_jobs: int | None
     cluster_centers_: np.ndarray
 
+    @blockwise
     def predict(self, X: Any) -> np.ndarray:
         """The number of each row's nearest centre."""
         X = new_rows(self, X, "cluster_centers_")
@@ -24,6 +26,7 @@ class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             labels = twin(self.backend).nearest_centres(X, self.cluster_centers_, self.metric)
         return np.asarray(labels, np.int32)
 
+    @blockwise
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row to each centre."""
         X = new_rows(self, X, "cluster_centers_")
@@ -32,9 +35,9 @@ class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of these rows about the fitted centres, so that higher is better."""
-        X = new_rows(self, X, "cluster_centers_")
+        X = (new_table if isinstance(self, TakesDask) else new_rows)(self, X, "cluster_centers_")
         with running(self.backend, self.n_jobs):
-            problem = pose(self.backend, X, sample_weight, self.metric)
+            problem = pose_anywhere(self.backend, X, sample_weight, self.metric)
             fit = problem.twin.Lloyd(problem.points, self.cluster_centers_, problem.weights, self.metric)
             return -fit.partition().inertia
 

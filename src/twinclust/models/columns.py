@@ -10,10 +10,12 @@ from sklearn.utils import check_array
 
 from twinclust.contract import inputs
 from twinclust.contract.mixed import MISSING, Encoding, Mixed, is_missing
+from twinclust.contract.storage import check_in_memory
 
 
 def as_columns(X: Any, name: str = "X") -> list[Any]:
     """A table's columns: arrays, or Series for the types that only pandas has."""
+    check_in_memory(X, name)
     if hasattr(X, "iloc") and X.ndim == 2 and X.size:
         return [column.to_numpy() if is_plain(column) else column for _, column in X.items()]
     if isinstance(X, np.ma.MaskedArray):

@@ -10,13 +10,15 @@ from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
-from twinclust.models.base import as_rng, fitting_rows, progress_bar, running
+from twinclust.models.anywhere import fitting_table, pose_anywhere
+from twinclust.models.base import as_rng, progress_bar, running
+from twinclust.models.blockwise import TakesDask
 from twinclust.models.centres import CentreModel
 from twinclust.models.refinement import Refiner
-from twinclust.models.starts import Problem, Start, as_start, pose
+from twinclust.models.starts import Problem, Start, as_start
 
 
-class KMeans(CentreModel):
+class KMeans(TakesDask, CentreModel):
     """k-means clustering, with scikit-learn's interface.
 
     Parameters
@@ -82,21 +84,22 @@ class KMeans(CentreModel):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
-        X = fitting_rows(self, X)
+        X = fitting_table(self, X)
         inputs.check_cluster_count(self.n_clusters, len(X))
         check_stopping(self.max_iter, self.tol)
         start, rng = as_start(self.init, X), as_rng(self.random_state)
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "iterations") as bar:
-            problem = pose(self.backend, X, sample_weight, self.metric)
-            starts = (start.choose(problem, self.n_clusters, rng) for _ in range(self._runs(start)))
-            best = min(
-                (self._run(problem, centres, rng, bar) for centres in starts), key=lambda run: run.inertia
-            )
+            problem = pose_anywhere(self.backend, X, sample_weight, self.metric)
+            best = self._best(problem, start, rng, bar)
         self.cluster_centers_ = np.asarray(best.centres)
-        self.labels_ = np.asarray(best.labels, np.int32)
+        self.labels_ = best.labels if self.backend == "fast" else np.array(best.labels, np.int32)
         self.inertia_, self.n_iter_ = best.inertia, best.iterations
         warn_if_short(best, problem)
         return self
+
+    def _best(self, problem: Problem, start: Start, rng: Chance, bar: Any = None) -> Partition:
+        starts = (start.choose(problem, self.n_clusters, rng) for _ in range(self._runs(start)))
+        return min((self._run(problem, centres, rng, bar) for centres in starts), key=lambda run: run.inertia)
 
     def _runs(self, start: Start) -> int:
         auto_runs = 1 if self._refines() else start.auto_runs
@@ -128,7 +131,7 @@ class KMeans(CentreModel):
 def warn_if_short(partition: Partition, problem: Problem) -> None:
     """A cluster stays empty only when every row already lies on a centre."""
     if partition.inertia == 0:
-        found = np.count_nonzero(np.bincount(partition.labels, problem.weights))
+        found = int(np.count_nonzero(np.bincount(partition.labels, problem.weights)))
         if found < len(partition.centres):
             message = f"X has only {found} distinct rows, fewer than n_clusters={len(partition.centres)}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -1,7 +1,7 @@
 """The Gaussian mixture estimator: choose starts, run EM from each, keep the likeliest."""
 
 import warnings
-from math import log
+from math import fsum, log
 from typing import Any, Self
 
 import numpy as np
@@ -12,25 +12,27 @@ from sklearn.utils.validation import check_is_fitted
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
-from twinclust.contract.mixture import Mixture, check_model
+from twinclust.contract.mixture import BLOCK, Mixture, check_model
+from twinclust.contract.storage import is_lazy
+from twinclust.models.anywhere import fitting_table, new_table, pose_anywhere
 from twinclust.models.base import (
     as_array,
     as_rng,
-    fitting_rows,
     new_rows,
     numpy_rng,
     progress_bar,
     running,
     twin,
 )
+from twinclust.models.blockwise import TakesDask, blockwise
 from twinclust.models.kmeans import KMeans
 from twinclust.models.mixture_shapes import each_component, from_precisions, in_shape, transposed
-from twinclust.models.starts import STARTS, Problem, as_sample_weights, pose
+from twinclust.models.starts import STARTS, Problem, as_sample_weights
 
 WEIGHTS_TOLERANCE = 1e-6  # how far from 1 the sum of `weights_init` may be
 
 
-class GaussianMixture(DensityMixin, BaseEstimator):
+class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
     """A mixture of Gaussians fitted by expectation–maximisation, with scikit-learn's interface.
 
     Parameters
@@ -103,16 +105,14 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the mixture to the rows of X. A row of weight 2 counts as two rows. `y` is ignored."""
-        X = fitting_rows(self, X)
+        X = fitting_table(self, X)
         self._check_parameters(*X.shape)
         rng, resumes = as_rng(self.random_state), self.warm_start and hasattr(self, "means_")
         runs = 1 if resumes or self.means_init is not None else self.n_init
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "mixture", "iterations") as bar:
-            problem = pose(self.backend, X, sample_weight, "euclidean")
+            problem = pose_anywhere(self.backend, X, sample_weight, "euclidean", BLOCK)
             starts = (
-                self._resume(problem)
-                if resumes
-                else self._start(problem, self._centres(X, problem, run, rng))
+                self._resume(problem) if resumes else self._start(problem, self._centres(problem, run, rng))
                 for run in range(runs)
             )
             fits = (self._iterate(problem, fit, bar) for fit in starts)
@@ -123,14 +123,17 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         """`fit`, then `predict` on the same rows."""
         return self.fit(X, y, sample_weight).predict(X)
 
+    @blockwise
     def predict(self, X: Any) -> np.ndarray:
         """The number of the component that each row most likely came from."""
         return self._ask("likeliest_components", X, np.int32)
 
+    @blockwise
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability that each row came from each component."""
         return self._ask("responsibilities", X, float)
 
+    @blockwise
     def score_samples(self, X: Any) -> np.ndarray:
         """The log of the mixture's density at each row."""
         return self._ask("log_densities", X, float)
@@ -182,7 +185,7 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         check_stopping(self.max_iter, self.tol)
         check_model(self.n_components, d, self.covariance_type, self.reg_covar)
 
-    def _centres(self, X: np.ndarray, problem: Problem, run: int, rng: Chance) -> np.ndarray:
+    def _centres(self, problem: Problem, run: int, rng: Chance) -> np.ndarray:
         k = self.n_components
         if self.means_init is not None:
             if len(means := as_array(self.means_init)) != k:
@@ -190,11 +193,8 @@ class GaussianMixture(DensityMixin, BaseEstimator):
             return means
         if self.init_params != "kmeans":
             return STARTS[self.init_params.removesuffix("_from_data")].choose(problem, k, rng)
-        # Refined k-means ends alike from most seeds, and an array start is not refined: so later runs differ.
-        init = STARTS["k-means++"].choose(problem, k, rng) if run else "k-means++"
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = KMeans(k, init=init, random_state=rng, backend=self.backend)
-            return model.fit(X, sample_weight=problem.weights).cluster_centers_
+        # Refined k-means ends alike from most seeds, so later runs go without.
+        return np.asarray(KMeans(k, refine=not run)._best(problem, STARTS["k-means++"], rng).centres)
 
     def _new_fit(self, problem: Problem, centres: np.ndarray) -> Any:
         return problem.twin.EM(problem.points, centres, problem.weights, self.covariance_type, self.reg_covar)
@@ -259,6 +259,12 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def _log_likelihood(self, X: Any, sample_weight: Any) -> tuple[float, float]:
         """The weighted sum of the rows' log densities, and the sum of their weights."""
+        if is_lazy(X):
+            problem = pose_anywhere(
+                self.backend, new_table(self, X, "means_"), sample_weight, "euclidean", BLOCK
+            )
+            summary = self._resume(problem).expect(problem.points)
+            return summary.log_likelihood, fsum(summary.weights)
         logs = self.score_samples(X)
         weights = as_sample_weights(self.backend, sample_weight, len(logs))
         if weights is None:

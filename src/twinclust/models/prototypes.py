@@ -15,6 +15,7 @@ from twinclust.contract import inputs
 from twinclust.contract.mixed import Mixed, as_gamma
 from twinclust.contract.results import Partition
 from twinclust.models.base import as_rng, progress_bar, running, twin
+from twinclust.models.blockwise import blockwise
 from twinclust.models.columns import (
     Coding,
     are_codes,
@@ -55,6 +56,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         self.backend = backend
         self.n_jobs = n_jobs
 
+    @blockwise
     def predict(self, X: Any, categorical: Any = None) -> np.ndarray:
         """The number of each row's nearest centre. `categorical`, if given, must be as in `fit`."""
         with running(self.backend, self.n_jobs):
@@ -66,6 +68,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
                 raise ValueError(f"categorical must be the columns used in fit, {self.categorical_}")
             return np.asarray(twin(self.backend).nearest_prototypes(table, centres, self.gamma_), np.int32)
 
+    @blockwise
     def transform(self, X: Any) -> np.ndarray:
         """The dissimilarity of each row to each centre: squared distance + γ × mismatches."""
         with running(self.backend, self.n_jobs):

@@ -1,0 +1,70 @@
+"""The rows of a fit, wherever they are: in memory, in a memory map, or in a Dask collection."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from twinclust.contract import inputs
+from twinclust.contract.kmeans import METRICS
+from twinclust.contract.storage import is_lazy, is_mapped
+from twinclust.models.base import fitting_rows, new_rows
+from twinclust.models.blockwise import columns_of, with_known_shape
+from twinclust.models.starts import Problem, as_sample_weights, pose
+
+
+def fitting_table(estimator: BaseEstimator, X: Any) -> Any:
+    """`fitting_rows`, except that a Dask collection stays lazy."""
+    if not is_lazy(X):
+        return fitting_rows(estimator, X)
+    validate_data(estimator, columns_of(X), skip_check_array=True)
+    return lazy_rows(X)
+
+
+def new_table(estimator: BaseEstimator, X: Any, fitted: str) -> Any:
+    """`new_rows`, except that a Dask collection stays lazy."""
+    if not is_lazy(X):
+        return new_rows(estimator, X, fitted)
+    check_is_fitted(estimator, fitted)
+    validate_data(estimator, columns_of(X), reset=False, skip_check_array=True)
+    return lazy_rows(X)
+
+
+def lazy_rows(X: Any) -> Any:
+    rows = with_known_shape(X)
+    if not rows.size:
+        inputs.as_rows([], "X")
+    return rows
+
+
+def needs_converting(X: np.ndarray, metric: str) -> bool:
+    """Whether the fast twin would copy these rows, rather than read them in place."""
+    is_native = X.flags.c_contiguous and X.flags.aligned and X.dtype in (np.float32, np.float64)
+    return metric == "cosine" or not is_native
+
+
+def pose_anywhere(backend: str, X: Any, sample_weight: Any, metric: str, alignment: int = 1) -> Problem:
+    """`pose`, in chunks if the rows need it. Each chunk then starts on a multiple of `alignment`."""
+    if not (is_lazy(X) or (backend == "fast" and is_mapped(X) and needs_converting(X, metric))):
+        return pose(backend, X, sample_weight, metric)
+    if backend != "fast":
+        raise ValueError(f'a Dask collection needs backend="fast", not {backend!r}')
+    inputs.check_choice("metric", metric, METRICS)
+    from twinclust.models import chunked
+    from twinclust.models.chunked.table import ChunkedTable, MappedTable
+
+    table: ChunkedTable
+    if is_lazy(X):
+        from twinclust.models.chunked.on_dask import DaskTable
+
+        table = DaskTable(X, sample_weight, metric, alignment)
+    else:
+        table = MappedTable(X, as_sample_weights(backend, sample_weight, len(X)), metric, alignment)
+    table.census.check()
+    return ChunkedProblem(chunked, table, table.weights if table.census.is_weighted else None, metric)
+
+
+class ChunkedProblem(Problem):
+    def rows(self, numbers: Any) -> np.ndarray:
+        return self.points.take(numbers)

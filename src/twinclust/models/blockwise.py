@@ -1,0 +1,89 @@
+"""Methods that treat each row alone: a block at a time on a memory map, lazily on a Dask collection."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from functools import partial, wraps
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from twinclust.contract import storage
+
+RowMethod = Callable[..., np.ndarray]
+
+
+class TakesDask:
+    """Marks the estimators that leave a Dask collection on its workers. The others refuse one."""
+
+
+def blockwise(method: RowMethod) -> RowMethod:
+    """Make `predict`, or its like, neither copy a memory map nor gather a Dask collection."""
+
+    @wraps(method)
+    def on_any_rows(self: Any, X: Any, *more: Any, **options: Any) -> np.ndarray:
+        if type(X) is not np.ndarray or X.base is not None:  # spares the smallest calls two more
+            if storage.is_mapped(X) and X.ndim == 2:
+                return in_blocks(lambda rows: method(self, rows, *more, **options), X)
+            if storage.is_lazy(X) and isinstance(self, TakesDask):
+                return lazily(self, method.__name__, X)
+        return method(self, X, *more, **options)
+
+    return on_any_rows
+
+
+def block_rows(table: np.ndarray) -> int:
+    """How many rows fill one block, once widened to float64."""
+    return max(1, storage.BLOCK_BYTES // (8 * table.shape[1]))
+
+
+@contextmanager
+def naming_rows(start: int) -> Iterator[None]:
+    """Errors number a block's rows from 0, so say where that is."""
+    try:
+        yield
+    except ValueError as error:
+        if start and "row" in str(error):
+            raise ValueError(f"counting rows from row {start} of X: {error}") from error
+        raise
+
+
+def in_blocks(function: Callable[[np.ndarray], np.ndarray], table: np.ndarray) -> np.ndarray:
+    step, first = block_rows(table), function(table[:1])
+    result = np.empty((len(table), *first.shape[1:]), first.dtype)
+    for start in range(0, len(table), step):
+        with naming_rows(start):
+            result[start : start + step] = function(table[start : start + step])
+    return result
+
+
+def columns_of(table: Any) -> Any:
+    """An in-memory table with no rows and a Dask collection's columns, for scikit-learn to check."""
+    if table.ndim != 2:
+        raise ValueError(f"X must be 2-D, not {table.ndim}-D: reshape it, or select its columns with a list")
+    return table._meta if hasattr(table, "columns") else np.empty((1, table.shape[1]))
+
+
+def with_known_shape(table: Any) -> Any:
+    """A Dask array, DataFrame or Series as an array whose chunks' sizes are known."""
+    if hasattr(type(table), "to_dask_array"):
+        return table.to_dask_array(lengths=True)
+    return table.copy().compute_chunk_sizes() if np.isnan(table.shape).any() else table
+
+
+def lazily(estimator: Any, name: str, table: Any) -> Any:
+    check_is_fitted(estimator)
+    validate_data(estimator, columns_of(table), reset=False, skip_check_array=True)
+    # Only the parameters travel to the workers, and the scheduler already gives each core a chunk.
+    model = copy(estimator).set_params(n_jobs=estimator.n_jobs or 1)
+    for attribute in ("labels_", "feature_names_in_"):
+        vars(model).pop(attribute, None)
+    empty = on_block(model, name, None, np.ones((1, model.n_features_in_)))[:0]
+    rows = (table.to_dask_array() if hasattr(table, "columns") else table).rechunk({1: -1})
+    shape = {"drop_axis": 1} if empty.ndim == 1 else {"chunks": (rows.chunks[0], empty.shape[1:])}
+    return rows.map_blocks(partial(on_block, model, name, empty), meta=empty, **shape)
+
+
+def on_block(model: Any, name: str, if_empty: Any, rows: np.ndarray) -> np.ndarray:
+    return np.asarray(getattr(model, name)(rows)) if len(rows) else if_empty

@@ -1,0 +1,19 @@
+"""The fast twin on rows that are not one array: a Dask collection, or a memory map that needs converting.
+
+This package stands in for `twinclust.fast` in a fit. Each chunk runs the same compiled steps as rows in
+memory do; only centres and partial sums pass between chunks, and they merge to the same bits.
+"""
+
+from typing import Any
+
+from twinclust import fast
+from twinclust.models.chunked.lloyd import Lloyd, RefinableLloyd
+from twinclust.models.chunked.mixture import EM
+from twinclust.models.chunked.seeding import kmeans_plusplus
+
+__all__ = ["EM", "Lloyd", "RefinableLloyd", "kmeans_plusplus"]
+
+
+def __getattr__(name: str) -> Any:
+    """What works on centres, or on a sample, is the fast twin's own."""
+    return getattr(fast, name)

@@ -1,0 +1,96 @@
+"""Chunks as Dask tasks, run by whichever scheduler is active."""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import accumulate, pairwise
+from typing import Any
+from uuid import uuid4
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.base import get_scheduler
+from dask.task_spec import Task, TaskRef
+from dask.threaded import get as threaded_get
+
+from twinclust.contract import inputs
+from twinclust.contract.storage import is_lazy
+from twinclust.fast.support.switches import current
+from twinclust.models.blockwise import with_known_shape
+from twinclust.models.chunked.chunk import Chunk, Question
+from twinclust.models.chunked.table import Call, ChunkedTable, Merge
+
+# Up to this many answers go straight to the caller; more are first merged on the workers, in such groups.
+FAN_IN = 16
+
+
+class DaskTable(ChunkedTable):
+    def __init__(self, rows: da.Array, weights: Any, metric: str, alignment: int) -> None:
+        self.edges = aligned_edges(rows.chunks[0], alignment)
+        sizes = tuple(stop - start for start, stop in pairwise(self.edges))
+        self.rows = rows.rechunk((sizes, -1))
+        self.weights = None if weights is None else cut_weights(weights, sizes)
+        blocks = self.rows.to_delayed().ravel()
+        parts = [None] * len(sizes) if self.weights is None else self.weights.to_delayed()
+        chunks = [
+            dask.delayed(Chunk)(block, part, start, metric)
+            for block, part, start in zip(blocks, parts, self.edges, strict=False)
+        ]
+        self.get = get_scheduler() or threaded_get
+        self.chunks = dask.persist(*chunks)
+        # The scheduler already gives each core a chunk.
+        self.threads = current().threads or 1
+
+    def task(self, number: int, question: Question, arguments: tuple[Any, ...]) -> Task:
+        key = f"{question.__name__}-{uuid4().hex}"
+        call = partial(answer, question, self.threads, arguments)
+        return Task(key, call, TaskRef(self.chunks[number].key))
+
+    def compute(self, tasks: list[Task], wanted: list[Task]) -> list[Any]:
+        graph = {key: value for chunk in self.chunks for key, value in chunk.dask.items()}
+        return list(self.get(graph | {task.key: task for task in tasks}, [task.key for task in wanted]))
+
+    def ask(self, question: Question, calls: Sequence[Call]) -> list[Any]:
+        tasks = [self.task(number, question, arguments) for number, arguments in calls]
+        return self.compute(tasks, tasks)
+
+    def merged(self, merge: Merge, question: Question, *arguments: Any) -> Any:
+        level = [self.task(number, question, arguments) for number in range(len(self.chunks))]
+        tasks = list(level)
+        while len(level) > FAN_IN:
+            groups = [level[first : first + FAN_IN] for first in range(0, len(level), FAN_IN)]
+            level = [
+                Task(f"merge-{uuid4().hex}", partial(merge_all, merge), *(task.ref() for task in group))
+                for group in groups
+            ]
+            tasks += level
+        return reduce(merge, self.compute(tasks, level))
+
+    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> da.Array:
+        """Lazy, and made from the caller's array, so that the fit's own state can leave the workers."""
+        return self.rows.map_blocks(function, drop_axis=1, meta=np.empty(0, np.int32))
+
+
+def answer(question: Question, threads: int, arguments: tuple[Any, ...], chunk: Chunk) -> Any:
+    return chunk.answer(question, threads, *arguments)
+
+
+def merge_all(merge: Merge, *answers: Any) -> Any:
+    return reduce(merge, answers)
+
+
+def aligned_edges(sizes: Sequence[int], alignment: int) -> list[int]:
+    """Where the chunks start once each is moved back to a multiple of `alignment`, and the empty ones go."""
+    return sorted({0, sum(sizes), *(edge - edge % alignment for edge in accumulate(sizes[:-1]))})
+
+
+def cut_weights(weights: Any, sizes: tuple[int, ...]) -> da.Array:
+    """One weight a row, in the rows' chunks."""
+    if not is_lazy(weights):
+        if np.ndim(weights) == 0:
+            return da.full(sum(sizes), inputs.as_weight(weights, 0), chunks=(sizes,))
+        weights = da.from_array(np.asarray(weights))
+    weights = with_known_shape(weights)
+    if weights.shape != (sum(sizes),):
+        raise ValueError(f"there are {weights.size} weights, in shape {weights.shape}, for {sum(sizes)} rows")
+    return weights.rechunk((sizes,))
