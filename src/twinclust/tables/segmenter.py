@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
+from twinclust.contract.storage import check_in_memory
 from twinclust.models.base import BACKENDS, running
 from twinclust.tables.algorithms import ALGORITHMS
 from twinclust.tables.assigning import Assignment, added_columns, assign
@@ -160,6 +161,7 @@ class Segmenter(ClusterMixin, BaseEstimator):
             return X.cells, {"decimal": self.decimal, "usual_decimal": X.usual_decimal}
         if isinstance(X, str | Path):
             raise TypeError("X is a path: read it first with twinclust.tables.read_table")
+        check_in_memory(X, "X")
         return pd.DataFrame(X), {"decimal": self.decimal}
 
     def _request(self) -> Request:

@@ -31,7 +31,8 @@ def take_census(chunk: Chunk) -> Census:
         rows = rows[:GLANCE]
     if chunk.weights is None:
         return Census(whole, outline(rows), [whole.rows], False)
-    return Census(whole, outline(rows), [np.count_nonzero(chunk.weights)], bool(np.any(chunk.weights != 1)))
+    weighty = int(np.count_nonzero(chunk.weights))
+    return Census(whole, outline(rows), [weighty], bool(np.any(chunk.weights != 1)))
 
 
 def together(a: Census, b: Census) -> Census:
