@@ -104,7 +104,8 @@ def climb(sample: Sample, from_python: bool, repeats: int | None) -> Ladder:
         with fast.settings(**switches):
             timing = repeated(twin, sample.arguments, repeats, RUNG_SECONDS)
         rung = Rung(name, timing)
-        if tally.needed:
+        # Estimates in a pair with no screen belong to another algorithm that it calls, such as its start.
+        if tally.needed and (not tally.screened or "screen" in sample.pair.techniques):
             rung = replace(rung, avoided=tally.avoided, estimated=tally.screened / tally.needed)
         if rungs:
             speed_up, gain = (below.timing.seconds / timing.seconds for below in (rungs[0], rungs[-1]))
