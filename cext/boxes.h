@@ -45,14 +45,21 @@ INLINE void fan_gaps(const KdTree *tree, ptrdiff_t columns, ptrdiff_t first, con
     }
 }
 
-/* From the LEAF places from `start` to one node's box. */
-INLINE void leaf_gaps(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, ptrdiff_t node, vd gaps[LEAF_VECTORS]) {
+/* From the LEAF places from `start` in one tree to a node's box in another. */
+INLINE void leaf_gaps_across(const KdTree *places, ptrdiff_t columns, ptrdiff_t start, const KdTree *tree,
+                             ptrdiff_t node, vd gaps[LEAF_VECTORS]) {
     UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) gaps[i] = vd_set(0);
     for (ptrdiff_t column = 0; column < columns; column++) UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) {
-        vd values = vd_load(tree->values + column * tree->stride + start + i * DLANES);
+        vd values = vd_load(places->values + column * places->stride + start + i * DLANES);
         ptrdiff_t at = column * tree->box_stride + node;
         gaps[i] += squared_gap(values, values, vd_set(tree->low[at]), vd_set(tree->high[at]));
     }
+}
+
+/* The same within one tree. */
+INLINE void leaf_gaps(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, ptrdiff_t node,
+                      vd gaps[LEAF_VECTORS]) {
+    leaf_gaps_across(tree, columns, start, tree, node, gaps);
 }
 
 /* A bit for each value, in `count` vectors, that is less than the limit. */
@@ -61,3 +68,28 @@ INLINE uint32_t bits_below(const vd *values, int count, double limit) {
     UNROLLED for (int i = 0; i < count; i++) bits |= vd_less(values[i], vd_set(limit)) << i * DLANES;
     return bits;
 }
+
+/* The same for each value that is greater. */
+INLINE uint32_t bits_above(const vd *values, int count, double limit) {
+    uint32_t bits = 0;
+    UNROLLED for (int i = 0; i < count; i++) bits |= vd_less(vd_set(limit), values[i]) << i * DLANES;
+    return bits;
+}
+
+/* From the LEAF places from `start` to the farthest corner of a node's box. By the argument above, that is
+ * at least the reference's squared distance to any row in the box. */
+INLINE void leaf_spans(const KdTree *places, ptrdiff_t columns, ptrdiff_t start, const KdTree *tree,
+                       ptrdiff_t node, vd spans[LEAF_VECTORS]) {
+    UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) spans[i] = vd_set(0);
+    for (ptrdiff_t column = 0; column < columns; column++) UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) {
+        vd values = vd_load(places->values + column * places->stride + start + i * DLANES);
+        ptrdiff_t at = column * tree->box_stride + node;
+        vd span = vd_max(values - tree->low[at], tree->high[at] - values);
+        spans[i] += span * span;
+    }
+}
+
+enum { MOST_FANS = 10 }; /* from the root of the tallest tree to a leaf */
+
+/* The height of the highest fan. Its first node's number is also how many nodes it has. */
+INLINE int top_fan_height(const KdTree *tree) { return MAX(tree->height - 1, 0) / FAN_HEIGHT * FAN_HEIGHT; }

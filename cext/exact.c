@@ -2,7 +2,7 @@
  * That is the reference's arithmetic; the lanes only do several distances at once. */
 #include "exact.h"
 
-#include "loading.h"
+#include "paired.h"
 
 /* Without their sign, floats order as their bit patterns do. Subtracting 1 sends zero to the far end. */
 #define SCAN_MAGNITUDES(real, bits, most)                                          \
@@ -21,21 +21,6 @@ static Magnitudes magnitudes(const Rows *rows, ptrdiff_t start, ptrdiff_t stop) 
         SCAN_MAGNITUDES(float, int32_t, INT32_MAX);
     }
     SCAN_MAGNITUDES(double, int64_t, INT64_MAX);
-}
-
-/* Square each row's differences along the row, then transpose, so that a lane adds up one row. */
-INLINE vd own_distances(Rows rows, const int32_t *members, Rows centres, const int32_t *labels) {
-    vd total = vd_set(0), squares[DLANES];
-    FOR_EACH_CHUNK(rows.columns, {
-        UNROLLED for (int i = 0; i < DLANES; i++) {
-            vd centre = load_chunk(centres, labels ? labels[members[i]] : 0, column, width);
-            vd difference = load_chunk(rows, members[i], column, width) - centre;
-            squares[i] = difference * difference;
-        }
-        vd_transpose(squares);
-        UNROLLED for (int i = 0; i < DLANES; i++) total += squares[i]; /* padding adds an exact 0 */
-    })
-    return total;
 }
 
 enum { AHEAD = 16 }; /* listed rows are fetched this early, to hide the trip to memory */
@@ -65,14 +50,15 @@ static void to_own(const Rows *table, const int32_t *list, ptrdiff_t start, ptrd
         NARROW(1) NARROW(2) NARROW(3) NARROW(4)
     }
     for (ptrdiff_t done = 0; done < count; done += DLANES) {
-        int32_t members[DLANES];
+        int32_t members[DLANES], partners[DLANES];
         for (int i = 0; i < DLANES; i++) {
             ptrdiff_t place = MIN(done + i, count - 1);
             members[i] = list ? list[place] : (int32_t)(start + place);
+            partners[i] = labels ? labels[members[i]] : 0;
             if (list && place + AHEAD < count) prefetch_row(rows, list[place + AHEAD]);
         }
         vd total;
-        FOR_EITHER_TYPE(rows, total = own_distances(rows, members, centres, labels))
+        FOR_EITHER_TYPE(rows, total = paired_squares(rows, members, centres, partners))
         vd_store_first(out + done, count - done, total);
     }
 }

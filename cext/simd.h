@@ -346,3 +346,7 @@ INLINE double vd_least(vd v) {
     return MIN(LANE(v, 0), LANE(v, DLANES - 1));
 #endif
 }
+
+/* Loop with `i` as the number of each set bit, lowest first. */
+#define FOR_EACH_BIT(i, bits) \
+    for (uint32_t i##_left = (bits), i; i##_left && (i = lowest_bit(i##_left), 1); i##_left &= i##_left - 1)

@@ -12,14 +12,19 @@ _HOMES = {
     "DivisiveClustering": "models.hierarchies",
     "cut_tree": "models.hierarchies",
     "linkage": "models.hierarchies",
+    "DBSCAN": "models.dbscan",
     "KMeans": "models.kmeans",
     "KModes": "models.prototypes",
+    "KNeighborsClassifier": "models.neighbours",
+    "KNeighborsRegressor": "models.neighbours",
     "KPrototypes": "models.prototypes",
     "Segmenter": "tables.segmenter",
+    "k_distances": "models.eps",
     "kmeans_plusplus": "models.starts",
     "silhouette_samples": "models.silhouette",
     "silhouette_score": "models.silhouette",
     "silhouette_scores": "models.silhouette",
+    "suggest_eps": "models.eps",
 }
 
 __all__ = list(_HOMES)

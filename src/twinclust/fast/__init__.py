@@ -2,6 +2,7 @@
 
 try:
     from twinclust.fast.categories import encode
+    from twinclust.fast.dbscan import dbscan, dbscan_predict
     from twinclust.fast.distance import centre_distances, prepare, prepare_weights
     from twinclust.fast.divisive import diana
     from twinclust.fast.gaussians import (
@@ -16,6 +17,7 @@ try:
     from twinclust.fast.metrics import pairwise_distances
     from twinclust.fast.mixed import densities, prepare_mixed, prototype_distances
     from twinclust.fast.mixture import EM, em
+    from twinclust.fast.neighbours import k_distances, nearest_neighbors
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
     from twinclust.fast.refinement import RefinableLloyd, mergers
     from twinclust.fast.seeding import kmeans_plusplus
@@ -38,10 +40,13 @@ __all__ = [
     "Tally",
     "centre_distances",
     "cut_tree",
+    "dbscan",
+    "dbscan_predict",
     "densities",
     "diana",
     "em",
     "encode",
+    "k_distances",
     "kmeans_plusplus",
     "kmodes",
     "kprototypes",
@@ -51,6 +56,7 @@ __all__ = [
     "log_densities",
     "mergers",
     "nearest_centres",
+    "nearest_neighbors",
     "nearest_prototypes",
     "pairwise_distances",
     "prepare",

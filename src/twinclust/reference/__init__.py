@@ -1,6 +1,7 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
 from twinclust.reference.categories import encode
+from twinclust.reference.dbscan import dbscan, dbscan_predict
 from twinclust.reference.distance import centre_distances, prepare, prepare_weights
 from twinclust.reference.divisive import diana
 from twinclust.reference.gaussians import (
@@ -15,6 +16,7 @@ from twinclust.reference.linkage import linkage
 from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed import densities, prepare_mixed, prototype_distances
 from twinclust.reference.mixture import EM, em
+from twinclust.reference.neighbours import k_distances, nearest_neighbors
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
 from twinclust.reference.refinement import RefinableLloyd, mergers
 from twinclust.reference.seeding import kmeans_plusplus
@@ -27,10 +29,13 @@ __all__ = [
     "RefinableLloyd",
     "centre_distances",
     "cut_tree",
+    "dbscan",
+    "dbscan_predict",
     "densities",
     "diana",
     "em",
     "encode",
+    "k_distances",
     "kmeans_plusplus",
     "kmodes",
     "kprototypes",
@@ -40,6 +45,7 @@ __all__ = [
     "log_densities",
     "mergers",
     "nearest_centres",
+    "nearest_neighbors",
     "nearest_prototypes",
     "pairwise_distances",
     "prepare",

@@ -1,0 +1,71 @@
+"""What the neighbour search and DBSCAN return, and the rules that they add."""
+
+from typing import Any, NamedTuple
+
+from twinclust.contract import inputs, metrics
+from twinclust.contract.results import compared_by_value
+
+NOISE = -1
+
+# Every whole number up to here is a float, so a total weight can be compared with it exactly.
+MOST_MIN_SAMPLES = 10**15
+# Cluster numbers are int32.
+LARGEST_LABEL = 2**31 - 1
+
+
+@compared_by_value
+class Neighbours(NamedTuple):
+    """For each query, the distances to its neighbours and their row numbers, nearest first."""
+
+    distances: Any
+    indices: Any
+
+
+@compared_by_value
+class DenseClusters(NamedTuple):
+    """Each row's cluster, or −1 for noise, and whether it is a core row."""
+
+    labels: Any
+    is_core: Any
+
+
+def check_neighbour_count(k: Any, rows: int, leaves_itself_out: bool) -> None:
+    inputs.check_count("the number of neighbours", k)
+    if k > rows - leaves_itself_out:
+        reason = ", since a row is not its own neighbour" if leaves_itself_out else ""
+        raise ValueError(f"n_samples={rows} is too few rows for {k} neighbours{reason}")
+
+
+def as_eps(eps: Any) -> float:
+    inputs.check_not_negative("eps", None if isinstance(eps, bool) else eps)
+    return float(eps)
+
+
+def as_min_samples(min_samples: Any) -> int:
+    inputs.check_count("min_samples", min_samples)
+    if min_samples > MOST_MIN_SAMPLES:
+        raise ValueError(f"min_samples must be at most {MOST_MIN_SAMPLES:g}: rescale the weights")
+    return int(min_samples)
+
+
+def as_core_labels(labels: Any, count: int) -> list[int]:
+    """Return the cluster number of each of `count` core rows."""
+    values = inputs.as_list(labels, "labels")
+    if len(values) != count:
+        raise ValueError(f"there are {len(values)} labels for {count} core rows")
+    for row, label in enumerate(values):
+        inputs.check_count(f"the label of core row {row}", label, least=0)
+        if label > LARGEST_LABEL:
+            raise ValueError(f"the label of core row {row} is {label}, and the limit is {LARGEST_LABEL}")
+    return [int(label) for label in values]
+
+
+def as_distance_rows(queries: Any) -> inputs.Rows:
+    """Copy and check precomputed distances, which have a row for each query and a column for each point."""
+    if hasattr(queries, "toarray"):
+        metrics.as_matrix(queries)  # raises, saying that they are sparse
+    lines = inputs.as_list(queries, "queries")
+    rows = [inputs.as_list(line, f"queries must be 2-D: row {i}") for i, line in enumerate(lines)]
+    if len({len(row) for row in rows}) != 1 or not rows[0]:
+        raise ValueError("precomputed queries need at least one row, each with a distance to every point")
+    return [[metrics.as_distance(value, i, j) for j, value in enumerate(row)] for i, row in enumerate(rows)]

@@ -1,0 +1,93 @@
+"""Choosing how to find near rows. Every finder gives the same answers; they differ only in speed.
+
+A tree is quickest where its boxes rule out most rows, and a screen where they do not. A screen fails in turn
+on copies, and on tight groups far apart, which is where boxes work best. So rather than guess, each finder
+measures how it is doing, and hands over to the next if that is badly.
+"""
+
+from libc.math cimport INFINITY
+
+from twinclust.fast.metrics cimport NAN_EUCLIDEAN, PRECOMPUTED, Space
+from twinclust.fast.queries cimport Queries
+from twinclust.fast.support.crew cimport Crew
+from twinclust.fast.support.kernels cimport MOST_SKETCH_COLUMNS
+from twinclust.fast.support.sketches cimport prefers_int8
+
+from twinclust.fast.support.finder import TooSlow
+from twinclust.fast.support.sieves import ExactScan, Float32Scan, Int8Scan
+from twinclust.fast.support.tree_finder import TreeFinder
+
+cdef enum:
+    FEW_COLUMNS = 4  # a tree always wins
+    SOME_COLUMNS = 16  # a tree costs little to try
+    MANY_COLUMNS = 32  # a tree is tried first only up to here, and for MANY_QUERIES that repay building it
+    MANY_QUERIES = 4096
+    LEAST_SCREENED_POINTS = 256  # among fewer, a screen rules out too few
+
+# The share of pairs that a finder may measure exactly before the next would have been quicker.
+cdef double TREE_PATIENCE = 0.15, INT8_PATIENCE = 0.04, FLOAT32_PATIENCE = 0.1
+
+
+cdef bint is_geometric(Space space):
+    """Whether distances follow from squared distances. With no value missing, nan_euclidean's do."""
+    if space is None or space.kind == PRECOMPUTED:
+        return False
+    return space.kind != NAN_EUCLIDEAN or space.points.magnitudes.largest < INFINITY
+
+
+cdef list plan(Crew crew, Queries asking):
+    """The finders to try in turn, each with its patience."""
+    settings = crew.settings
+    if not (is_geometric(asking.space) and is_geometric(asking.askers)):
+        return [(ExactScan, INFINITY)]
+    last = (TreeFinder if settings.pruning else ExactScan, INFINITY)
+    if settings.screen == "off" or asking.d > MOST_SKETCH_COLUMNS:
+        return [last]
+    if settings.screen != "auto":
+        return [(Int8Scan if settings.screen == "int8" else Float32Scan, INFINITY)]
+    if settings.pruning and (asking.d <= FEW_COLUMNS or asking.n < LEAST_SCREENED_POINTS):
+        return [last]
+    steps = []
+    if settings.pruning and asking.d <= (MANY_COLUMNS if asking.count >= MANY_QUERIES else SOME_COLUMNS):
+        steps.append((TreeFinder, TREE_PATIENCE))
+    if prefers_int8(crew, asking.space.points, asking.n):
+        steps.append((Int8Scan, INT8_PATIENCE))
+    return [*steps, (Float32Scan, FLOAT32_PATIENCE), last]
+
+
+cdef class Finders:
+    """The four questions about near rows, each put to the first finder that does not give up."""
+
+    cdef Crew crew
+    cdef Queries asking
+    cdef list steps
+    cdef object finder
+
+    def __init__(self, Crew crew, Queries asking):
+        self.crew, self.asking, self.steps = crew, asking, plan(crew, asking)
+
+    def nearest(self, sheet):
+        """Fill in each query's nearest points."""
+        self.ask(lambda finder: finder.nearest(sheet))
+
+    def cores(self, eps, weighing):
+        """Whether each point has enough weight within `eps`."""
+        return self.ask(lambda finder: finder.cores(eps, weighing))
+
+    def link(self, eps, is_core, sets):
+        """Give core rows a number below n, the same if a chain of core rows in steps of `eps` joins them."""
+        self.ask(lambda finder: finder.link(eps, is_core, sets))
+
+    def reach(self, eps, labels, reached):
+        """Give each query that has −1 the lowest label within `eps`. Points labelled −1 do not count."""
+        self.ask(lambda finder: finder.reach(eps, labels, reached))
+
+    cdef ask(self, question):
+        while True:
+            if self.finder is None:
+                kind, patience = self.steps.pop(0)
+                self.finder = kind(self.crew, self.asking, patience)
+            try:
+                return question(self.finder)
+            except TooSlow:
+                self.finder = None

@@ -1,0 +1,151 @@
+"""What a scan (scan.pyx) is asked. Each row meets the targets in rising order, on one thread at a time."""
+
+from math import log
+
+import numpy as np
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+
+from twinclust.fast.support.crew cimport address
+from twinclust.fast.support.finder cimport Neighbour, Sheet, best_clear, best_offer, best_report
+from twinclust.fast.support.unions cimport find_root, separate, unite
+from twinclust.fast.support.weighing cimport Masses, Weighing, is_enough, mass_add_row, mass_start
+
+cdef double DONE = -1
+
+
+cdef class Question:
+    cdef double radius(self, int32_t row) noexcept nogil:
+        """How near a target must be to matter to this row; negative if no more can."""
+        return self.eps
+
+    cdef uint32_t concerned(self, const int32_t* rows, uint32_t lanes, int32_t target) noexcept nogil:
+        """Of the rows that have a bit in `lanes`, those for which this target is worth measuring."""
+        return lanes
+
+    cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
+        """Take note of a pair. It may turn out to be beyond the radius."""
+
+    cdef bint is_answered(self) noexcept:
+        return False
+
+
+cdef class WhichAreNearest(Question):
+    """The nearest points to queries start..stop."""
+
+    cdef Sheet sheet
+    cdef Py_ssize_t start, stop, k
+    cdef object array
+    cdef Neighbour* best
+
+    def __init__(self, Sheet sheet, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t points):
+        self.sheet, self.start, self.stop, self.k = sheet, start, stop, sheet.answers.k
+        self.allowance = 16 + 2 * self.k * (1 + log(<double>points / self.k))
+        self.array = np.empty((stop - start) * self.k * sizeof(Neighbour), "u1")
+        self.best = <Neighbour*>address(self.array)
+        best_clear(self.best, (stop - start) * self.k)
+
+    cdef double radius(self, int32_t row) noexcept nogil:
+        return self.best[(row - self.start) * self.k].distance or DONE  # a later row loses a tie at 0
+
+    cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
+        best_offer(self.best + (row - self.start) * self.k, self.k, Neighbour(distance, target))
+
+    def report(self):
+        cdef Py_ssize_t row
+        for row in range(self.start, self.stop):
+            best_report(self.best + (row - self.start) * self.k, &self.sheet.answers, row)
+
+
+cdef class WhichAreCores(Question):
+    cdef readonly object result
+    cdef object array
+    cdef Masses masses
+    cdef int64_t* totals
+    cdef uint8_t* is_core
+
+    def __init__(self, double eps, Weighing weighing, Py_ssize_t n):
+        self.eps, self.masses, self.allowance = eps, weighing.masses, 16 + 2 * weighing.typical_count
+        self.array, self.result = np.empty((n, self.masses.limbs), np.int64), np.zeros(n, bool)
+        self.totals, self.is_core = <int64_t*>address(self.array), <uint8_t*>address(self.result)
+        cdef int32_t row
+        for row in range(n):
+            mass_start(self.totals + row * self.masses.limbs, &self.masses)
+            self.meet(row, row, 0)  # a scan leaves that pair out
+
+    cdef double radius(self, int32_t row) noexcept nogil:
+        return DONE if self.is_core[row] else self.eps
+
+    cdef uint32_t concerned(self, const int32_t* rows, uint32_t lanes, int32_t target) noexcept nogil:
+        cdef uint32_t left = lanes
+        while left:
+            lanes ^= <uint32_t>self.is_core[rows[lowest_bit(left)]] << lowest_bit(left)
+            left &= left - 1
+        return lanes
+
+    cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
+        cdef int64_t* total = self.totals + row * self.masses.limbs
+        if distance <= self.eps:
+            mass_add_row(total, &self.masses, target)
+            self.is_core[row] = is_enough(total, self.masses.limbs)
+
+
+cdef class WhichAreLinked(Question):
+    cdef object array
+    cdef int32_t* parents
+    cdef const int32_t[::1] cores
+
+    def __init__(self, double eps, cores, Py_ssize_t n):
+        self.eps, self.cores, self.is_mutual, self.allowance = eps, cores, True, 16
+        self.array = np.empty(n, np.int32)
+        self.parents = <int32_t*>address(self.array)
+        separate(self.parents, n)
+
+    cdef uint32_t concerned(self, const int32_t* rows, uint32_t lanes, int32_t target) noexcept nogil:
+        cdef int32_t root = find_root(self.parents, target)
+        cdef uint32_t left = lanes
+        while left:
+            lanes ^= <uint32_t>(find_root(self.parents, rows[lowest_bit(left)]) == root) << lowest_bit(left)
+            left &= left - 1
+        return lanes
+
+    cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
+        if distance <= self.eps:
+            unite(self.parents, row, target)
+
+    cdef bint is_answered(self) noexcept:
+        cdef Py_ssize_t i
+        for i in range(len(self.cores)):
+            if find_root(self.parents, self.cores[i]) != self.cores[0]:
+                return False
+        return True
+
+    def report(self, int32_t[::1] sets):
+        cdef Py_ssize_t i
+        for i in range(len(self.cores)):
+            sets[self.cores[i]] = find_root(self.parents, self.cores[i])
+
+
+cdef class WhichReaches(Question):
+    """Labels are compared without their sign, which puts −1 above all the others."""
+
+    cdef const uint32_t* labels
+    cdef uint32_t* reached
+
+    def __init__(self, double eps, labels, reached):
+        self.eps, self.allowance = eps, 16
+        self.labels, self.reached = <uint32_t*>address(labels), <uint32_t*>address(reached)
+
+    cdef double radius(self, int32_t row) noexcept nogil:
+        return self.eps if self.reached[row] else DONE
+
+    cdef uint32_t concerned(self, const int32_t* rows, uint32_t lanes, int32_t target) noexcept nogil:
+        cdef uint32_t left = lanes, label = self.labels[target]
+        while left:
+            lanes ^= <uint32_t>(self.reached[rows[lowest_bit(left)]] <= label) << lowest_bit(left)
+            left &= left - 1
+        return lanes
+
+    cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
+        if distance <= self.eps:
+            self.reached[row] = min(self.reached[row], self.labels[target])

@@ -1,0 +1,174 @@
+"""Finding near rows by passing every target before every row, with a sieve that lets few pairs through.
+
+Targets come a *stretch* at a time, which stays in the cache while all the rows meet it. Rows that have their
+answer then drop out. Within a stretch, a tile of rows meets a *chunk* at a time, and its radii may shrink
+in between. sieves.pyx has the sieves, and questions.pyx what becomes of the pairs.
+"""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, uint32_t
+
+from twinclust.fast.queries cimport Queries
+from twinclust.fast.support.crew cimport Crew, address, share
+from twinclust.fast.support.finder cimport Finder, Sheet
+from twinclust.fast.support.kernels cimport round_up
+from twinclust.fast.support.questions cimport Question, lowest_bit
+
+from twinclust.fast.support.finder import TooSlow
+from twinclust.fast.support.questions import WhichAreCores, WhichAreLinked, WhichAreNearest, WhichReaches
+
+cdef enum:
+    STRETCH_BYTES = 1 << 20
+    MOST_NEIGHBOURS = 1 << 21  # held at a time; more queries than that allows are scanned in batches
+    GROWTH = 3  # a chunk is this many times smaller than all before it, since the first radii are loose
+
+
+cdef class Scan(Finder):
+    def __init__(self, Crew crew, Queries asking, double patience):
+        Finder.__init__(self, crew, asking, patience)
+        self.kernels, self.desks = sieve_for(crew.target), crew.take_each(sizeof(Desk))
+
+    cdef int aim(self, const int32_t* targets, Py_ssize_t count) except -1:
+        """Get ready to sift these points."""
+        raise NotImplementedError
+
+    cdef void load(self, Desk* desk) noexcept nogil:
+        """Get ready to sift for the desk's members."""
+
+    cdef void sift(self, Desk* desk, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+        """For each of targets first..last, mark at least the members that have it within their radius."""
+
+    cdef void measure(self, Desk* desk) noexcept nogil:
+        """Fill in the reference's distances for the waiting pairs."""
+
+    def nearest(self, Sheet sheet):
+        cdef Py_ssize_t count = self.asking.count, batch = max(1, MOST_NEIGHBOURS // sheet.answers.k)
+        for start in range(0, count, batch):
+            question = WhichAreNearest(sheet, start, min(start + batch, count), self.asking.n)
+            self.scan(question, span(start, min(start + batch, count)), span(0, self.asking.n))
+            question.report()
+
+    def cores(self, eps, weighing):
+        question = WhichAreCores(eps, weighing, self.asking.n)
+        self.scan(question, span(0, self.asking.n), span(0, self.asking.n))
+        return question.result
+
+    def link(self, eps, is_core, sets):
+        cores = where(is_core)
+        question = WhichAreLinked(eps, cores, self.asking.n)
+        self.scan(question, cores.copy(), cores)
+        question.report(sets)
+
+    def reach(self, eps, labels, reached):
+        found = reached.copy()  # a scan that gives up must leave no half-answers
+        self.scan(WhichReaches(eps, labels, found), where(reached < 0), where(labels >= 0))
+        reached[:] = found
+
+    cdef int scan(self, Question question, rows, targets) except -1:
+        """Let each listed query meet each listed point other than itself. `rows` is used up."""
+        cdef Py_ssize_t count = len(rows), total = len(targets), kept, i
+        cdef Py_ssize_t stretch = round_up(STRETCH_BYTES // self.target_bytes + 1, CHUNK)
+        cdef int32_t row
+        self.question, self.rows, self.targets = question, <int32_t*>address(rows), <int32_t*>address(targets)
+        self.aim(self.targets, total)
+        self.last = 0
+        while self.last < total and count and not question.is_answered():
+            self.first, self.last, kept = self.last, min(self.last + stretch, total), 0
+            for i in range(count):
+                row = self.rows[i]
+                self.rows[kept] = row
+                if not (question.is_mutual and row <= self.targets[self.first]):
+                    kept += question.radius(row) >= 0
+            count = kept
+            if count:
+                self.crew.run(shard, <void*>self, count, 100 + (self.last - self.first) * self.nanoseconds)
+                self.take_stock()
+        return 0
+
+    cdef int take_stock(self) except -1:
+        """Add to the tally, and give up if any thread has."""
+        cdef Desk* desk
+        for worker in range(self.crew.threads):
+            desk = <Desk*>share(self.desks, worker)
+            if self.is_weary(desk):
+                raise TooSlow
+            if self.is_exact:
+                self.crew.count(0, 0, desk.sifted)
+            else:
+                self.crew.count(0, desk.sifted, desk.measured)
+            desk.sifted, desk.measured, desk.allowance = 0, 0, 0
+        return 0
+
+    cdef bint is_weary(self, const Desk* desk) noexcept nogil:
+        """The 1,000 keeps one unlucky tile from deciding."""
+        return desk.measured > 1000 + desk.allowance + self.patience * (1 + desk.sifted)
+
+    cdef void scan_tile(self, Desk* desk, const int32_t* rows, int count) noexcept nogil:
+        cdef Py_ssize_t size
+        cdef uint32_t lanes
+        cdef int lane
+        for lane in range(SIEVE_ROWS):
+            desk.members[lane] = rows[min(lane, count - 1)]
+        self.load(desk)
+        desk.first = self.first
+        while desk.first < self.last:
+            lanes = 0
+            for lane in range(SIEVE_ROWS):
+                desk.radii[lane] = self.question.radius(rows[lane]) if lane < count else -INFINITY
+                lanes |= <uint32_t>(desk.radii[lane] >= 0) << lane
+            if not lanes or (self.question.is_mutual and self.targets[desk.first] >= rows[count - 1]):
+                break
+            size = round_up(desk.first // GROWTH + 1, SIEVE_STEP)
+            size = min(size, <Py_ssize_t>CHUNK, self.last - desk.first)
+            self.sift(desk, desk.first, desk.first + size)
+            self.follow_marks(desk, lanes, size)
+            desk.first += size
+        desk.sifted += count * (desk.first - self.first)
+        desk.allowance += count * self.question.allowance
+
+    cdef void follow_marks(self, Desk* desk, uint32_t lanes, Py_ssize_t count) noexcept nogil:
+        cdef bint skips_itself = self.asking.are_points
+        cdef Py_ssize_t place, waiting
+        cdef uint32_t marked
+        cdef int32_t target, row
+        for place in range(count):
+            if not desk.marks[place] & lanes:
+                continue
+            target, waiting = self.targets[desk.first + place], desk.waiting
+            marked = self.question.concerned(desk.members, desk.marks[place] & lanes, target)
+            while marked:
+                row = desk.members[lowest_bit(marked)]
+                desk.rows[waiting], desk.targets[waiting] = row, target
+                desk.places[waiting] = lowest_bit(marked) * CHUNK + place
+                waiting += not (skips_itself and row == target)
+                marked &= marked - 1
+            desk.waiting = waiting
+            if waiting >= BATCH:
+                self.settle(desk)
+        self.settle(desk)
+
+    cdef void settle(self, Desk* desk) noexcept nogil:
+        cdef Py_ssize_t pair
+        self.measure(desk)
+        for pair in range(desk.waiting):
+            self.question.meet(desk.rows[pair], desk.targets[pair], desk.distances[pair])
+        desk.measured += desk.waiting
+        desk.waiting = 0
+
+
+cdef void shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Desk* desk = <Desk*>share((<Scan>owner).desks, worker)
+    desk.worker = worker
+    while start < stop and not (<Scan>owner).is_weary(desk):
+        (<Scan>owner).scan_tile(desk, (<Scan>owner).rows + start, min(stop - start, <Py_ssize_t>SIEVE_ROWS))
+        start += SIEVE_ROWS
+
+
+cdef span(start, stop):
+    return np.arange(start, stop, dtype=np.int32)
+
+
+cdef where(mask):
+    return np.flatnonzero(mask).astype(np.int32)

@@ -1,0 +1,186 @@
+"""Finding near rows with a k-d tree. cext/nearby.c and cext/density.c do the walking."""
+
+import numpy as np
+
+from libc.math cimport pow
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memset
+
+from twinclust.fast.queries cimport Queries
+from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
+from twinclust.fast.support.finder cimport Answers, Finder, Sheet, exact_limit
+from twinclust.fast.support.kernels cimport Rows
+from twinclust.fast.support.tree cimport LEAF, KdTree, Tree, tree_of
+from twinclust.fast.support.weighing cimport Masses, Weighing
+
+from twinclust.fast.support.finder import TooSlow
+
+
+cdef extern from "nearby.h" nogil:
+    ctypedef struct Nearby:
+        const KdTree* tree
+        Rows queries
+        const int32_t* order
+        int is_cosine, skips_itself
+        Answers answers
+
+    ctypedef struct nearby_kernels:
+        int64_t search(const Nearby*, Py_ssize_t start, Py_ssize_t stop, void* scratch) nogil
+
+    const nearby_kernels* nearby_for(int target)
+    Py_ssize_t nearby_scratch(const Nearby*)
+
+cdef extern from "density.h" nogil:
+    enum:
+        NO_CORE
+
+    ctypedef struct Density:
+        const KdTree* tree
+        const KdTree* askers
+        double limit
+        uint32_t* cores
+        int32_t* marks
+        const Masses* masses
+        int64_t* node_masses
+        uint8_t* is_core
+        int32_t* parents
+        int height
+        const int32_t* labels
+        int32_t* reached
+
+    ctypedef int64_t (*LeafWork)(const Density*, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
+
+    ctypedef struct density_kernels:
+        LeafWork weigh, find_cores, link_within, link_across, name_sets, mark_labels, reach
+        void gather_masses(const Density*) nogil
+        void gather_sets(const Density*) nogil
+        void gather_labels(const Density*) nogil
+
+    const density_kernels* density_for(int target)
+
+cdef enum:
+    FAN_HEIGHT = 3  # as in cext/boxes.h
+    TRIAL_QUERIES = 16  # tried first, to see whether the boxes rule out enough
+    TRIAL_LEAVES = 4
+    CACHED_VALUES = 100_000  # in a larger tree it pays to sort the queries, if there are SORTED_QUERIES
+    SORTED_QUERIES = 2_000
+
+# A shard takes about a tenth of a second if no box rules anything out, so that Ctrl-C is always noticed.
+cdef double MOST_SHARD_WORK = 1e9
+
+
+cdef class TreeFinder(Finder):
+    cdef Tree tree
+    cdef const density_kernels* kernels
+    cdef Nearby nearby
+    cdef Density job
+    cdef LeafWork work  # NULL while searching for nearest rows
+    cdef PerWorker scratch, measured
+    cdef double nanoseconds  # roughly, for one row
+
+    def __init__(self, Crew crew, Queries asking, double patience):
+        Finder.__init__(self, crew, asking, patience)
+        self.tree, self.kernels = tree_of(crew, asking.space.points), density_for(crew.target)
+        self.measured = crew.take_each(sizeof(int64_t))
+        self.nanoseconds = 50 + min(asking.n * asking.d * 0.05, 30 * pow(1.6, min(asking.d, 30)))
+
+    def nearest(self, Sheet sheet):
+        cdef Queries asking = self.asking
+        self.nearby = Nearby(
+            &self.tree.tree, asking.askers.points.rows, NULL, self.is_cosine, asking.are_points, sheet.answers
+        )
+        self.scratch, self.work = self.crew.take_each(nearby_scratch(&self.nearby)), NULL
+        self.trial(asking.count, TRIAL_QUERIES, 1)
+        if asking.are_points or (asking.count >= SORTED_QUERIES and asking.n * asking.d > CACHED_VALUES):
+            self.nearby.order = tree_of(self.crew, asking.askers.points).tree.rows
+        self.run(asking.count, 1, self.nanoseconds + 30 * sheet.answers.k, 100 * sheet.answers.k)
+
+    def cores(self, double eps, Weighing weighing):
+        is_core = np.empty(self.asking.n, bool)
+        self.begin(eps, self.tree)
+        self.job.masses, self.job.is_core = &weighing.masses, <uint8_t*>address(is_core)
+        self.job.node_masses = <int64_t*>self.crew.take(
+            2 * self.job.tree.first_leaf * weighing.masses.limbs * sizeof(int64_t)
+        )
+        self.each_leaf(self.kernels.weigh, self.job.tree, 2 if weighing.masses.of_rows else 0.1)
+        self.kernels.gather_masses(&self.job)
+        self.work = self.kernels.find_cores
+        self.trial(leaves(self.job.tree), TRIAL_LEAVES, LEAF)
+        self.each_leaf(self.kernels.find_cores, self.job.tree, self.nanoseconds / 4)
+        return is_core
+
+    def link(self, double eps, is_core, sets):
+        """From the leaves up, so that most nodes are known to be one set before they are linked to."""
+        self.begin(eps, self.tree)
+        self.job.is_core, self.job.reached = <uint8_t*>address(is_core), <int32_t*>address(sets)
+        self.job.parents = <int32_t*>self.crew.take(self.asking.n * sizeof(int32_t))
+        self.each_leaf(self.kernels.link_within, self.job.tree, 3 + self.asking.d)
+        for self.job.height in range(0, self.job.tree.height, FAN_HEIGHT):
+            self.kernels.gather_sets(&self.job)
+            self.each_leaf(self.kernels.link_across, self.job.tree, self.nanoseconds / 16)
+        self.kernels.gather_sets(&self.job)
+        self.each_leaf(self.kernels.name_sets, self.job.tree, 2)
+
+    def reach(self, double eps, labels, reached):
+        self.begin(eps, tree_of(self.crew, self.asking.askers.points))
+        self.job.labels, self.job.reached = <int32_t*>address(labels), <int32_t*>address(reached)
+        self.each_leaf(self.kernels.mark_labels, self.job.tree, 2)
+        self.kernels.gather_labels(&self.job)
+        self.work = self.kernels.reach
+        if not self.asking.are_points:
+            self.trial(leaves(self.job.askers), TRIAL_LEAVES, LEAF)
+        self.each_leaf(self.kernels.reach, self.job.askers, self.nanoseconds / 4)
+
+    cdef int begin(self, double eps, Tree askers) except -1:
+        cdef Py_ssize_t first_leaf = self.tree.tree.first_leaf
+        self.job.tree, self.job.askers = &self.tree.tree, &askers.tree
+        self.job.limit = exact_limit(eps, self.is_cosine)
+        if not self.job.cores:
+            self.job.cores = <uint32_t*>self.crew.take(3 * first_leaf * sizeof(int32_t))
+            self.job.marks = <int32_t*>self.job.cores + first_leaf
+            memset(self.job.marks, NO_CORE, 2 * first_leaf * sizeof(int32_t))
+        return 0
+
+    cdef int each_leaf(self, LeafWork work, const KdTree* tree, double nanoseconds_a_row) except -1:
+        self.work = work
+        return self.run(leaves(tree), LEAF, nanoseconds_a_row, 0)
+
+    cdef int run(self, Py_ssize_t count, int rows_each, double nanoseconds_a_row, double more_work) except -1:
+        cdef double worst = rows_each * (<double>self.asking.n * self.asking.d + more_work)
+        cdef Py_ssize_t most = 1 + <Py_ssize_t>(MOST_SHARD_WORK / worst)
+        self.crew.run(shard, <void*>self, count, rows_each * nanoseconds_a_row, 1, most)
+        return self.crew.count(0, 0, self.take_measured())
+
+    cdef int trial(self, Py_ssize_t count, int tries, int rows_each) except -1:
+        """Do a few items from all over the table, and give up if they take too much measuring."""
+        if self.patience > 1 or count <= tries:
+            return 0
+        cdef Py_ssize_t attempt, item
+        for attempt in range(tries):
+            item = (2 * attempt + 1) * count // (2 * tries)
+            shard(<void*>self, item, item + 1, 0)
+        if self.take_measured() > self.patience * tries * rows_each * self.asking.n:
+            raise TooSlow
+        return 0
+
+    cdef int64_t take_measured(self) noexcept:
+        """The pairs measured since this was last asked."""
+        cdef int64_t total = 0
+        for worker in range(self.crew.threads):
+            total += (<int64_t*>share(self.measured, worker))[0]
+            (<int64_t*>share(self.measured, worker))[0] = 0
+        return total * LEAF
+
+
+cdef inline Py_ssize_t leaves(const KdTree* tree) noexcept:
+    return (tree.count + LEAF - 1) // LEAF
+
+
+cdef void shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef int64_t* measured = <int64_t*>share((<TreeFinder>owner).measured, worker)
+    if (<TreeFinder>owner).work:
+        measured[0] += (<TreeFinder>owner).work(&(<TreeFinder>owner).job, start, stop)
+    else:
+        measured[0] += nearby_for((<TreeFinder>owner).crew.target).search(
+            &(<TreeFinder>owner).nearby, start, stop, share((<TreeFinder>owner).scratch, worker)
+        )

@@ -1,0 +1,94 @@
+"""Choosing DBSCAN's eps: start at the knee of the k-distances, then look nearby for steady clusters."""
+
+from itertools import pairwise
+from math import ceil
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+from twinclust.contract import inputs
+from twinclust.contract.neighbours import NOISE, as_min_samples
+from twinclust.models.base import as_array, running, twin
+from twinclust.models.knee import knee
+from twinclust.models.remembered import Remembered
+
+METHODS = ("steady", "knee")
+
+# Multiples of the knee, about 15% apart. They are written out because `**` may round otherwise elsewhere.
+LADDER = (0.66, 0.76, 0.87, 1.0, 1.15, 1.32, 1.52)
+# The adjusted Rand index between two rungs that is reason to leave the knee; less, if that finds no split.
+STEADY, STEADY_ENOUGH = 0.95, 0.75
+# Labels split the rows if they leave under MOST_NOISE as noise, and no cluster has MOST_IN_ONE of the rest.
+MOST_NOISE, MOST_IN_ONE = 0.25, 0.9
+COMPARED_ROWS = 10_000  # enough to tell agreement to two places
+
+
+def k_distances(
+    X: Any, k: int = 4, *, metric: str = "euclidean", backend: str = "fast", n_jobs: int | None = None
+) -> np.ndarray:
+    """The distance from each row to the k-th nearest of the others, in the order of the rows.
+
+    A row is a core row for `min_samples = k + 1` exactly when `eps` is at least this.
+    """
+    with running(backend, n_jobs):
+        return np.asarray(twin(backend).k_distances(as_array(X), k, metric))
+
+
+def suggest_eps(
+    X: Any,
+    min_samples: int = 5,
+    *,
+    method: str = "steady",
+    sample_weight: Any = None,
+    metric: str = "euclidean",
+    backend: str = "fast",
+    n_jobs: int | None = None,
+) -> float:
+    """An `eps` for DBSCAN with this `min_samples`.
+
+    "knee" is the knee of the sorted k-distances. "steady" also clusters at six values around the knee, and
+    moves to the one where the clusters change least, if they hardly do.
+    """
+    inputs.check_choice("method", method, METHODS)
+    with running(backend, n_jobs):
+        return choose_eps(backend, Remembered(as_array(X), metric), min_samples, sample_weight, method)
+
+
+def choose_eps(backend: str, known: Remembered, min_samples: Any, weights: Any, method: str) -> float:
+    points, n, chosen = known.points(backend), len(known.rows), twin(backend)
+    weights = chosen.prepare_weights(weights, n)
+    needed = ceil(as_min_samples(min_samples) / (1 if weights is None else np.mean(weights)))
+    curve = sorted_curve(chosen.k_distances(points, max(1, min(needed, n) - 1), known.metric))
+    eps = float(curve[knee(curve)])
+    if method == "knee" or eps == 0:
+        return eps
+    compared = np.random.RandomState(0).randint(n, size=COMPARED_ROWS) if n > COMPARED_ROWS else slice(None)
+    found = (chosen.dbscan(points, eps * rung, min_samples, weights, known.metric) for rung in LADDER)
+    return eps * steadiest_rung([np.asarray(each.labels)[compared] for each in found])
+
+
+def sorted_curve(distances: Any) -> np.ndarray:
+    """The finite k-distances, from smallest to largest."""
+    curve = np.sort(distances)
+    if curve[0] == np.inf:
+        raise ValueError("no row has enough others at a finite distance: lower min_samples")
+    return curve[curve < np.inf]
+
+
+def steadiest_rung(ladder: list[np.ndarray]) -> float:
+    """From the labels at each rung, the rung that splits the rows most like the one below it, or else 1."""
+    agreements = {
+        rung: adjusted_rand_score(below, labels)
+        for rung, (below, labels) in zip(LADDER[1:], pairwise(ladder), strict=True)
+        if splits(labels)
+    }
+    least = STEADY if splits(ladder[LADDER.index(1)]) else STEADY_ENOUGH
+    steady = [rung for rung in agreements if agreements[rung] >= least]
+    return max(steady, key=agreements.__getitem__, default=1.0)
+
+
+def splits(labels: np.ndarray) -> bool:
+    clustered = labels[labels != NOISE]
+    is_mostly_clustered = len(clustered) > (1 - MOST_NOISE) * len(labels)
+    return bool(is_mostly_clustered and np.bincount(clustered).max() < MOST_IN_ONE * len(clustered))

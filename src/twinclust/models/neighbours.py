@@ -1,0 +1,219 @@
+"""k-nearest-neighbour prediction: ask the k nearest known rows, and let them vote or take their mean."""
+
+from contextlib import suppress
+from functools import reduce
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from twinclust.contract import inputs
+from twinclust.models.base import fitting_rows, new_rows, running, twin
+from twinclust.models.remembered import Remembered, as_metric, tag_metric
+
+WEIGHTS = ("uniform", "distance")
+MOST_VOTES = 1 << 17  # rows × classes counted at a time, so that thousands of classes need little memory
+
+PARAMETERS = """
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many rows to ask. Of rows equally far, the earliest are asked.
+    weights : "uniform", "distance" or callable
+        "distance" weighs a neighbour by 1 / its distance; any at distance 0 then decide alone.
+        A callable turns an array of distances into weights of the same shape.
+    metric : "euclidean", "cosine", "nan_euclidean" or "precomputed"
+        With "precomputed", X holds each row's distances to the training rows.
+    p : 2
+        Only so that `metric="minkowski", p=2` works.
+    backend : "fast" or "reference"
+        Which twin finds the neighbours.
+    n_jobs : int or None
+        The most threads to use. None means every core, or `OMP_NUM_THREADS` if that is set.
+    """
+
+
+class NeighbourModel(MultiOutputMixin, BaseEstimator):
+    """A model whose `fit` only remembers the rows and their targets."""
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: Any = "uniform",
+        metric: str = "euclidean",
+        p: float = 2,
+        backend: str = "fast",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.metric = metric
+        self.p = p
+        self.backend = backend
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        return tag_metric(super().__sklearn_tags__(), self.metric)
+
+    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        """The distances to each row's neighbours and their numbers, nearest first.
+
+        With no X, each training row's neighbours among the others.
+        """
+        if X is None:
+            check_is_fitted(self)
+        else:
+            X = new_rows(self, X, "n_samples_fit_")
+        k, known = self.n_neighbors if n_neighbors is None else n_neighbors, self._known
+        with running(self.backend, self.n_jobs):
+            found = twin(self.backend).nearest_neighbors(known.points(self.backend), k, X, known.metric)
+        indices = np.asarray(found.indices)
+        return (np.asarray(found.distances), indices) if return_distance else indices
+
+    def _remember(self, X: Any, targets: np.ndarray) -> None:
+        inputs.check_count("n_neighbors", self.n_neighbors)
+        if not callable(self.weights) and self.weights is not None:
+            inputs.check_choice("weights, unless callable,", self.weights, WEIGHTS)
+        metric, X = as_metric(self.metric, self.p), fitting_rows(self, X)
+        if len(targets) != len(X):
+            raise ValueError(f"X and y have inconsistent numbers of samples: {len(X)} and {len(targets)}")
+        # A copy, or a later change to X would leave the tree describing other rows. Distances have no tree.
+        known = Remembered(X if metric == "precomputed" else X.copy(), metric)
+        with running(self.backend, self.n_jobs):
+            known.check(self.backend)
+        self._known, self.effective_metric_, self.n_samples_fit_ = known, metric, len(X)
+
+    def _ask(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        """Each row's neighbours, and their weights unless those are uniform."""
+        distances, indices = self.kneighbors(X)
+        if callable(self.weights):
+            return indices, checked_weights(self.weights(distances), distances.shape)
+        return indices, inverse_distances(distances) if self.weights == "distance" else None
+
+
+class KNeighborsClassifier(ClassifierMixin, NeighbourModel):
+    __doc__ = "The class with most votes among the nearest rows; in a tie, the nearest one's." + PARAMETERS
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Remember the rows of X and their classes. y may have a column for each of several outputs."""
+        y = as_targets(y)
+        y = column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
+        if y.dtype.kind in "fc":
+            check_classification_targets(y)  # refuses measurements, which are a regressor's
+        outputs = [as_classes(column) for column in y.reshape(len(y), -1).T]
+        self._remember(X, y)
+        self._outputs, self.outputs_2d_ = outputs, y.ndim == 2
+        self.classes_ = [classes for classes, _ in outputs] if self.outputs_2d_ else outputs[0][0]
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's class. With X=None, each training row's, by the others' votes."""
+        indices, weights = self._ask(X)
+        found = [classes[winners(codes[indices], weights, len(classes))] for classes, codes in self._outputs]
+        return np.column_stack(found) if self.outputs_2d_ else found[0]
+
+    def predict_proba(self, X: Any) -> Any:
+        """Each class's share of the votes, in the order of `classes_`."""
+        indices, weights = self._ask(X)
+        totals = indices.shape[1] if weights is None else row_sums(weights)[:, None]
+        shares = [votes(codes[indices], weights, len(classes)) / totals for classes, codes in self._outputs]
+        return shares if self.outputs_2d_ else shares[0]
+
+
+class KNeighborsRegressor(RegressorMixin, NeighbourModel):
+    __doc__ = "The mean target of the nearest rows." + PARAMETERS
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Remember the rows of X and their targets. y may have a column for each of several outputs."""
+        y = as_targets(y)
+        if y.dtype.kind not in "fiub" or not np.isfinite(y).all():
+            y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        self._remember(X, y)
+        self._targets = y.astype(np.float64)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's target. With X=None, each training row's, from the others."""
+        indices, weights = self._ask(X)
+        targets = self._targets[indices]
+        if weights is None:
+            return row_sums(targets) / indices.shape[1]
+        weights = weights[..., None] if targets.ndim == 3 else weights
+        return row_sums(targets * weights) / row_sums(weights)
+
+
+def as_targets(y: Any) -> np.ndarray:
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    targets = np.asarray(y)
+    if targets.ndim not in (1, 2) or not targets.size:
+        raise ValueError(
+            f"y should be a 1d array or a table, with a row for each of X's, not {targets.shape}"
+        )
+    # NumPy would turn the 1 of [1, "a"] into "1".
+    is_mixed = targets.dtype.kind == "U" and isinstance(y, list | tuple) and len(set(map(type, y))) > 1
+    return np.array(y, object) if is_mixed else targets
+
+
+def as_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct labels, sorted if they can be and otherwise as they come, and each row's place in them."""
+    if labels.dtype.kind in "iu" and 0 <= labels.min() <= labels.max() < len(labels):
+        is_used = np.bincount(labels.astype(np.intp, copy=False)) > 0  # quicker than sorting
+        return np.flatnonzero(is_used).astype(labels.dtype), (is_used.cumsum() - 1)[labels]
+    if labels.dtype != object:
+        return np.unique(labels, return_inverse=True)
+    names = list(dict.fromkeys(labels))
+    if any(name is None or str(name == name) != "True" for name in names):  # NaN, or pandas' NA
+        raise ValueError("y has a missing label: drop those rows, or give them a class of their own")
+    with suppress(TypeError):
+        names = sorted(names)
+    places = {name: place for place, name in enumerate(names)}
+    return np.fromiter(names, object), np.fromiter(map(places.__getitem__, labels), np.intp)
+
+
+def inverse_distances(distances: np.ndarray) -> np.ndarray:
+    """In proportion to 1 / distance, but at most 1. Where the nearest is at 0 or ∞, its equals share all."""
+    nearest = distances[:, :1]
+    return np.divide(nearest, distances, out=np.ones_like(distances), where=distances != nearest)
+
+
+def checked_weights(weights: Any, shape: tuple[int, ...]) -> np.ndarray:
+    weights = np.asarray(weights, float)
+    if weights.shape != shape or not (np.isfinite(weights).all() and weights.min() >= 0):
+        raise ValueError("the weights function must give a finite weight, not negative, for each distance")
+    if not weights.any(axis=1).all():
+        raise ValueError("the weights function gave all the neighbours of some row a weight of zero")
+    return weights
+
+
+def row_sums(values: np.ndarray) -> np.ndarray:
+    """Added nearest first. The order of NumPy's `sum` depends on the shape."""
+    return reduce(np.add, values.swapaxes(0, 1))
+
+
+def votes(codes: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:
+    """Each class's votes in each row, from the class of each neighbour."""
+    cells = codes + np.arange(0, len(codes) * classes, classes)[:, None]
+    counted = np.bincount(cells.ravel(), None if weights is None else weights.ravel(), len(codes) * classes)
+    return counted.reshape(-1, classes)
+
+
+def winners(codes: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:
+    """In each row, the class of the nearest neighbour whose class has the most votes."""
+    found, step = np.empty(len(codes), np.intp), 1 + MOST_VOTES // classes
+    for start in range(0, len(codes), step):
+        part = slice(start, start + step)
+        counted = votes(codes[part], None if weights is None else weights[part], classes)
+        rows = np.arange(len(counted))
+        found[part] = codes[part][rows, counted[rows[:, None], codes[part]].argmax(axis=1)]
+    return found
