@@ -1,10 +1,12 @@
 """The twins to run: Cython over SIMD kernels in C. They return the reference's bits, as NumPy arrays."""
 
 try:
+    from twinclust.fast.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
     from twinclust.fast.categories import encode
     from twinclust.fast.dbscan import dbscan, dbscan_predict
     from twinclust.fast.distance import centre_distances, prepare, prepare_weights
     from twinclust.fast.divisive import diana
+    from twinclust.fast.farthest import far_random, farthest_first
     from twinclust.fast.gaussians import (
         likeliest_components,
         log_densities,
@@ -38,6 +40,9 @@ __all__ = [
     "Prototypes",
     "RefinableLloyd",
     "Tally",
+    "canopy_centres",
+    "canopy_lloyd",
+    "canopy_members",
     "centre_distances",
     "cut_tree",
     "dbscan",
@@ -46,6 +51,8 @@ __all__ = [
     "diana",
     "em",
     "encode",
+    "far_random",
+    "farthest_first",
     "k_distances",
     "kmeans_plusplus",
     "kmodes",
@@ -56,6 +63,7 @@ __all__ = [
     "log_densities",
     "mergers",
     "nearest_centres",
+    "nearest_in_canopies",
     "nearest_neighbors",
     "nearest_prototypes",
     "pairwise_distances",

@@ -1,9 +1,11 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
+from twinclust.reference.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
 from twinclust.reference.categories import encode
 from twinclust.reference.dbscan import dbscan, dbscan_predict
 from twinclust.reference.distance import centre_distances, prepare, prepare_weights
 from twinclust.reference.divisive import diana
+from twinclust.reference.farthest import far_random, farthest_first
 from twinclust.reference.gaussians import (
     likeliest_components,
     log_densities,
@@ -27,6 +29,9 @@ __all__ = [
     "Lloyd",
     "Prototypes",
     "RefinableLloyd",
+    "canopy_centres",
+    "canopy_lloyd",
+    "canopy_members",
     "centre_distances",
     "cut_tree",
     "dbscan",
@@ -35,6 +40,8 @@ __all__ = [
     "diana",
     "em",
     "encode",
+    "far_random",
+    "farthest_first",
     "k_distances",
     "kmeans_plusplus",
     "kmodes",
@@ -45,6 +52,7 @@ __all__ = [
     "log_densities",
     "mergers",
     "nearest_centres",
+    "nearest_in_canopies",
     "nearest_neighbors",
     "nearest_prototypes",
     "pairwise_distances",
