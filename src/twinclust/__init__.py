@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Canopy": "models.canopy",
+    "CanopyKMeans": "models.canopy",
     "GaussianMixture": "models.mixture",
     "AgglomerativeClustering": "models.hierarchies",
     "DivisiveClustering": "models.hierarchies",

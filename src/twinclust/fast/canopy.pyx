@@ -155,7 +155,6 @@ def canopy_lloyd(
     check_stopping(max_iter, tol)
     cdef Cover cover = Cover(prepare(points, metric), canopies, loose, metric)
     cdef Lloyd fit = Lloyd(cover.points, centres, weights, metric)
-    inputs.check_cluster_count(fit.k, fit.points.n)
     restrict(fit, cover)
     while fit.iterations < max_iter and not fit.converged(tol):
         fit.update()
@@ -209,11 +208,12 @@ cdef class Cover:
         cdef Py_ssize_t row, label
         found = []
         for row in range(self.points.n):
-            if self.crew.plain or not meet(ours + row * self.words, theirs + labels[row] * self.words, self.words):
-                label = self.nearest(row, ours + row * self.words, centres, theirs)
+            if self.crew.plain or not meet(ours, theirs + labels[row] * self.words, self.words):
+                label = self.nearest(row, ours, centres, theirs)
                 if label >= 0 and label != labels[row]:
                     found.append((row, label))
                 PyErr_CheckSignals()
+            ours += self.words
         return found
 
     cdef Py_ssize_t nearest(self, Py_ssize_t row, const uint64_t* over, Table centres,

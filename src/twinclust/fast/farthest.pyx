@@ -1,8 +1,8 @@
 """Starts that spread the centres out by distance alone: the twin of reference/farthest.py.
 
 Beyond the reference, one pass on every thread measures the rows against the newest centre, with the SIMD
-kernel that gives `squared_distance`'s bits, and notes the largest gap in each run of rows. Choosing a row then
-reads only the runs whose largest gap could qualify. A maximum does not depend on the order of its terms.
+kernel that gives `squared_distance`'s bits, and notes the largest gap in each run of rows. Choosing a row
+then reads only the runs whose largest gap could qualify. A maximum does not depend on the order of its terms.
 """
 
 from typing import Any
@@ -33,7 +33,9 @@ def farthest_first(
     return traverse(k, first, gaps, lambda: gaps.farthest())
 
 
-def far_random(points: Any, k: int, rng: Chance, weights: Any = None, metric: str = "euclidean") -> np.ndarray:
+def far_random(
+    points: Any, k: int, rng: Chance, weights: Any = None, metric: str = "euclidean"
+) -> np.ndarray:
     """Choose k rows as centres, each at random among the rows that are nearly the farthest."""
     cdef Gaps gaps = Gaps(points, k, weights, metric)
 
@@ -96,7 +98,9 @@ cdef class Gaps:
             for i in range(count):
                 distances[i] = squared_distance(self.points, start + i, self.points, self.newest)
         else:
-            exact_for(self.crew.target).to_own(&self.points.rows, NULL, start, count, self.centre, NULL, distances)
+            exact_for(self.crew.target).to_own(
+                &self.points.rows, NULL, start, count, self.centre, NULL, distances
+            )
         for i in range(count):
             gap[i] = min(gap[i], distances[i])
             largest = max(largest, gap[i])

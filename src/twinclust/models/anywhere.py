@@ -11,7 +11,7 @@ from twinclust.contract.kmeans import METRICS
 from twinclust.contract.storage import is_lazy, is_mapped
 from twinclust.models.base import fitting_rows, new_rows
 from twinclust.models.blockwise import columns_of, with_known_shape
-from twinclust.models.starts import Problem, as_sample_weights, pose
+from twinclust.models.problem import Problem, as_sample_weights, pose
 
 
 def fitting_table(estimator: BaseEstimator, X: Any) -> Any:

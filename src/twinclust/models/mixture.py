@@ -27,7 +27,8 @@ from twinclust.models.base import (
 from twinclust.models.blockwise import TakesDask, blockwise
 from twinclust.models.kmeans import KMeans
 from twinclust.models.mixture_shapes import each_component, from_precisions, in_shape, transposed
-from twinclust.models.starts import STARTS, Problem, as_sample_weights
+from twinclust.models.problem import Problem, as_sample_weights
+from twinclust.models.starts import STARTS
 
 WEIGHTS_TOLERANCE = 1e-6  # how far from 1 the sum of `weights_init` may be
 

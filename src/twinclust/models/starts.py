@@ -1,41 +1,19 @@
 """Where k-means starts. Each start takes the rows of a fit and returns k centres."""
 
 from collections.abc import Callable
-from numbers import Real
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
-from twinclust.models.base import as_array, as_rng, numpy_rng, running, twin
+from twinclust.models.base import as_array, as_rng, numpy_rng, running
+from twinclust.models.covering import cover, largest_means
+from twinclust.models.problem import Problem, pose, repeated
 
-
-class Problem(NamedTuple):
-    """The rows to cluster, prepared once by a twin for every call that a fit makes to it."""
-
-    twin: ModuleType
-    points: Any
-    weights: np.ndarray | None
-    metric: str
-
-    def rows(self, numbers: Any) -> np.ndarray:
-        return np.array([self.points[number] for number in numbers])
-
-
-def pose(backend: str, X: np.ndarray, sample_weight: Any, metric: str) -> Problem:
-    """Check the rows and weights."""
-    backend_twin = twin(backend)
-    points = backend_twin.prepare(X, metric, "X")
-    return Problem(backend_twin, points, as_sample_weights(backend, sample_weight, len(X)), metric)
-
-
-def as_sample_weights(backend: str, sample_weight: Any, count: int) -> Any:
-    """Checked weights, or None if all are 1. One number stands for that weight on every row."""
-    if isinstance(sample_weight, Real):
-        sample_weight = np.full(count, sample_weight)
-    return twin(backend).prepare_weights(sample_weight, count)
+# With this many rows a centre, a sample misses one of k equal clusters about once in 20,000 / k draws.
+SAMPLE_PER_CENTRE = 10
+LEAST_TREE_SAMPLE = 1000  # Ward's method shrugs off outliers, so it can afford to see smaller clusters
 
 
 def plusplus_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
@@ -44,16 +22,49 @@ def plusplus_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
 
 def random_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     """k different rows, drawn in proportion to their weights; repeats only if too few rows have any."""
-    count, generator = len(problem.points), np.random.default_rng(int(rng.random() * 2**53))
-    if problem.weights is None:
-        return problem.rows(generator.choice(count, k, replace=False))
-    weights = np.asarray(problem.weights)
-    repeats = bool(np.count_nonzero(weights) < k)
-    return problem.rows(generator.choice(count, k, repeats, weights / weights.sum()))
+    return repeated(problem.rows(problem.draw(k, rng)), k)
 
 
 def first_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     return problem.rows(range(k))
+
+
+def farthest_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
+    """The row nearest the grand mean, then always the row farthest from its nearest centre."""
+    distances = problem.distances([problem.mean()])[:, 0]
+    if problem.weights is not None:
+        distances[np.asarray(problem.weights) == 0] = np.inf
+    first = int(distances.argmin())
+    return problem.rows(
+        problem.twin.farthest_first(problem.points, k, first, problem.weights, problem.metric)
+    )
+
+
+def farthest_sampled_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
+    """Farthest first from a random row, on a sample so small that it seldom holds a rare outlier."""
+    sample = problem.part(problem.draw(SAMPLE_PER_CENTRE * k, rng))
+    chosen = problem.twin.farthest_first(sample.points, min(k, len(sample.points)), metric=problem.metric)
+    return repeated(sample.rows(chosen), k)
+
+
+def far_random_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
+    return problem.rows(problem.twin.far_random(problem.points, k, rng, problem.weights, problem.metric))
+
+
+def tree_means(problem: Problem, k: int, rng: Chance) -> np.ndarray:
+    """The means of the k clusters that Ward's method finds in a sample."""
+    sample = problem.part(problem.draw(max(LEAST_TREE_SAMPLE, SAMPLE_PER_CENTRE * k), rng))
+    if len(sample.points) <= k:
+        return repeated(sample.points, k)
+    tree = problem.twin.linkage(sample.points, "ward", "euclidean")
+    labels = np.ravel(problem.twin.cut_tree(tree, k))
+    return np.array([sample.mean_of(np.flatnonzero(labels == cluster)) for cluster in range(k)])
+
+
+def canopy_means(problem: Problem, k: int, rng: Chance) -> np.ndarray:
+    """The means of the k largest canopies."""
+    problem = problem.weighty()
+    return largest_means(problem, cover(problem, k=k), k)
 
 
 class Start(NamedTuple):
@@ -66,6 +77,11 @@ STARTS = {
     "k-means++": Start(plusplus_rows, is_random=True),
     "random": Start(random_rows, is_random=True, auto_runs=10),
     "first": Start(first_rows, is_random=False),
+    "farthest": Start(farthest_rows, is_random=False),
+    "farthest-sample": Start(farthest_sampled_rows, is_random=True),
+    "far-random": Start(far_random_rows, is_random=True),
+    "hierarchical": Start(tree_means, is_random=True),
+    "canopy": Start(canopy_means, is_random=False),
 }
 
 

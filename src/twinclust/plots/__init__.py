@@ -1,5 +1,6 @@
 """Pictures of clusterings. Each plot draws on `ax=`, or on a new figure, and returns its axes."""
 
+from twinclust.plots.gaussians import ellipses
 from twinclust.plots.scatter import clusters
 from twinclust.plots.stepping import animate, iterations
 from twinclust.plots.style import panels, save
@@ -7,6 +8,7 @@ from twinclust.plots.style import panels, save
 __all__ = [
     "animate",
     "clusters",
+    "ellipses",
     "iterations",
     "panels",
     "save",

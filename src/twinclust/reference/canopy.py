@@ -39,7 +39,9 @@ def canopy_members(points: Any, canopies: Any, loose: float, metric: str = "eucl
     points = prepare(points, metric)
     cover = Cover(points, canopies, loose, metric)
     check_member_count(sum(map(len, cover.over_points)))
-    return [[row for row, over in enumerate(cover.over_points) if c in over] for c in range(len(cover.canopies))]
+    return [
+        [row for row, over in enumerate(cover.over_points) if c in over] for c in range(len(cover.canopies))
+    ]
 
 
 def nearest_in_canopies(
@@ -72,7 +74,6 @@ def canopy_lloyd(
             self.labels = labels
 
     fit = Restricted(points, centres, weights, metric)
-    inputs.check_cluster_count(len(fit.centres), len(points))
     while fit.iterations < max_iter and not fit.converged(tol):
         fit.update()
         fit.assign()

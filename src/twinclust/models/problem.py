@@ -1,0 +1,79 @@
+"""The rows of one fit, checked once, and the small questions that starts ask about them."""
+
+from numbers import Real
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from twinclust.contract.inputs import SMALLEST_SPREAD, Chance
+from twinclust.models.base import twin
+
+
+class Problem(NamedTuple):
+    """The rows to cluster, prepared once by a twin for every call that a fit makes to it."""
+
+    twin: ModuleType
+    points: Any
+    weights: np.ndarray | None
+    metric: str
+
+    def rows(self, numbers: Any) -> np.ndarray:
+        if isinstance(self.points, list):
+            return np.array([self.points[number] for number in numbers])
+        return self.points[np.asarray(numbers, np.intp)]
+
+    def part(self, numbers: Any) -> "Problem":
+        """The same problem on a copy of some rows."""
+        weights = None if self.weights is None else np.asarray(self.weights)[numbers]
+        return self._replace(points=self.twin.prepare(self.rows(numbers), self.metric), weights=weights)
+
+    def weighty(self) -> "Problem":
+        """The same problem without its rows of weight 0."""
+        return (
+            self if self.weights is None or np.all(self.weights) else self.part(np.flatnonzero(self.weights))
+        )
+
+    def draw(self, size: int, rng: Chance) -> np.ndarray:
+        """Different rows, drawn in proportion to their weights: `size` of them, or all that have any."""
+        count, generator = len(self.points), np.random.default_rng(int(rng.random() * 2**53))
+        if self.weights is None:
+            return generator.choice(count, min(size, count), replace=False)
+        weights = np.asarray(self.weights)
+        return generator.choice(
+            count, min(size, int(np.count_nonzero(weights))), False, weights / weights.sum()
+        )
+
+    def mean(self) -> np.ndarray:
+        """The centre that k-means gives to all these rows together."""
+        return np.asarray(
+            self.twin.lloyd(self.points, self.rows([0]), self.weights, self.metric, 1).centres[0]
+        )
+
+    def mean_of(self, numbers: Any) -> np.ndarray:
+        """The mean of some rows; the first, if they differ by too little for k-means to accept them."""
+        part = self.part(numbers)
+        rows = np.asarray(part.points)
+        return part.mean() if float(abs(rows - rows[0]).max()) >= SMALLEST_SPREAD else rows[0].astype(float)
+
+    def distances(self, centres: Any) -> np.ndarray:
+        return np.asarray(self.twin.centre_distances(self.points, centres, self.metric))
+
+
+def pose(backend: str, X: np.ndarray, sample_weight: Any, metric: str) -> Problem:
+    """Check the rows and weights."""
+    backend_twin = twin(backend)
+    points = backend_twin.prepare(X, metric, "X")
+    return Problem(backend_twin, points, as_sample_weights(backend, sample_weight, len(X)), metric)
+
+
+def as_sample_weights(backend: str, sample_weight: Any, count: int) -> Any:
+    """Checked weights, or None if all are 1. One number stands for that weight on every row."""
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(count, sample_weight)
+    return twin(backend).prepare_weights(sample_weight, count)
+
+
+def repeated(centres: Any, k: int) -> np.ndarray:
+    """k centres. Where there are too few distinct rows to give k, the list starts over."""
+    return np.asarray(centres)[np.arange(k) % len(centres)]
