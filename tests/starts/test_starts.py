@@ -108,3 +108,15 @@ def test_too_few_distinct_rows(backend, init, rows, weights, k):
 def test_a_cluster_whose_rows_hardly_differ(init):
     X = [[1, 1e-200], [1, 0], [1, 1e-180], [9, 1e-200], [9, 0]]
     assert sorted(KMeans(2, init=init, random_state=0).fit(X).cluster_centers_[:, 0]) == [1, 9]
+
+
+@each_start
+@pytest.mark.parametrize("weights", [None, np.arange(300.0) % 3])
+def test_rows_in_chunks_give_the_same_start_or_a_clear_refusal(init, weights):
+    X = groups(np.random.default_rng(0), 300, 2)
+    lazy = pytest.importorskip("dask.array").from_array(X, chunks=(110, 2))
+    if init in ("farthest", "far-random", "canopy"):
+        with pytest.raises(ValueError, match="needs the rows in one array"):
+            start(lazy, 4, init, weights)
+    else:
+        assert start(lazy, 4, init, weights).tolist() == start(X, 4, init, weights).tolist()

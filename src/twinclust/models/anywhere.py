@@ -68,3 +68,9 @@ def pose_anywhere(backend: str, X: Any, sample_weight: Any, metric: str, alignme
 class ChunkedProblem(Problem):
     def rows(self, numbers: Any) -> np.ndarray:
         return self.points.take(numbers)
+
+    def need_one_array(self, start: str) -> None:
+        raise ValueError(
+            f"the {start!r} start needs the rows in one array, and these are read in chunks: "
+            "use 'k-means++', 'farthest-sample' or 'hierarchical'"
+        )

@@ -23,10 +23,13 @@ class Problem(NamedTuple):
             return np.array([self.points[number] for number in numbers])
         return self.points[np.asarray(numbers, np.intp)]
 
+    def need_one_array(self, start: str) -> None:
+        """Called by a start that passes over all the rows itself, so that rows in chunks can refuse it."""
+
     def part(self, numbers: Any) -> "Problem":
         """The same problem on a copy of some rows."""
         weights = None if self.weights is None else np.asarray(self.weights)[numbers]
-        return self._replace(points=self.twin.prepare(self.rows(numbers), self.metric), weights=weights)
+        return Problem(self.twin, self.twin.prepare(self.rows(numbers), self.metric), weights, self.metric)
 
     def weighty(self) -> "Problem":
         """The same problem without its rows of weight 0."""

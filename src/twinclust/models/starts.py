@@ -31,6 +31,7 @@ def first_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
 
 def farthest_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     """The row nearest the grand mean, then always the row farthest from its nearest centre."""
+    problem.need_one_array("farthest")
     distances = problem.distances([problem.mean()])[:, 0]
     if problem.weights is not None:
         distances[np.asarray(problem.weights) == 0] = np.inf
@@ -48,6 +49,7 @@ def farthest_sampled_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
 
 
 def far_random_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
+    problem.need_one_array("far-random")
     return problem.rows(problem.twin.far_random(problem.points, k, rng, problem.weights, problem.metric))
 
 
@@ -63,6 +65,7 @@ def tree_means(problem: Problem, k: int, rng: Chance) -> np.ndarray:
 
 def canopy_means(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     """The means of the k largest canopies."""
+    problem.need_one_array("canopy")
     problem = problem.weighty()
     return largest_means(problem, cover(problem, k=k), k)
 
