@@ -16,12 +16,11 @@ import numpy as np
 from twinclust.contract.inputs import LARGEST_VALUE, Chance, next_draw
 from twinclust.contract.refinement import TICKETS, Survey
 
-PATIENCE = 4  # breaths that may fail; each more costs a fifth more time and seldom finds 0.1%
 MOST_BREATHS = 40
 SHALLOWEST = 8  # centres in a breath; fewer are hardly cheaper, and find less
 LEAST_GAIN = 3e-4  # a breath that lowers the error by a smaller share has failed, though it is kept
 STEPS_IN, STEPS_OUT = 3, 20  # iterations with the extra centres, and after they have gone
-ROUGH_TOL = 2e-4  # settled enough to compare
+TIGHTER = 0.1  # × tol; with momentum the last steps cost little, and close contests turn on them
 MOMENTUM = 0.6  # the share of its last move that a centre repeats; more overshoots
 MOST_MOMENTUM_STEPS = 100  # momentum might circle for ever, but plain steps are sure to stop
 
@@ -53,7 +52,7 @@ class Refiner(NamedTuple):
         """Find better centres and converge from them. Return the iterations of that last run."""
         if self.max_iter and len(self.fit.centres) > 1:
             self.breathe()
-        return self.settle(self.max_iter, self.tol)
+        return self.settle(self.max_iter)
 
     def breathe(self) -> None:
         """Breathe until it stops helping, and leave the fit at the best centres seen."""
@@ -61,29 +60,30 @@ class Refiner(NamedTuple):
         best, least = self.fit.centres, fsum(survey.errors)
         k = depth = len(best)
         failures = 0
+        margin = min(LEAST_GAIN, 0.1 / k)  # among very many clusters, mending one is a small share
         for _ in range(MOST_BREATHS):
-            if failures == PATIENCE or least == 0:
+            if failures == patience(k) or least == 0:
                 break
             self.breathe_in(survey, depth)
             self.breathe_out(k)
             survey = self.trial()
             error = fsum(survey.errors)
-            # With very many clusters, mending one is a small share of the error.
-            if error > least * (1 - min(LEAST_GAIN, 0.1 / k)):
+            if error > least * (1 - margin):
                 failures, depth = failures + 1, max(depth // 3, SHALLOWEST)
             if error < least:
                 best, least = self.fit.centres, error
-            else:
+            elif error > least * (1 + margin):
                 self.fit.place(best)
                 survey = self.survey()
             if self.bar is not None:
                 self.bar.set_postfix_str(f"refining, least error {least:.6g}", refresh=False)
+        self.fit.place(best)
 
     def breathe_in(self, survey: Survey, depth: int) -> None:
         """Add a centre to each of `depth` clusters, at the row that it drew, and let them settle."""
         added = np.asarray(survey.drawn)[neediest(survey, depth)]
         self.fit.place(np.vstack([self.fit.centres, added]))
-        self.settle(STEPS_IN, ROUGH_TOL)
+        self.settle(STEPS_IN)
         self.fit.update()
 
     def breathe_out(self, k: int) -> None:
@@ -94,15 +94,16 @@ class Refiner(NamedTuple):
         self.fit.place(centres)
 
     def trial(self) -> Survey:
-        self.settle(STEPS_OUT, max(ROUGH_TOL, self.tol))
+        self.settle(STEPS_OUT)
         return self.survey()
 
     def survey(self) -> Survey:
         return self.fit.survey(int(next_draw(self.rng) * TICKETS))
 
-    def settle(self, steps: int, tol: float) -> int:
+    def settle(self, steps: int) -> int:
         """Lloyd's algorithm, in fewer iterations: each centre goes on past its mean. Return how many."""
-        fit, previous, steps = self.fit, None, min(steps, self.max_iter)
+        fit, previous = self.fit, None
+        steps, tol = min(steps, self.max_iter), float(self.tol) * TIGHTER
         for step in range(1, steps + 1):
             fit.update()
             means = np.asarray(fit.centres)
@@ -119,6 +120,11 @@ class Refiner(NamedTuple):
         return steps
 
 
+def patience(k: int) -> int:
+    """How many breaths may fail. More clusters have more local minima."""
+    return min(k, 4) if k < 24 else 6
+
+
 def neediest(survey: Survey, count: int) -> list[int]:
     """Clusters by turns for their error, which finds a double cluster, and their draw, which finds strays."""
     clusters = [cluster for cluster, priority in enumerate(survey.priorities) if priority]
@@ -131,13 +137,12 @@ def neediest(survey: Survey, count: int) -> list[int]:
 def cheapest_pairs(twin: ModuleType, centres: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
     """The lower and the higher numbers of pairs to join. No cluster is in two, and at least k are left."""
     partners, costs = twin.mergers(centres, sizes.tolist())
-    excess = len(centres) - k
     pairs: list[list[int]] = []
     taken: set[int] = set()
-    # Two partners often list the same pair, so the cheapest `excess` pairs are among twice as many entries.
-    for cluster in sorted(range(len(centres)), key=costs.__getitem__)[: 2 * excess]:
+    # Look no further down the list, or a dear pair would stand in for a cheap one that must wait its turn.
+    for cluster in sorted(range(len(centres)), key=costs.__getitem__)[: len(centres) - k]:
         pair = sorted([cluster, partners[cluster]])
-        if taken.isdisjoint(pair) and len(pairs) < excess:
+        if taken.isdisjoint(pair):
             pairs.append(pair)
             taken.update(pair)
     return np.array(pairs).T
