@@ -101,23 +101,30 @@ class Refiner(NamedTuple):
         return self.fit.survey(int(next_draw(self.rng) * TICKETS))
 
     def settle(self, steps: int) -> int:
-        """Lloyd's algorithm, in fewer iterations: each centre goes on past its mean. Return how many."""
-        fit, previous = self.fit, None
-        steps, tol = min(steps, self.max_iter), float(self.tol) * TIGHTER
-        for step in range(1, steps + 1):
-            fit.update()
-            means = np.asarray(fit.centres)
-            if previous is None or step >= min(steps, MOST_MOMENTUM_STEPS) or fit.converged(tol):
-                fit.assign()
-            else:
-                ahead = means + MOMENTUM * (means - previous)
-                fit.place(ahead.clip(-LARGEST_VALUE, LARGEST_VALUE, out=ahead))
-            if self.bar is not None:
-                self.bar.update()
-            if fit.converged(tol):
-                return step
-            previous = means
-        return steps
+        return coast(self.fit, min(steps, self.max_iter), float(self.tol) * TIGHTER, self.bar)
+
+
+def coast(fit: Fit, steps: int, tol: float, bar: Any = None) -> int:
+    """Lloyd's algorithm, in fewer iterations: each centre goes on past its mean. Return how many."""
+    previous = None
+    for step in range(1, steps + 1):
+        fit.update()
+        means = np.asarray(fit.centres)
+        if previous is None or step >= min(steps, MOST_MOMENTUM_STEPS) or fit.converged(tol):
+            fit.assign()
+        else:
+            ahead = means + MOMENTUM * (means - previous)
+            fit.place(in_range(ahead))
+        if bar is not None:
+            bar.update()
+        if fit.converged(tol):
+            return step
+        previous = means
+    return steps
+
+
+def in_range(centres: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(centres, -LARGEST_VALUE), LARGEST_VALUE)
 
 
 def patience(k: int) -> int:
@@ -159,4 +166,4 @@ def joined(
     for hole in sorted(gone.tolist(), reverse=True):
         order[hole] = order[-1]
         order.pop()
-    return centres[order].clip(-LARGEST_VALUE, LARGEST_VALUE), sizes[order]
+    return in_range(centres[order]), sizes[order]

@@ -26,6 +26,7 @@ cdef enum:
     BATCH = 512  # rows taken through every stage together, while they are in the cache
     TRIAL = 256  # rows that a screen may fail before it is judged
     REFINING_COST = 10  # × (d + 100) for a refined pair, where a pair in the float32 screen costs d + 5
+    FEW_PAIRS = 2500  # of a row and a centre; under this, sketching the centres costs more than it saves
     VISITS = 8  # how often a fit typically returns to a row, which repays storing its int8 sketch
 
 
@@ -43,7 +44,7 @@ cdef Search new_search(Crew crew, Table points, Py_ssize_t k, int32_t* labels, S
         search.scale = frame(points)[1]
         search.bounds = Bounds(crew, points, k, <size_t>labels, search.scale)
         search.nearest = search.bounds.nearest
-    if worth_screening(crew, points, k):
+    if worth_screening(crew, points, k) and (points.n * k >= FEW_PAIRS or crew.settings.screen != "auto"):
         if prefers_int8(crew, points, k * VISITS if sums is not None and not points.is_mapped else k):
             search.add_screen(Sketches(crew, points, True))
         search.add_screen(Sketches(crew, points, False))

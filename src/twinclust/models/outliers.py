@@ -1,0 +1,149 @@
+"""Outliers by k-means: the rows that lie outside every cluster of a reasonable size."""
+
+from collections.abc import Iterator
+from math import sqrt
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OutlierMixin
+
+from twinclust.contract import inputs
+from twinclust.contract.inputs import Chance
+from twinclust.models.base import as_rng, fitting_rows, new_rows, running
+from twinclust.models.refinement import Refiner
+from twinclust.models.starts import Problem, plusplus_rows, pose
+
+FENCE = 3  # interquartile ranges above the upper quartile: Tukey's "far out"
+MOST_FITS = 10  # a heavy tail offers a new small cluster for ever
+MAX_ITER, TOL = 300, 1e-4
+BLOCK = 1 << 20  # distances held at a time
+
+
+class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
+    """Flags rows far from every centre, and clusters of a few rows. It has scikit-learn's outlier interface.
+
+    k-means gives a far row a centre of its own. So small clusters and far rows are set aside, and the rest
+    are clustered again. Each cluster then gets a radius from the quartiles of its rows' distances.
+
+    Parameters
+    ----------
+    n_clusters : int
+        The number of centres.
+    min_cluster_size : int or "auto"
+        A cluster of fewer rows is set aside. "auto" is √n or a fifth of n / k, whichever is less; at least 2.
+    contamination : float or "auto"
+        The share of the training rows to flag, up to 0.5. "auto" flags those outside every radius.
+    random_state, metric, backend, n_jobs
+        As for `KMeans`. With "cosine", distances are between rows scaled to length 1.
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (at most n_clusters, n_features)
+    radii_ : array with a radius for each centre
+    offset_ : float, the `score_samples` below which a row is an outlier; −1 for "auto"
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        min_cluster_size: int | str = "auto",
+        contamination: float | str = "auto",
+        random_state: Any = None,
+        metric: str = "euclidean",
+        backend: str = "fast",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.min_cluster_size = min_cluster_size
+        self.contamination = contamination
+        self.random_state = random_state
+        self.metric = metric
+        self.backend = backend
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the clusters and their radii. `y` is ignored."""
+        X = fitting_rows(self, X)
+        inputs.check_cluster_count(self.n_clusters, len(X))
+        share = self.contamination
+        if share != "auto" and not (isinstance(share, Real) and 0 < float(share) <= 0.5):
+            raise ValueError(f'contamination must be "auto", or above 0 and at most 0.5, not {share!r}')
+        with running(self.backend, self.n_jobs):
+            problem = pose(self.backend, X, None, self.metric)
+            self.cluster_centers_, self.radii_ = self._clusters(problem, as_rng(self.random_state))
+            self.offset_ = -1.0
+            if share != "auto":
+                scores = -remoteness(problem, self.cluster_centers_, self.radii_)
+                self.offset_ = float(np.quantile(scores, float(share)))
+        return self
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Minus each row's least distance from a centre, counted in that cluster's radii."""
+        X = new_rows(self, X, "radii_")
+        with running(self.backend, self.n_jobs):
+            return -remoteness(pose(self.backend, X, None, self.metric), self.cluster_centers_, self.radii_)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """`score_samples` less `offset_`: negative for an outlier."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """−1 for an outlier and 1 for any other row."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def _least_size(self, n: int) -> float:
+        if self.min_cluster_size == "auto":
+            return max(2, min(sqrt(n), n / self.n_clusters / 5))
+        inputs.check_count('min_cluster_size, unless "auto",', self.min_cluster_size)
+        return int(self.min_cluster_size)
+
+    def _clusters(self, problem: Problem, rng: Chance) -> tuple[np.ndarray, np.ndarray]:
+        """Centres and radii that the outliers have had no part in."""
+        points = np.asarray(problem.points)
+        least_size = self._least_size(len(points))
+        rows, stray = np.arange(len(points)), np.zeros(len(points), bool)
+        for fits in range(1, MOST_FITS + 1):
+            part = pose(self.backend, points[rows], None, self.metric) if fits > 1 else problem
+            centres, labels = refined(part, min(self.n_clusters, len(rows)), rng)
+            sizes = np.bincount(labels, minlength=len(centres))
+            small = sizes < min(least_size, sizes.max())
+            stray[rows[small[labels]]] = True
+            centres = centres[~small]
+            radii = fences(problem, centres, ~stray)
+            inside = np.flatnonzero(~stray & (remoteness(problem, centres, radii) <= 1))
+            settled = not sizes[small].any() and (fits > 1 or len(inside) == len(points))
+            if settled or len(inside) <= len(points) / 2:  # outliers are a minority
+                break
+            rows = inside
+        return centres, radii
+
+
+def refined(problem: Problem, k: int, rng: Chance) -> tuple[np.ndarray, np.ndarray]:
+    """The centres and labels of `KMeans` with its defaults."""
+    fit = problem.twin.RefinableLloyd(problem.points, plusplus_rows(problem, k, rng), None, problem.metric)
+    Refiner(fit, problem.twin, rng, MAX_ITER, TOL).refine()
+    return np.asarray(fit.centres), np.asarray(fit.labels)
+
+
+def distance_blocks(problem: Problem, centres: np.ndarray) -> Iterator[np.ndarray]:
+    """The distance from each row to each centre, some rows at a time."""
+    step = max(1, BLOCK // len(centres))
+    for start in range(0, len(problem.points), step):
+        yield np.asarray(problem.twin.centre_distances(problem.points[start : start + step], centres))
+
+
+def fences(problem: Problem, centres: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """For each centre, the fence on the distances of the counted rows that are nearest to it."""
+    labels = np.asarray(problem.twin.nearest_centres(problem.points, centres))[counted]
+    distances = np.concatenate([block.min(axis=1) for block in distance_blocks(problem, centres)])[counted]
+    by_cluster = np.split(distances[labels.argsort()], np.bincount(labels).cumsum()[:-1])
+    lower, upper = np.transpose([np.quantile(each, [0.25, 0.75]) for each in by_cluster])
+    # A cluster of identical rows has no width, and any other row is far outside it.
+    return np.maximum(upper + FENCE * (upper - lower), inputs.SMALLEST_SPREAD)
+
+
+def remoteness(problem: Problem, centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Each row's least distance ÷ radius. Above 1, it is outside every cluster."""
+    return np.concatenate([(block / radii).min(axis=1) for block in distance_blocks(problem, centres)])
