@@ -52,10 +52,9 @@ def test_both_backends_give_the_same_bits(maker, data, metric):
     [("biggest_gain", [1, 1, 3, 6]), ("biggest_inertia", [1, 2, 2, 6]), ("largest_cluster", [2, 3, 3, 3])],
 )
 def test_the_strategy_picks_the_cluster_to_split(backend, strategy, sizes):
-    # Inertias 162, 200 and 1.5; a split gains 162, 150 and 1.5.
-    points = column(0, 18, 1000, 1010, 1020, 3000, 3000, 3000, 3001, 3001, 3001)
-    points[:2] -= 5000
-    model = BisectingKMeans(4, bisecting_strategy=strategy, random_state=0, backend=backend).fit(points)
+    # Inertias 180.5, 200 and 1.5; a split gains 180.5, 150 and 1.5.
+    points = column(-5000, -4981, 1000, 1010, 1020, 3000, 3000, 3000, 3001, 3001, 3001)
+    model = BisectingKMeans(4, bisecting_strategy=strategy, n_init=9, random_state=0, backend=backend).fit(points)
     assert sorted(np.bincount(model.labels_)) == sizes
 
 
@@ -63,7 +62,7 @@ def test_it_agrees_with_scikit_learn_where_every_split_is_clear():
     rng = np.random.default_rng(0)
     points = rng.choice([0, 10, 100, 130, 1000, 1050], (600, 1)) + rng.normal(size=(600, 2))
     for k in (2, 4, 6):
-        ours = BisectingKMeans(k, bisecting_strategy="biggest_inertia", random_state=0).fit(points)
+        ours = BisectingKMeans(k, bisecting_strategy="biggest_inertia", n_init=5, random_state=0).fit(points)
         theirs = sklearn.cluster.BisectingKMeans(k, n_init=5, random_state=0).fit(points)
         assert adjusted_rand_score(ours.labels_, theirs.labels_) == 1
         assert ours.inertia_ == pytest.approx(theirs.inertia_)
@@ -75,7 +74,7 @@ def test_more_clusters_only_divide_fewer():
 
 
 def test_predict_follows_the_splits_even_past_a_nearer_centre(backend):
-    model = BisectingKMeans(3, random_state=0, backend=backend).fit(column(0, 0, 20, 20, 100, 100))
+    model = BisectingKMeans(3, n_init=5, random_state=0, backend=backend).fit(column(0, 0, 20, 20, 100, 100))
     assert model.cluster_centers_[model.predict([[57]])] == 100
     assert model.score([[57]]) == -(43**2)
 

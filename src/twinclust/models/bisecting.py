@@ -25,11 +25,14 @@ class Cluster:
     centre: np.ndarray
     error: float
     size: float
-    halves: "list[Cluster] | None" = None  # once a split has been tried
+    gain: float = 0.0  # what splitting takes off the error; a forecast until that has been tried
+    halves: "list[Cluster] | None" = None
 
-    def gain(self) -> float:
-        """What splitting takes off the error. Until that has been tried, the most that it could."""
-        return self.error - fsum(half.error for half in self.halves or [])
+    def consider(self, halves: "list[Cluster]") -> None:
+        """Note a split and its gain. Each half is forecast to gain the same share of its own error."""
+        self.halves, self.gain = halves, self.error - (halves[0].error + halves[1].error)
+        for half in halves:
+            half.gain = half.error * (self.gain / self.error)
 
     def is_divisible(self) -> bool:
         """Whether its rows differ by enough to square."""
@@ -38,7 +41,7 @@ class Cluster:
 
 
 STRATEGIES: dict[str, Callable[[Cluster], float]] = {
-    "biggest_gain": Cluster.gain,
+    "biggest_gain": lambda cluster: cluster.gain,
     "biggest_inertia": lambda cluster: cluster.error,
     "largest_cluster": lambda cluster: cluster.size,
 }
@@ -56,8 +59,8 @@ class BisectingKMeans(CentreModel):
     n_init : int
         How many starts to try for each split.
     bisecting_strategy : "biggest_gain", "biggest_inertia" or "largest_cluster"
-        Which cluster to split next: the one whose split lowers the inertia most, the one with the most
-        inertia, or the heaviest.
+        Which cluster to split next: the one whose split promises to lower the inertia most, the one with
+        the most inertia, or the heaviest.
     max_iter, tol, verbose, random_state, metric, backend, n_jobs
         As for `KMeans`. `max_iter` and `tol` apply to each split.
 
@@ -73,7 +76,7 @@ class BisectingKMeans(CentreModel):
         self,
         n_clusters: int = 8,
         *,
-        init: Any = "k-means++",
+        init: Any = "random",
         n_init: int = 1,
         bisecting_strategy: str = "biggest_gain",
         max_iter: int = 300,
@@ -153,11 +156,7 @@ class BisectingKMeans(CentreModel):
                 number = heappop(queue)[1]
                 cluster = clusters[number]
                 if cluster.halves is None and cluster.is_divisible():
-                    rows = cluster.rows
-                    part = points if len(rows) == len(points) else points.take(rows, axis=0)
-                    cluster.halves = self._halve(
-                        part, weights if weights is None else weights[rows], rows, rng
-                    )
+                    cluster.consider(self._halve(points, weights, cluster.rows, rng))
                     heappush(queue, (-urgency(cluster), number))  # its gain is now known
                 elif cluster.halves and all(half.size for half in cluster.halves):
                     splits.append((number, np.array([half.centre for half in cluster.halves])))
@@ -169,9 +168,11 @@ class BisectingKMeans(CentreModel):
                         bar.update()
         return clusters, splits
 
-    def _halve(self, X: np.ndarray, weights: Any, rows: np.ndarray, rng: Chance) -> list[Cluster]:
-        """The best of `n_init` runs of k-means with two centres."""
-        problem, start = pose(self.backend, X, weights, self.metric), as_start(self.init, X)
+    def _halve(self, points: np.ndarray, weights: Any, rows: np.ndarray, rng: Chance) -> list[Cluster]:
+        """The best of `n_init` runs of k-means with two centres on these rows."""
+        X = points if len(rows) == len(points) else points.take(rows, axis=0)
+        problem = pose(self.backend, X, None if weights is None else weights[rows], self.metric)
+        start = as_start(self.init, X)
         attempts = []
         for _ in range(self.n_init if start.is_random else 1):
             centres = start.choose(problem, 2, rng)

@@ -101,12 +101,12 @@ class Refiner(NamedTuple):
         return self.fit.survey(int(next_draw(self.rng) * TICKETS))
 
     def settle(self, steps: int) -> int:
-        return coast(self.fit, min(steps, self.max_iter), float(self.tol) * TIGHTER, self.bar)
+        return coast(self.fit, min(steps, self.max_iter), self.tol, self.bar)
 
 
 def coast(fit: Fit, steps: int, tol: float, bar: Any = None) -> int:
     """Lloyd's algorithm, in fewer iterations: each centre goes on past its mean. Return how many."""
-    previous = None
+    previous, tol = None, float(tol) * TIGHTER
     for step in range(1, steps + 1):
         fit.update()
         means = np.asarray(fit.centres)
