@@ -54,7 +54,9 @@ def test_both_backends_give_the_same_bits(maker, data, metric):
 def test_the_strategy_picks_the_cluster_to_split(backend, strategy, sizes):
     # Inertias 180.5, 200 and 1.5; a split gains 180.5, 150 and 1.5.
     points = column(-5000, -4981, 1000, 1010, 1020, 3000, 3000, 3000, 3001, 3001, 3001)
-    model = BisectingKMeans(4, bisecting_strategy=strategy, n_init=9, random_state=0, backend=backend).fit(points)
+    model = BisectingKMeans(4, bisecting_strategy=strategy, n_init=9, random_state=0, backend=backend).fit(
+        points
+    )
     assert sorted(np.bincount(model.labels_)) == sizes
 
 
