@@ -49,7 +49,7 @@ def draw_times(ax: Axes, races: list[Race]) -> None:
         ax.annotate(label, end, (8, 0), textcoords="offset points", va="center", size=8, color=style.INK)
     ax.set(xscale="log", ylim=(len(races) - 0.4, -0.6))
     ax.set_xlim(right=ax.get_xlim()[1] * 3)
-    ax.set_yticks(places, [race.algorithm for race in races])
+    ax.set_yticks(places, [f"{race.algorithm}, n = {race.size['n']:,}" for race in races])
     ax.xaxis.set_minor_locator(NullLocator())
     ax.grid(axis="x", color=GRID)
     ax.set_axisbelow(True)
