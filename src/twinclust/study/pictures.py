@@ -17,7 +17,7 @@ from twinclust.study.scaling import Curve
 # Each twin has a shape as well as a colour.
 LOOKS = {"reference": ("#d55e00", "s"), "fast": ("#0072b2", "o")}
 GRID = "#ececec"
-INCHES_A_RACE = 0.24
+INCHES_A_RACE = 0.17
 
 
 def draw_comparison(comparison: Comparison, path: str | PathLike[str]) -> None:
