@@ -32,13 +32,15 @@ INLINE void add_squares(const Probe *probe, const float *block, ptrdiff_t column
     }
 }
 
-static ptrdiff_t clusters(const Probe *given, const float *blocks, ptrdiff_t start, ptrdiff_t stop,
-                          unsigned *bits, float *estimates) {
+static unsigned clusters(const Probe *given, const float *blocks, unsigned *marked, int *number,
+                         float *estimates) {
     const Probe probe = *given;
-    for (; start < stop; start++) {
-        const float *block = blocks + start * (BLOCK_HEADER + probe.columns) * BLOCK;
-        unsigned passed = older(&probe, block);
-        if (!passed) continue;
+    ptrdiff_t size = (BLOCK_HEADER + probe.columns) * BLOCK;
+    unsigned passed = 0, left = *marked;
+    while (left && !passed) {
+        const float *block = blocks + (*number = lowest_bit(left)) * size;
+        left &= left - 1;
+        if (!(passed = older(&probe, block))) continue;
         vf sums[SUMS][VECTORS] = {0};
         ptrdiff_t column = 0;
         for (; column + SUMS <= probe.columns; column += SUMS)
@@ -47,9 +49,9 @@ static ptrdiff_t clusters(const Probe *given, const float *blocks, ptrdiff_t sta
         FOR_VECTORS(v)
             vf_store(estimates + v * LANES, SUMS > 1 ? sums[0][v] + sums[SUMS - 1][v] : sums[0][v]);
         passed &= within(&probe, block, estimates);
-        if (passed) return *bits = passed, start;
     }
-    return stop;
+    *marked = left;
+    return passed;
 }
 
 static unsigned boxes(const Probe *probe, const float *block, float *estimates) {
@@ -114,4 +116,25 @@ static ptrdiff_t first_least(const double *gaps, const double *penalties, ptrdif
     return place;
 }
 
-DEFINE_KERNELS(merging) = {clusters, boxes, within, enclose, take_least, first_least};
+static Pair nearest_centre(const Lineup *lineup, ptrdiff_t place, ptrdiff_t count) {
+    ptrdiff_t stride = lineup->stride;
+    const double *own = lineup->values + place;
+    double size = own[SIZES * stride];
+    vd best = vd_set(INFINITY), partner = vd_set(NOBODY);
+    for (const double *other = lineup->values; other < lineup->values + count; other += DLANES) {
+        vd gap = vd_set(0), sizes = vd_load(other + SIZES * stride), rows = vd_load(other + ROWS * stride);
+        for (ptrdiff_t column = 0; column < lineup->columns; column++) {
+            ptrdiff_t start = (LINEUP_HEADER + 2 * column) * stride, offset = start + stride;
+            vd step = (vd_load(other + start) - own[start]) + (vd_load(other + offset) - own[offset]);
+            gap += step * step;
+        }
+        if (lineup->is_ward) gap *= 2 * size * sizes / (size + sizes);
+        gap = vd_if_less(vd_load(other + AGES * stride), vd_set(own[AGES * stride]), gap, vd_set(INFINITY));
+        partner = vd_if_less(gap, best, rows, vd_if_less(best, gap, partner, vd_min(rows, partner)));
+        best = vd_min(gap, best);
+    }
+    double gap = vd_least(best), row = vd_least(vd_if_less(vd_set(gap), best, vd_set(NOBODY), partner));
+    return gap < INFINITY ? (Pair){gap, (int32_t)own[ROWS * stride], (int32_t)row} : no_pair();
+}
+
+DEFINE_KERNELS(merging) = {clusters, boxes, within, enclose, take_least, first_least, nearest_centre};

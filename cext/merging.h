@@ -9,9 +9,16 @@
  * factor·SHARE + SLACK + addend. A box passes whenever a cluster in it would. docs/hierarchies.md proves
  * that a cluster which does not pass is too far away to matter. */
 #pragma once
+#include "pair.h"
 #include "target.h"
 
 enum { AGE, SLACK, SHARE, BLOCK_HEADER, BLOCK = 32 };
+
+/* Marks for blocks start..stop, of the BLOCK blocks from `first`. */
+static inline unsigned marks_for(ptrdiff_t first, ptrdiff_t start, ptrdiff_t stop) {
+    unsigned before_stop = stop < first + BLOCK ? ~(~0u << (stop - first)) : ~0u;
+    return start > first ? before_stop & ~0u << (start - first) : before_stop;
+}
 
 typedef struct {
     const float *values;
@@ -20,10 +27,20 @@ typedef struct {
     int32_t age;
 } Probe;
 
+/* Clusters side by side in float64, in lines `stride` apart: the header, then for each column the lowest
+ * rows' values and the offsets. Spare places have an infinite age. */
+enum { AGES, SIZES, ROWS, LINEUP_HEADER };
+
 typedef struct {
-    /* The first of blocks start..stop with lanes that pass, marked in `bits`; or else `stop`. */
-    ptrdiff_t (*clusters)(const Probe *probe, const float *blocks, ptrdiff_t start, ptrdiff_t stop,
-                          unsigned *bits, float *estimates);
+    double *values;
+    ptrdiff_t stride, columns;
+    int is_ward;
+} Lineup;
+
+typedef struct {
+    /* Unmark blocks, from the lowest, until one has lanes that pass. Returns those, and sets its number. */
+    unsigned (*clusters)(const Probe *probe, const float *blocks, unsigned *marked, int *number,
+                         float *estimates);
 
     /* The lanes of one block of boxes that pass. Both kernels leave that block's E in `estimates`. */
     unsigned (*boxes)(const Probe *probe, const float *block, float *estimates);
@@ -39,6 +56,9 @@ typedef struct {
 
     /* The first place with the least gaps[i] + penalties[i], or −1 if every sum is infinite. */
     ptrdiff_t (*first_least)(const double *gaps, const double *penalties, ptrdiff_t count);
+
+    /* A cluster's first pair with an older one of the first `count`. Each lane works out one exact gap. */
+    Pair (*nearest_centre)(const Lineup *lineup, ptrdiff_t place, ptrdiff_t count);
 } merging_kernels;
 
 DECLARE_KERNELS(merging)

@@ -17,10 +17,11 @@ ROUTES = [
     {"screen": "off", "grain": 1},
     {"screen": "off", "pruning": False},
     {"screen": "float32", "pruning": False, "threads": 1},
-    {"pruning": False, **THREADS[2]},
-    *THREADS[1:],
+    {"screen": "float32", "pruning": False, **THREADS[2]},
+    *({"screen": "float32", **threads} for threads in THREADS[1:]),
+    *({"target": target, "screen": "off"} for target in fast.TARGETS[:-1]),
     *({"target": target, "screen": "float32", "threads": 1} for target in fast.TARGETS),
-    *({"target": target, "pruning": False, **THREADS[1]} for target in fast.TARGETS[:-1]),
+    *({"target": target, "pruning": False, **THREADS[1]} for target in fast.TARGETS[:1]),
 ]
 each_maker = pytest.mark.parametrize("maker", awkward.MAKERS)
 
@@ -86,7 +87,7 @@ def test_boxes_and_the_screen_never_hide_a_partner(maker, method):
 @pytest.mark.parametrize("method", ["ward", "centroid", "average", "complete", "diana"])
 def test_a_few_hundred_rows_equal_the_plain_loop(maker, method):
     points = maker(np.random.default_rng(1), 150 if method == "diana" else 300, 4)
-    assert_agrees_with({"simd": False}, building(method, points), [{}, THREADS[1], {"pruning": False}])
+    assert_agrees_with({"simd": False}, building(method, points), [{}, {"screen": "float32", **THREADS[1]}])
 
 
 @each_maker

@@ -31,7 +31,9 @@ cdef class Clusters:
     cdef int32_t* sizes  # 0 for a cluster that has been added to another
     cdef object matrix
     cdef double* gaps
+    cdef double too_small  # a distance that cannot be squared, or 0
 
+    cdef void copy_distances(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef int start_apart(self, Crew crew, Space space, str method) except -1
     cdef double gap(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil
     cdef double height(self, double gap) noexcept nogil

@@ -4,15 +4,17 @@ Beyond the reference: `Clusters` keeps its gaps in one condensed matrix, and `Ce
 between centres depends only on the two clusters, so working it out again gives the same bits.
 """
 
+import numpy as np
+
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 
-from twinclust.fast.metrics cimport EUCLIDEAN, Space, distance_matrix
+from twinclust.fast.metrics cimport EUCLIDEAN, PRECOMPUTED, Space, distance_matrix
 from twinclust.fast.support.crew cimport Crew, address
 from twinclust.fast.support.kernels cimport Rows, value_at
 from twinclust.fast.support.matrix cimport pair_place
 
-from twinclust.contract import inputs
+from twinclust.contract import inputs, metrics
 from twinclust.contract import linkage as rules
 
 cdef double SMALLEST_SPREAD = inputs.SMALLEST_SPREAD
@@ -31,18 +33,8 @@ cdef inline double share_of_b(Method method, double size_a, double size_b) noexc
     return 0.5 if method == WEIGHTED or method == MEDIAN else size_b / (size_a + size_b)
 
 
-cdef struct Squaring:
-    double* gaps
-    double too_small
-
-
-cdef void square_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
-    cdef Squaring* job = <Squaring*>owner
-    cdef Py_ssize_t place
-    for place in range(start, stop):
-        if job.gaps[place] < SMALLEST_SPREAD and job.gaps[place]:
-            job.too_small = job.gaps[place]
-        job.gaps[place] *= job.gaps[place]
+cdef void copy_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    (<Clusters>owner).copy_distances(start, stop)
 
 
 cdef class Clusters:
@@ -51,12 +43,30 @@ cdef class Clusters:
     def __init__(self, Crew crew, Space space, str method):
         rules.check_matrix_fits(method, space.n)
         self.start_apart(crew, space, method)
-        self.matrix = distance_matrix(crew, space, space, True)
+        if space.kind != PRECOMPUTED:
+            self.matrix = distance_matrix(crew, space, space, True)
+            self.gaps = <double*>address(self.matrix)
+            return
+        self.matrix = np.empty(metrics.pair_count(space.n))
         self.gaps = <double*>address(self.matrix)
-        cdef Squaring job = Squaring(self.gaps, 0)
-        if self.method >= WARD:
-            crew.run(square_shard, &job, len(self.matrix), 0.5)
-            inputs.check_spread(job.too_small)
+        crew.run(copy_shard, <void*>self, space.n - 1, space.n, 1)
+        inputs.check_spread(self.too_small)
+
+    cdef void copy_distances(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """The first gaps of rows start..stop, from precomputed distances. The centre methods square them."""
+        cdef Rows given = self.space.matrix.values
+        cdef Py_ssize_t n = self.n, a, b, source
+        cdef double* line
+        for a in range(start, stop):
+            line = self.gaps + pair_place(n, a, 0)
+            source = pair_place(n, a, 0) if self.space.matrix.condensed else a * n
+            for b in range(a + 1, n):
+                line[b] = value_at(&given, 0, source + b) + 0.0  # turns −0 into 0
+            if self.method >= WARD:
+                for b in range(a + 1, n):
+                    if line[b] < SMALLEST_SPREAD and line[b]:
+                        self.too_small = line[b]
+                    line[b] *= line[b]
 
     cdef int start_apart(self, Crew crew, Space space, str method) except -1:
         self.crew, self.space, self.n, self.method = crew, space, space.n, rules.METHODS.index(method)

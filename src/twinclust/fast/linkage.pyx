@@ -5,7 +5,8 @@ Beyond the reference, whose loops are kept below for small inputs:
 * A tournament (support/tournament.pyx) knows the closest pair without a look at every pair. It ranks pairs as
   the reference does, so the merges come in the same order, and every gap is rounded in the same steps.
 * Ward, centroid and median linkage find partners through boxes and a float32 screen, then measure them
-  exactly (support/closest_centres.pyx). The others update one matrix on every thread (closest_gaps.pyx).
+  exactly (support/closest_centres.pyx); small tables skip the screen (lineup.pyx). The other methods update
+  one matrix on every thread (closest_gaps.pyx).
 * Under a strict order of the edges there is only one minimum spanning tree, so single linkage may find it any
   way it likes: by Borůvka's algorithm in few columns, and by a screened Prim in many (support/spanning.pyx).
 """
@@ -19,9 +20,10 @@ from cpython.exc cimport PyErr_CheckSignals
 from twinclust.fast.clusters cimport Centroids, Clusters, space_of
 from twinclust.fast.hierarchy cimport linkage_matrix
 from twinclust.fast.metrics cimport EUCLIDEAN, Space
-from twinclust.fast.support.closest_centres cimport merge_centres
+from twinclust.fast.support.closest_centres cimport merge_screened
 from twinclust.fast.support.closest_gaps cimport merge_in_matrix
 from twinclust.fast.support.crew cimport Crew, address
+from twinclust.fast.support.lineup cimport merge_lined_up, suits_lineup
 from twinclust.fast.support.merges cimport Pair, new_pairs, no_pair, precedes, sorted_pairs
 from twinclust.fast.support.spanning cimport sorted_spanning_tree
 
@@ -50,10 +52,12 @@ cdef merge_closest(Clusters clusters):
             closest = closest_pair(clusters)
             merges[step] = Pair(clusters.height(closest.gap), closest.own, closest.other)
             clusters.merge(closest.own, closest.other)
-    elif isinstance(clusters, Centroids):
-        merge_centres(clusters, merges)
-    else:
+    elif not isinstance(clusters, Centroids):
         merge_in_matrix(clusters, merges)
+    elif suits_lineup(clusters):
+        merge_lined_up(clusters, merges)
+    else:
+        merge_screened(clusters, merges)
     return result
 
 

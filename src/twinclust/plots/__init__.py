@@ -1,6 +1,7 @@
 """Pictures of clusterings. Each plot draws on `ax=`, or on a new figure, and returns its axes."""
 
 from twinclust.plots.gaussians import ellipses
+from twinclust.plots.hierarchy import dendrogram
 from twinclust.plots.scatter import clusters
 from twinclust.plots.stepping import animate, iterations
 from twinclust.plots.style import panels, save
@@ -8,6 +9,7 @@ from twinclust.plots.style import panels, save
 __all__ = [
     "animate",
     "clusters",
+    "dendrogram",
     "ellipses",
     "iterations",
     "panels",

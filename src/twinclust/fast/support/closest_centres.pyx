@@ -1,7 +1,7 @@
-"""Merging by centres, with no matrix. A cluster owns its pairs with the clusters that are older than it.
+"""Merging by centres, with no matrix.
 
-A union is younger than all the rest, so it owns every new pair and no other entry can improve. It finds its
-partner in the roster, where boxes and float32 estimates leave a handful of gaps to work out exactly.
+A cluster looks for its partner in the roster, where boxes and float32 estimates leave a handful of gaps to
+work out exactly. Where boxes rule out little, as in many columns, the threads share each search.
 """
 
 from libc.math cimport INFINITY
@@ -9,12 +9,12 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.clusters cimport WARD, Centroids
 from twinclust.fast.support.crew cimport PerWorker, share
-from twinclust.fast.support.merges cimport Pair, distinct_rows, no_pair, precedes
+from twinclust.fast.support.merges cimport Pair, count_bits, distinct_rows, no_pair, precedes
 from twinclust.fast.support.roster cimport (
-    AGE, BLOCK, SHARE, Probe, Roster, can_screen, merging_kernels, roster_of
+    AGE, BLOCK, SHARE, Probe, Roster, marks_for, merging_kernels, roster_of
 )
 from twinclust.fast.support.table cimport Table
-from twinclust.fast.support.tournament cimport Merging
+from twinclust.fast.support.tournament cimport MergingByAge
 
 # Nanoseconds for one search. Above this, the threads share each search, and the first ones go in batches.
 cdef double LONG_SEARCH = 8e3
@@ -30,22 +30,19 @@ cdef struct Search:
     Py_ssize_t blocks, exact  # counts of the work done
 
 
-cdef class ClosestCentres(Merging):
+cdef class ClosestCentres(MergingByAge):
     cdef Roster roster
     cdef const merging_kernels* kernels
-    cdef int32_t* ages
-    cdef int32_t next_age
-    cdef bint screens, prunes
+    cdef bint prunes
     cdef double usual_blocks  # that a search reads: a running mean
     cdef PerWorker values, searches, counts
 
-    cdef int enrol(self, Centroids clusters, members) except -1:
+    cdef int enrol(self, members) except -1:
+        cdef Centroids clusters = self.clusters
         cdef Table points = clusters.space.points
-        self.clusters = clusters
         self.roster = roster_of(self.crew, points, members, clusters.offsets)
         self.kernels = self.roster.kernels
-        self.screens, self.prunes = can_screen(self.crew, points), self.crew.settings.pruning
-        self.ages = <int32_t*>self.crew.take(self.size * sizeof(int32_t))
+        self.prunes = self.crew.settings.pruning
         self.values = self.crew.take_each(BLOCK * points.d * sizeof(float))
         self.searches = self.crew.take_each(sizeof(Search))
         self.counts = self.crew.take_each(2 * sizeof(Py_ssize_t))  # of estimates, and of exact gaps
@@ -66,15 +63,11 @@ cdef class ClosestCentres(Merging):
 
     cdef void make_youngest(self, Py_ssize_t row) noexcept nogil:
         cdef float* lane = self.roster.lane_of(row)
-        (<int32_t*>lane)[AGE * BLOCK] = self.ages[row] = self.next_age
+        (<int32_t*>lane)[AGE * BLOCK] = self.new_age(row)
         lane[SHARE * BLOCK] = 1.0 / self.clusters.sizes[row] if self.clusters.method == WARD else 1
-        self.next_age += 1
 
     cdef bint is_long(self) noexcept nogil:
         return self.crew.grain or self.usual_blocks * self.roster.block_nanoseconds() > LONG_SEARCH
-
-    cdef bint is_current(self, Pair pair) noexcept nogil:
-        return self.clusters.sizes[pair.other] and self.ages[pair.other] < self.ages[pair.own]
 
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
         self.clusters.merge(a, b)
@@ -138,35 +131,40 @@ cdef class ClosestCentres(Merging):
         return self.kernels.boxes(&probe, self.roster.block(level, number), estimates)
 
     cdef void visit(self, Search* search, int level, Py_ssize_t number, unsigned lanes) noexcept nogil:
-        """Search under some lanes of a block of boxes, the nearest first."""
+        """Search under some lanes of a block of boxes, the nearest first until a partner is known."""
         cdef float estimates[BLOCK]
         cdef float limit
         cdef int lane
         lanes &= self.passing(search, level, number, estimates)
         while lanes:
-            lane = self.kernels.take_least(&lanes, estimates)
             limit = search.probe.factor
             if level > 1:
+                lane = self.kernels.take_least(&lanes, estimates)
                 self.visit(search, level - 1, number * BLOCK + lane, ~0U)
+            elif limit == INFINITY:
+                self.scan(search, number * BLOCK + self.kernels.take_least(&lanes, estimates), 1)
             else:
-                self.scan(search, number * BLOCK + lane)
+                lanes = self.scan(search, number * BLOCK, lanes)
             if lanes and search.probe.factor < limit and self.prunes:
                 lanes &= self.kernels.within(&search.probe, self.roster.block(level, number), estimates)
 
     cdef void scan_home(self, Search* search) noexcept nogil:
-        self.scan(search, self.roster.place_of[search.row] // BLOCK)
+        self.scan(search, self.roster.place_of[search.row] // BLOCK, 1)
 
-    cdef void scan(self, Search* search, Py_ssize_t number) noexcept nogil:
-        """Measure the clusters of one block that pass, the likeliest first."""
+    cdef unsigned scan(self, Search* search, Py_ssize_t first, unsigned marked) noexcept nogil:
+        """Read marked blocks from `first` until some clusters pass, and measure those. Returns the unread."""
         cdef float estimates[BLOCK]
-        cdef unsigned lanes = 0
-        cdef int lane
-        self.kernels.clusters(&search.probe, self.roster.levels[0], number, number + 1, &lanes, estimates)
-        search.blocks += 1
+        cdef unsigned unread = marked
+        cdef int number = 0, lane
+        cdef unsigned lanes = self.kernels.clusters(
+            &search.probe, self.roster.block(0, first), &unread, &number, estimates
+        )
+        search.blocks += count_bits(marked ^ unread)
         while lanes:
             lane = self.kernels.take_least(&lanes, estimates)
-            if self.measure(search, self.roster.rows[number * BLOCK + lane]) and lanes:
-                lanes &= self.kernels.within(&search.probe, self.roster.block(0, number), estimates)
+            if self.measure(search, self.roster.rows[(first + number) * BLOCK + lane]) and lanes:
+                lanes &= self.kernels.within(&search.probe, self.roster.block(0, first + number), estimates)
+        return unread
 
     cdef bint measure(self, Search* search, int32_t other) noexcept nogil:
         """Take a cluster as the partner if it is better, and then lower the limit to its gap."""
@@ -175,10 +173,10 @@ cdef class ClosestCentres(Merging):
         if not precedes(pair, search.best):
             return False
         search.best = pair
-        if self.screens and self.clusters.method == WARD:  # the square is gap/2 · (1/size + 1/other size)
+        if self.clusters.method == WARD:  # the square is gap/2 · (1/size + 1/other size)
             search.probe.factor = pair.gap * self.roster.stretch / 2
             search.probe.addend = search.slack + search.probe.factor / self.clusters.sizes[search.row]
-        elif self.screens:
+        else:
             search.probe.factor = pair.gap * self.roster.stretch
         return True
 
@@ -206,19 +204,15 @@ cdef class ClosestCentres(Merging):
                 if number == home - 1 or number % BLOCK == BLOCK - 1:
                     lanes[i] = self.passing(&searches[i], 1, number // BLOCK, estimates)
                 if lanes[i] >> number % BLOCK & 1:
-                    self.scan(&searches[i], number)
+                    self.scan(&searches[i], number, 1)
         for i in range(count):
             self.entries[searches[i].row] = searches[i].best
             self.note_work(&searches[i], worker)
 
     cdef void search_part(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-        cdef Py_ssize_t end
-        cdef unsigned lanes
-        while start < stop:
-            end = min(stop, start - start % BLOCK + BLOCK)
-            lanes = ~0U >> (BLOCK - (end - start)) << (start % BLOCK)
-            self.visit(self.search_of(worker), 1, start // BLOCK, lanes)
-            start = end
+        cdef Py_ssize_t number
+        for number in range(start // BLOCK, (stop + BLOCK - 1) // BLOCK):
+            self.visit(self.search_of(worker), 1, number, marks_for(number * BLOCK, start, stop))
 
 
 cdef void each_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -235,13 +229,13 @@ cdef void part_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker)
     (<ClosestCentres>owner).search_part(start, stop, worker)
 
 
-cdef int merge_centres(Centroids clusters, Pair* merges) except -1:
+cdef int merge_screened(Centroids clusters, Pair* merges) except -1:
     members = distinct_rows(clusters.space.points, merges)
     cdef Py_ssize_t copies = clusters.n - len(members), step
     for step in range(copies):
         clusters.merge(merges[step].own, merges[step].other)
-    cdef ClosestCentres merging = ClosestCentres(clusters.crew, clusters.n)
-    merging.enrol(clusters, members)
+    cdef ClosestCentres merging = ClosestCentres(clusters)
+    merging.enrol(members)
     merging.merge_all(merges, copies)
     cdef Py_ssize_t* counts
     for worker in range(clusters.crew.threads):

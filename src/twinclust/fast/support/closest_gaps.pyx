@@ -29,8 +29,9 @@ cdef class ClosestGaps(Merging):
     cdef Py_ssize_t a, b, place_a, place_b
     cdef PerWorker nearest
 
-    cdef int enrol(self, Clusters clusters) except -1:
-        self.clusters, self.count, self.kernels = clusters, self.size, merging_for(self.crew.target)
+    cdef int enrol(self) except -1:
+        self.allow_offers()
+        self.count, self.kernels = self.size, merging_for(self.crew.target)
         self.live = <int32_t*>self.crew.take(self.size * sizeof(int32_t))
         self.lines = <double**>self.crew.take((self.size + AHEAD) * sizeof(double*))
         self.penalties = <double*>self.crew.take(self.size * sizeof(double))
@@ -44,7 +45,7 @@ cdef class ClosestGaps(Merging):
         self.play_all()
         return 0
 
-    cdef double* line(self, Py_ssize_t row) noexcept nogil:
+    cdef inline double* line(self, Py_ssize_t row) noexcept nogil:
         return self.clusters.gaps + pair_place(self.size, row, 0)
 
     cdef Pair first_pair(self, Py_ssize_t row) noexcept nogil:
@@ -75,7 +76,7 @@ cdef class ClosestGaps(Merging):
         memmove(self.lines + gone, self.lines + gone + 1, (self.count - gone) * sizeof(double*))
         self.clusters.add_sizes(a, b)
         self.penalties[b] = INFINITY
-        cdef Pair best = self.any_pair(a)
+        cdef Pair best = no_pair()
         for worker in range(self.crew.threads):
             (<Pair*>share(self.nearest, worker))[0] = best
         if self.crew.threads > 1 and (self.count > LEAST_SHARED or self.crew.grain):
@@ -87,7 +88,7 @@ cdef class ClosestGaps(Merging):
             if precedes((<Pair*>share(self.nearest, worker))[0], best):
                 best = (<Pair*>share(self.nearest, worker))[0]
         self.play_offers()
-        self.enter(a, best)
+        self.enter(a, best if best.gap < INFINITY else self.any_pair(a))
         return 0
 
     cdef void update_lower(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -146,6 +147,6 @@ cdef void update_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worke
 
 
 cdef int merge_in_matrix(Clusters clusters, Pair* merges) except -1:
-    cdef ClosestGaps merging = ClosestGaps(clusters.crew, clusters.n)
-    merging.enrol(clusters)
+    cdef ClosestGaps merging = ClosestGaps(clusters)
+    merging.enrol()
     return merging.merge_all(merges, 0)

@@ -16,6 +16,7 @@ cdef extern from "pair.h" nogil:
 cdef extern from "simd.h" nogil:
     void prefetch(const void*)
     int lowest_bit(unsigned)
+    int count_bits(unsigned)
 
 cdef enum:
     AHEAD = 24  # rows of a matrix to prefetch; enough to cover the wait for memory

@@ -1,12 +1,14 @@
 from libc.stdint cimport int32_t
 
 from twinclust.fast.support.crew cimport Crew
+from twinclust.fast.support.merges cimport Pair
 from twinclust.fast.support.table cimport Table
 
 
 cdef extern from "merging.h" nogil:
     enum:
         AGE, SLACK, SHARE, BLOCK_HEADER, BLOCK
+        AGES, SIZES, ROWS, LINEUP_HEADER
 
     ctypedef struct Probe:
         const float* values
@@ -14,16 +16,23 @@ cdef extern from "merging.h" nogil:
         float factor, addend
         int32_t age
 
+    ctypedef struct Lineup:
+        double* values
+        Py_ssize_t stride, columns
+        bint is_ward
+
     ctypedef struct merging_kernels:
-        Py_ssize_t clusters(const Probe*, const float* blocks, Py_ssize_t start, Py_ssize_t stop,
-                            unsigned* bits, float* estimates) nogil
+        unsigned clusters(const Probe*, const float* blocks, unsigned* marked, int* number,
+                          float* estimates) nogil
         unsigned boxes(const Probe*, const float* block, float* estimates) nogil
         unsigned within(const Probe*, const float* block, const float* estimates) nogil
         void enclose(const float* block, Py_ssize_t columns, bint of_boxes, float* lane) nogil
         int take_least(unsigned* bits, const float* estimates) nogil
         Py_ssize_t first_least(const double* gaps, const double* penalties, Py_ssize_t count) nogil
+        Pair nearest_centre(const Lineup*, Py_ssize_t place, Py_ssize_t count) nogil
 
     const merging_kernels* merging_for(int target)
+    unsigned marks_for(Py_ssize_t first, Py_ssize_t start, Py_ssize_t stop)
 
 cdef enum:
     MOST_LEVELS = 8  # of blocks: 32⁷ is more than the most rows

@@ -12,7 +12,7 @@ from twinclust.fast.support.matrix cimport pair_place
 from twinclust.fast.support.merges cimport (
     AHEAD, Pair, distinct_rows, lowest_bit, new_pairs, no_pair, place_in, precedes, prefetch, sorted_pairs
 )
-from twinclust.fast.support.roster cimport BLOCK, SHARE, Probe, Roster, can_screen, roster_of
+from twinclust.fast.support.roster cimport BLOCK, SHARE, Probe, Roster, can_screen, marks_for, roster_of
 from twinclust.fast.support.tournament cimport Tournament
 
 cdef enum:
@@ -30,6 +30,7 @@ cdef class Prim(Tournament):
 
     cdef int grow(self, Pair* edges, Py_ssize_t count) except -1:
         cdef Py_ssize_t found
+        self.allow_offers()
         for found in range(count):
             self.reach_out()
             self.play_offers()
@@ -125,30 +126,30 @@ cdef class ScreenedPrim(Prim):
         return self.crew.run(screening_shard, <void*>self, self.roster.blocks[0],
                              self.roster.block_nanoseconds(), 1)
 
-    cdef void screen(self, Py_ssize_t number, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef void screen(self, Py_ssize_t first, unsigned marked, int worker) noexcept nogil:
+        """Offer edges to the rows that pass, in the marked blocks from `first`."""
         cdef float estimates[BLOCK]
-        cdef unsigned lanes = 0
-        cdef Pair edge
-        cdef int32_t row
-        while True:
-            number = self.roster.kernels.clusters(
-                &self.probe, self.roster.levels[0], number, stop, &lanes, estimates
-            )
-            if number == stop:
-                return
+        cdef const float* blocks = self.roster.block(0, first)
+        cdef unsigned lanes
+        cdef int number = 0
+        while marked:
+            lanes = self.roster.kernels.clusters(&self.probe, blocks, &marked, &number, estimates)
             while lanes:
-                row, lanes = self.roster.rows[number * BLOCK + lowest_bit(lanes)], lanes & (lanes - 1)
-                edge = Pair(self.space.distance(row, self.newest), row, self.newest)
-                if precedes(edge, self.entries[row]):
-                    self.roster.lane_of(row)[SHARE * BLOCK] = self.roster.stretch * (
-                        2 * edge.gap if self.space.kind == COSINE else edge.gap * edge.gap
-                    )
-                    self.offer(edge, worker)
-            number += 1
+                self.measure(self.roster.rows[(first + number) * BLOCK + lowest_bit(lanes)], worker)
+                lanes &= lanes - 1
+
+    cdef void measure(self, int32_t row, int worker) noexcept nogil:
+        cdef Pair edge = Pair(self.space.distance(row, self.newest), row, self.newest)
+        cdef double square = 2 * edge.gap if self.space.kind == COSINE else edge.gap * edge.gap
+        if precedes(edge, self.entries[row]):
+            self.roster.lane_of(row)[SHARE * BLOCK] = square * self.roster.stretch
+            self.offer(edge, worker)
 
 
 cdef void screening_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    (<ScreenedPrim>owner).screen(start, stop, worker)
+    while start < stop:
+        (<ScreenedPrim>owner).screen(start, marks_for(start, start, stop), worker)
+        start += BLOCK
 
 
 cdef bint suits_tree(Crew crew, Py_ssize_t rows, Py_ssize_t columns):

@@ -1,3 +1,5 @@
+from libc.stdint cimport int32_t
+
 from twinclust.fast.clusters cimport Clusters
 from twinclust.fast.support.crew cimport Crew, PerWorker
 from twinclust.fast.support.merges cimport Pair
@@ -12,6 +14,7 @@ cdef class Tournament:
 
     cdef void play_all(self) noexcept nogil
     cdef void enter(self, Py_ssize_t row, Pair pair) noexcept nogil
+    cdef int allow_offers(self) except -1
     cdef void offer(self, Pair pair, int worker) noexcept nogil
     cdef void play_offers(self) noexcept nogil
 
@@ -26,3 +29,10 @@ cdef class Merging(Tournament):
     cdef int renew(self, Py_ssize_t row) except -1 nogil
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil
     cdef int merge_all(self, Pair* merges, Py_ssize_t done) except -1
+
+
+cdef class MergingByAge(Merging):
+    cdef int32_t* ages
+    cdef int32_t next_age
+
+    cdef int32_t new_age(self, Py_ssize_t row) noexcept nogil

@@ -3,6 +3,7 @@
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t
 
+from twinclust.fast.clusters cimport Clusters
 from twinclust.fast.support.crew cimport Crew, share
 from twinclust.fast.support.merges cimport Pair, in_order, no_pair, precedes
 
@@ -17,7 +18,6 @@ cdef class Tournament:
         self.crew, self.size = crew, size
         self.rounds = <Pair*>crew.take(2 * size * sizeof(Pair))
         self.entries = self.rounds + size
-        self.changed = crew.take_each((1 + size) * sizeof(int32_t))  # a count, then that many rows
         cdef Py_ssize_t place
         for place in range(2 * size):
             self.rounds[place] = no_pair()
@@ -39,6 +39,10 @@ cdef class Tournament:
             if self.rounds[place].own == pair.own != row:
                 return  # the winner is as it was, here and in every later round
             self.rounds[place] = pair
+
+    cdef int allow_offers(self) except -1:
+        self.changed = self.crew.take_each((1 + self.size) * sizeof(int32_t))  # a count, then that many rows
+        return 0
 
     cdef void offer(self, Pair pair, int worker) noexcept nogil:
         """From any thread, once for each row: keep the pair if it precedes its owner's entry."""
@@ -72,6 +76,10 @@ cdef class Merging(Tournament):
     A winner that is still current is thus the first of all pairs.
     """
 
+    def __init__(self, Clusters clusters):
+        Tournament.__init__(self, clusters.crew, clusters.n)
+        self.clusters = clusters
+
     cdef bint is_current(self, Pair pair) noexcept nogil:
         """Whether the two clusters still exist, and are that far apart."""
 
@@ -100,3 +108,19 @@ cdef class Merging(Tournament):
                         self.renew(pair.own)
             PyErr_CheckSignals()
         return 0
+
+
+cdef class MergingByAge(Merging):
+    """A cluster owns its pairs with older ones. A union is the youngest, so no other entry can improve."""
+
+    def __init__(self, Clusters clusters):
+        Merging.__init__(self, clusters)
+        self.ages = <int32_t*>self.crew.take(self.size * sizeof(int32_t))
+
+    cdef int32_t new_age(self, Py_ssize_t row) noexcept nogil:
+        """Ages count up from the oldest cluster, as dates of birth do."""
+        self.ages[row], self.next_age = self.next_age, self.next_age + 1
+        return self.ages[row]
+
+    cdef bint is_current(self, Pair pair) noexcept nogil:
+        return self.clusters.sizes[pair.other] and self.ages[pair.other] < self.ages[pair.own]

@@ -1,0 +1,86 @@
+"""Merging by centres with no screen: a cluster measures its gap to every older one, a vector at a time."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from twinclust.fast.clusters cimport WARD, Centroids
+from twinclust.fast.support.kernels cimport MOST_LANES, round_up
+from twinclust.fast.support.merges cimport Pair
+from twinclust.fast.support.roster cimport (
+    AGES, LINEUP_HEADER, ROWS, SIZES, Lineup, can_screen, merging_for, merging_kernels
+)
+from twinclust.fast.support.tournament cimport MergingByAge
+
+cdef enum:
+    MOST_LINED_UP = 3000  # rows × (columns + 2); in a larger table the screen repays its setting up
+    MOST_UNWATCHED = 100_000  # values in a search; a longer one looks for Ctrl-C itself
+
+
+cdef class LinedUp(MergingByAge):
+    cdef Lineup lineup
+    cdef const merging_kernels* kernels
+    cdef int32_t* place_of
+    cdef Py_ssize_t count, measured
+
+    cdef int enrol(self) except -1:
+        cdef Py_ssize_t d = self.clusters.space.d, stride = round_up(self.size, MOST_LANES) + 8, row, column
+        cdef Py_ssize_t size = (LINEUP_HEADER + 2 * d) * stride
+        cdef double* values = <double*>self.crew.take(size * sizeof(double) + self.size * sizeof(int32_t))
+        self.lineup = Lineup(values, stride, d, self.clusters.method == WARD)
+        self.kernels, self.count = merging_for(self.crew.target), self.size
+        self.place_of = <int32_t*>(values + size)
+        for row in range(self.size, stride):
+            self.line(AGES)[row] = INFINITY
+        for row in range(self.size):
+            self.place_of[row] = row
+            self.line(AGES)[row], self.line(SIZES)[row], self.line(ROWS)[row] = self.new_age(row), 1, row
+            for column in range(d):
+                self.line(LINEUP_HEADER + 2 * column)[row] = self.clusters.space.points.at(row, column)
+        for row in range(self.size):
+            self.entries[row] = self.first_pair(row, row)
+            PyErr_CheckSignals()
+        self.play_all()
+        return 0
+
+    cdef inline double* line(self, Py_ssize_t number) noexcept nogil:
+        return self.lineup.values + number * self.lineup.stride
+
+    cdef inline Pair first_pair(self, Py_ssize_t row, Py_ssize_t count) noexcept nogil:
+        self.measured += count
+        return self.kernels.nearest_centre(&self.lineup, self.place_of[row], count)
+
+    cdef int renew(self, Py_ssize_t row) except -1 nogil:
+        self.enter(row, self.first_pair(row, self.count))
+        if self.count * self.lineup.columns > MOST_UNWATCHED:
+            with gil:
+                PyErr_CheckSignals()
+        return 0
+
+    cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
+        """The last cluster in the line takes the place of b."""
+        self.clusters.merge(a, b)
+        self.count -= 1
+        cdef Py_ssize_t d = self.lineup.columns, place = self.place_of[b], number
+        for number in range(LINEUP_HEADER + 2 * d):
+            self.line(number)[place] = self.line(number)[self.count]
+        self.place_of[<Py_ssize_t>self.line(ROWS)[place]], self.line(AGES)[self.count] = place, INFINITY
+        place = self.place_of[a]
+        self.line(AGES)[place], self.line(SIZES)[place] = self.new_age(a), self.clusters.sizes[a]
+        cdef const double* offsets = (<Centroids>self.clusters).offsets + a * d
+        for number in range(d):
+            self.line(LINEUP_HEADER + 2 * number + 1)[place] = offsets[number]
+        return self.renew(a)
+
+
+cdef bint suits_lineup(Centroids clusters):
+    if not can_screen(clusters.crew, clusters.space.points):
+        return True
+    return clusters.crew.settings.screen == "auto" and clusters.n * (clusters.space.d + 2) <= MOST_LINED_UP
+
+
+cdef int merge_lined_up(Centroids clusters, Pair* merges) except -1:
+    cdef LinedUp merging = LinedUp(clusters)
+    merging.enrol()
+    merging.merge_all(merges, 0)
+    return clusters.crew.count((clusters.n - 1) * (clusters.n - 1), 0, merging.measured)
