@@ -27,9 +27,10 @@ class Problem(NamedTuple):
         """Called by a start that passes over all the rows itself, so that rows in chunks can refuse it."""
 
     def part(self, numbers: Any) -> "Problem":
-        """The same problem on a copy of some rows."""
+        """The same problem on a copy of some rows, in one array wherever they came from."""
         weights = None if self.weights is None else np.asarray(self.weights)[numbers]
-        return Problem(self.twin, self.twin.prepare(self.rows(numbers), self.metric), weights, self.metric)
+        backend = twin("reference" if isinstance(self.points, list) else "fast")
+        return Problem(backend, backend.prepare(self.rows(numbers), self.metric), weights, self.metric)
 
     def weighty(self) -> "Problem":
         """The same problem without its rows of weight 0."""
