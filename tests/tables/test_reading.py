@@ -2,6 +2,7 @@ import csv
 import io
 import random
 import zipfile
+from pathlib import Path
 
 import pytest
 import xlsxwriter
@@ -113,6 +114,33 @@ def test_repeated_headers_subtotals_and_unlabelled_totals_are_skipped_and_noted(
 def test_odd_headers_are_headers(tmp_path, header):
     table = read(tmp_path, as_csv([header, *ROWS]))
     assert (table.header, len(table.cells), table.cells.columns.is_unique) == (header, 12, True)
+
+
+@pytest.mark.parametrize(
+    "title", ["Customers, north region, spring", "Report: spend,By: sales,Draft", "Shop,Export,2024-03-01", "A,A,A"]
+)
+def test_a_title_as_wide_as_the_table_is_not_its_header(tmp_path, title):
+    table = read(tmp_path, f"{title}\r\n{as_csv([HEADER, *ROWS])}")
+    assert (table.header, table.cells.to_numpy().tolist()) == (HEADER, ROWS)
+
+
+def test_a_header_keeps_its_place_above_a_row_that_explains_it(tmp_path):
+    assert read(tmp_path, as_csv([HEADER, ["Who?", "How old?", "How much?"], *ROWS])).header == HEADER
+
+
+@pytest.mark.parametrize("name", ["customers.xls", "customers.ods"])
+def test_older_and_open_workbooks_are_read(tmp_path, name):
+    whole = (Path(__file__).parent / "files" / name).read_bytes()
+    table = read(tmp_path, whole, name)
+    assert (table.sheet, table.header, len(table.cells)) == ("Data", [*HEADER, "joined"], 12)
+    assert table.cells.iloc[1].tolist() == ["José 1", "27", "137.5", "2024-03-02"]
+    for length in range(300, len(whole) // 2, 300):
+        with pytest.raises(TableError, match="damaged"):
+            read(tmp_path, whole[:length], name)
+
+
+def test_a_guessed_encoding_is_noted_with_a_word_to_check_it_by(tmp_path):
+    assert "'José García 0' looks wrong" in read(tmp_path, as_csv([HEADER, *ROWS]).encode("cp1252")).notes[0]
 
 
 def test_a_table_of_words_has_a_header_only_if_its_first_row_is_new(tmp_path):

@@ -62,6 +62,8 @@ def find_top(rows: list[list[str]]) -> Top:
     kinds = _kinds(rows)
     usual = _usual_kinds(kinds[body])
     typed = usual >= _NUMBER
+    while len(wide) > 2 and _is_title(rows[wide[0]], rows[wide[1]], kinds[wide[1]], typed):
+        del wide[0]
     unlike = ((kinds != usual) & (kinds != _GAP))[:, typed].sum(axis=1)
     alike = (kinds == usual)[:, typed].sum(axis=1)
 
@@ -90,6 +92,18 @@ def _extends_header(row: list[str], kinds: np.ndarray, typed: np.ndarray) -> boo
     only_over_numbers = not words[~typed].any()
     names_each = words[typed].all() and len(set(cells)) == len(cells)
     return _is_units(row) or bool(words[typed].sum() > 1 and (only_over_numbers or names_each))
+
+
+def _is_title(row: list[str], below: list[str], kinds: np.ndarray, typed: np.ndarray) -> bool:
+    """Whether a wide row stands over a header, and is a merged cell, a stamp or a sentence cut at commas."""
+    cells, names = [cell for cell in row if cell.strip()], _filled(below)
+    heads = len(set(names)) == len(names) >= len(cells) > 1 and not (kinds >= _NUMBER).any()
+    if not heads or _is_units(below) or not (kinds == _WORD)[typed].all():
+        return False
+    spaced = all(cell[0] == " " for cell in cells[1:]) and not any(cell[:1] == " " for cell in below)
+    stamped = any(": " in cell or cell.endswith(":") for cell in cells) or _DATE in _kinds([cells])
+    # With no column of numbers, the row below may as well be data.
+    return len(set(cells)) == 1 or bool(typed.any() and (spaced or stamped))
 
 
 def _is_comment(row: list[str], narrow: bool) -> bool:

@@ -89,9 +89,17 @@ def _read_text(path: Path, encoding: str | None, header: int | None) -> Table:
     rows, separator, used, newline = sources.text_rows(path, encoding)
     table, _, _ = _extract(path, rows, header)
     table.separator, table.encoding, table.newline = separator, used, newline
-    if encoding is None and not used.startswith("utf") and not path.read_bytes().isascii():
-        table.notes.append(f"Read the text as {used}; if letters look wrong, name another with --encoding.")
+    if encoding is None and not used.startswith("utf") and (word := _accented_word(table)):
+        table.notes.append(f"Read the text as {used}; if {word!r} looks wrong, name another with --encoding.")
     return table
+
+
+def _accented_word(table: Table) -> str:
+    """A name or cell beyond ASCII, by which a user can check the encoding: a few letters can mislead."""
+    for cells in chain([pa.array(table.header)], (pa.array(column) for _, column in table.cells.items())):
+        if (place := pc.index(pc.string_is_ascii(cells), False).as_py()) >= 0:
+            return cells[place].as_py()[:60]
+    return ""
 
 
 def _read_sheet(path: Path, sheet: str | None, header: int | None) -> Table:

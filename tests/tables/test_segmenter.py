@@ -1,0 +1,240 @@
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.metrics import adjusted_rand_score
+
+from twinclust import KMeans, Segmenter
+from twinclust.tables import TableError, read_table
+from twinclust.tables.algorithms import ALGORITHMS
+from twinclust.tables.samples import sample_customers
+from twinclust.tables.trials import Trial, choose
+from twinclust.tables.wording import amount, percent
+
+RNG = np.random.default_rng(0)
+KINDS = np.repeat([0, 1, 2], [60, 40, 20])
+THREE = pd.DataFrame(
+    {
+        "income": RNG.normal(np.array([20e3, 60e3, 40e3])[KINDS], 2e3).round(2),
+        "visits": RNG.normal(np.array([10, 12, 40])[KINDS], 2).round(3),
+        "plan": np.array(["basic", "gold", "family"])[KINDS],
+        "town": np.array(["Ely", "Rye", "Hay"])[KINDS],
+        "gender": RNG.choice(["f", "m"], 120),
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def three():
+    return Segmenter().fit(THREE)
+
+
+def test_groups_are_found_numbered_by_size_and_named_for_what_sets_them_apart(three):
+    assert three.labels_.tolist() == (KINDS + 1).tolist()
+    assert three.verdict_.kind == "distinct"
+    assert three.names_[1].startswith("Low income") and three.names_[2].startswith("High income")
+    assert three.names_[3] == "More visits, otherwise average"
+    assert three.summary_["income"].tolist() == THREE.groupby(KINDS)["income"].median().tolist()
+    assert three.summary_["rows"].tolist() == [60, 40, 20]
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_algorithm_finds_plain_groups_and_reports_them(algorithm):
+    fitted = Segmenter(algorithm=algorithm).fit(THREE)
+    assert adjusted_rand_score(KINDS, fitted.labels_) > 0.9
+    assert ALGORITHMS[algorithm].title.replace("'", "&#39;") in fitted.report()
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "agglomerative"])
+def test_rows_beyond_the_sample_are_labelled_too(algorithm, monkeypatch):
+    monkeypatch.setitem(ALGORITHMS, algorithm, ALGORITHMS[algorithm]._replace(most_rows=50))
+    fitted = Segmenter(3, algorithm=algorithm).fit(THREE)
+    assert fitted.labels_.tolist() == (KINDS + 1).tolist()
+    assert "50 rows drawn at random" in fitted.report()
+
+
+def test_the_order_of_rows_the_units_and_the_index_change_nothing():
+    table = sample_customers(300)
+    expected = Segmenter(7).fit(table).columns_
+    shuffled = table.sample(frac=1, random_state=1).assign(Income=table["Income"] / 1000)
+    assert Segmenter(7).fit(shuffled).columns_.sort_index().equals(expected)
+
+
+@pytest.mark.parametrize("use", [(), ("income", "plan")])
+def test_both_backends_give_the_same_model(use):
+    table = THREE.iloc[::4][["income", "visits", "plan"]]
+    fast, reference = (Segmenter(use=use, backend=name).fit(table) for name in ("fast", "reference"))
+    assert (fast.to_json(), fast.verdict_) == (reference.to_json(), reference.verdict_)
+
+
+def test_one_mistyped_value_is_flagged_and_moves_nobody_else(three):
+    table = THREE.copy()
+    table.loc[70, "income"] *= 1000
+    flagged, apart = Segmenter().fit(table), Segmenter(outliers="class").fit(table)
+    assert flagged.labels_.tolist() == three.labels_.tolist()
+    assert np.flatnonzero(flagged.columns_["outlier"]).tolist() == [70]
+    assert apart.columns_.loc[70].tolist() == [0, "Outliers", True]
+    assert np.flatnonzero(apart.labels_ != three.labels_).tolist() == [70]
+    assert "<td>72</td><th>income</th>" in flagged.report()
+
+
+def test_categories_shape_only_when_named_or_when_numbers_are_few(three):
+    assert three.findings_.preparation.names == ["income", "visits"]
+    assert Segmenter(use=["Income", "plan"]).fit(THREE).findings_.method.name == "kprototypes"
+    assert Segmenter(ignore=["income"]).fit(THREE).findings_.method.name == "kprototypes"
+    words = Segmenter().fit(THREE[["plan", "town"]])
+    assert (words.findings_.method.name, words.names_[1]) == ("kmodes", "Plan: basic, town: Ely")
+
+
+def test_columns_that_are_not_used_still_describe():
+    found = Segmenter(use=["income"]).fit(THREE)
+    assert found.findings_.preparation.names == ["income"]
+    assert found.summary_["visits"].notna().all()
+
+
+def test_without_scaling_the_segments_are_those_of_plain_kmeans():
+    rows = np.random.default_rng(1).lognormal(size=(200, 2)) * [1, 30]
+    labels = Segmenter(3, scale="none").fit_predict(rows)
+    assert adjusted_rand_score(labels, KMeans(3, n_init=10, random_state=0).fit_predict(rows)) == 1
+
+
+@pytest.mark.parametrize("scale", ["min-max", "robust"])
+def test_other_scalings_find_plain_groups(scale):
+    assert Segmenter(3, scale=scale).fit_predict(THREE).tolist() == (KINDS + 1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("rows", "kinds"),
+    [
+        (RNG.normal(size=(400, 3)), {"slices"}),
+        (RNG.random((400, 1)), {"slices"}),
+        (RNG.integers(1, 4, (400, 2)), {"slices"}),
+        (RNG.normal(size=(400, 1)) + RNG.normal(0, 0.1, (400, 3)), {"overlapping"}),
+        (RNG.normal(RNG.choice([0, 10, 20], (400, 1))), {"distinct"}),
+    ],
+    ids=["ball", "even line", "ratings", "one long cloud", "groups in one column"],
+)
+def test_the_verdict_tells_groups_from_slices(rows, kinds):
+    assert Segmenter().fit(rows).verdict_.kind in kinds
+
+
+def trial(k, silhouette, stability=1.0, smallest=10):
+    return Trial(None, np.repeat(range(k), [smallest] + [20] * (k - 1)), silhouette, stability)
+
+
+@pytest.mark.parametrize(
+    ("trials", "k"),
+    [
+        ([trial(2, 0.45), trial(3, 0.25), trial(4, 0.255)], 3),
+        ([trial(2, 0.6), trial(3, 0.5)], 3),
+        ([trial(2, 0.7), trial(3, 0.5)], 2),
+        ([trial(2, 0.3), trial(3, 0.5, stability=0.7), trial(4, 0.5, smallest=2)], 2),
+        ([trial(2, 0.3, 0.5), trial(3, 0.2, 0.5), trial(4, 0.4, smallest=1)], 3),
+    ],
+)
+def test_the_fewest_usable_segments_are_chosen_and_two_must_win_clearly(trials, k):
+    assert choose(trials).k == k
+
+
+def test_names_are_distinct_even_along_one_column():
+    names = Segmenter(9).fit(pd.DataFrame({"spend": np.linspace(0, 1, 200) ** 1.1})).names_
+    assert len(set(names.values())) == 9 and "Very high spend" in names.values()
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        (THREE.head(3), {}, "at least 4 rows"),
+        (THREE, {"use": ["wage"]}, "no column 'wage'"),
+        (THREE.assign(one=1), {"use": ["one", "income"]}, "'one': it is the same in every row"),
+        (THREE[["plan"]], {"n_clusters": 4}, "3 is the most"),
+        (THREE[["plan"]], {"algorithm": "gmm"}, "needs a column of numbers"),
+        (THREE, {"algorithm": "dbscan", "n_clusters": 3}, "finds the number"),
+        (THREE, {"scale": "log"}, "scale"),
+        (pd.DataFrame({"id": range(50), "same": 1}), {}, "'id' looks like an identifier"),
+    ],
+)
+def test_what_cannot_be_done_is_explained(table, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        Segmenter(**options).fit(table)
+
+
+CELLS = st.sampled_from(
+    [
+        st.floats(),
+        st.floats(-5, 5),
+        st.sampled_from([0, 0, 0, 0, 1, 2, 1e9, None]),
+        st.sampled_from(["a", "b", "<i>", "", None]),
+        st.booleans(),
+    ]
+)
+
+
+@given(st.data(), st.integers(4, 40), st.sampled_from(["standard", "min-max", "robust", "none"]), st.booleans())
+def test_any_table_gets_segments_or_a_message(data, count, scale, apart):
+    columns = data.draw(st.lists(CELLS.flatmap(lambda c: st.lists(c, min_size=count, max_size=count)), min_size=1, max_size=3))
+    table = pd.DataFrame(dict(zip("xyz", columns, strict=False)))
+    with warnings.catch_warnings(action="error"):
+        try:
+            fitted = Segmenter(scale=scale, outliers="class" if apart else "flag").fit(table)
+        except TableError:
+            return
+        page = fitted.report()
+    sizes = np.bincount(fitted.labels_)[1:]
+    assert sizes.min() > 0 and (np.diff(sizes) <= 0).all()
+    assert fitted.predict(table).tolist() == fitted.labels_.tolist()
+    assert not re.search(r"\b(nan|inf)\b", page)
+
+
+def test_it_clones_as_an_estimator(three):
+    assert clone(three).get_params() == three.get_params()
+
+
+def test_markup_in_a_header_or_a_cell_stays_text_in_the_report():
+    hostile = '"><script>x</script>'
+    table = THREE.rename(columns={"income": f"收入{hostile}", "plan": "é<img src=x>"})
+    table["town"] = table["town"] + hostile
+    table.loc[70, f"收入{hostile}"] = 1e9
+    for options in ({}, {"use": list(table)}):
+        page = Segmenter(**options).fit(table).report(title=hostile)
+        assert "<script" not in page and "<img" not in page
+        assert "收入&#34;&gt;&lt;script&gt;" in page and "é&lt;img" in page
+        assert not re.findall(r'(?:src|href)="(?!#|data:)', page)
+
+
+def test_the_report_gives_medians_and_rates_in_the_tables_own_units():
+    table = THREE.assign(income=THREE["income"].map("${:,.2f}".format))
+    page = Segmenter().fit(table).report()
+    assert f"${THREE['income'][:60].median():,.0f}" in page and f"${THREE['income'].median():,.0f}" in page
+    assert re.search(r"plan: gold</th><td[^>]*><b>100%</b>.*?33%", page)
+
+
+def test_numbers_read_as_people_write_them():
+    assert [amount(v) for v in (0, 0.1234, 12.0, 99.96, -1234.5, 2e15)] == ["0", "0.123", "12", "100", "−1,234", "2e+15"]
+    assert (amount(-5, "$"), amount(12.5, "%"), amount(1975, years=True)) == ("−$5", "12.5%", "1975")
+    assert [percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("mall.csv", [45, 39, 39, 33, 23, 21]),
+        ("wholesale.csv", [220, 139, 81]),
+        ("penguins.csv", [132, 123, 89]),
+        ("insurance.csv", [420, 405, 326, 187]),
+    ],
+)
+def test_public_tables_give_the_sizes_that_scikit_learn_does(shared, name, sizes):
+    found = Segmenter().fit(read_table(shared / "tables" / name)).summary_["rows"]
+    assert found.tolist() == pytest.approx(sizes, abs=4)
+
+
+def test_the_same_customers_saved_three_ways_give_the_same_segments(shared):
+    names = ("marketing.xlsx", "marketing_semicolon.csv", "marketing_tab.csv")
+    first, *others = (Segmenter().fit(read_table(shared / "tables" / name)).columns_ for name in names)
+    assert all(first.equals(other) for other in others)
