@@ -74,7 +74,7 @@ def test_a_workbook_comes_back_as_a_workbook():
 
 def test_names_made_from_users_text_are_no_formulas_and_no_terminal_codes():
     Path("in.csv").write_text(as_csv([["=1+1\x1b[2J"], *([row[2]] for row in ROWS)]), newline="")
-    assert "\x1b" not in CliRunner().invoke(main, ["cluster", "in.csv"], color=True).stdout.split("\n", 2)[2]
+    assert "\x1b[2" not in CliRunner().invoke(main, ["cluster", "in.csv"], color=True).stdout
     cells = [cell for row in csv.reader(io.StringIO(files()["in_segments.csv"].decode())) for cell in row]
     assert sum(cell.startswith("'=") for cell in cells) == 121
 

@@ -13,7 +13,9 @@ from twinclust.tables.algorithms import ALGORITHMS
 from twinclust.tables.samples import sample_customers
 
 STORED = Path(__file__).parent / "files" / "model-version-1.json"
-NEW = pd.DataFrame({"plan": ["gold", "BASIC", "family"], "visits": [12, 9, None], "income": [61e3, 19e3, 4e4]})
+NEW = pd.DataFrame(
+    {"plan": ["gold", "BASIC", "family"], "visits": [12, None, 41], "income": [61e3, 19e3, 4e4]}
+)
 
 
 def leaves(stored, path=()):
@@ -28,7 +30,7 @@ def leaves(stored, path=()):
 @pytest.mark.parametrize(
     "options",
     [{"algorithm": name} for name, each in ALGORITHMS.items() if each.saved]
-    + [{"scale": "none"}, {"scale": "robust", "outliers": "class"}],
+    + [{"scale": "none", "outliers": "class"}, {"scale": "robust"}],
     ids=str,
 )
 def test_a_saved_model_gives_the_original_labels(tmp_path, options):
@@ -53,7 +55,9 @@ def test_a_stored_version_1_model_still_assigns():
 def test_a_model_holds_nobodys_number_and_no_rare_category(scale, count):
     rng = np.random.default_rng(0)
     jobs = ["astronaut"] * 4 + ["clerk", "nurse"] * count
-    table = pd.DataFrame({"pay": rng.lognormal(9, 0.6, count), "debt": rng.random(count), "job": jobs[:count]})
+    table = pd.DataFrame(
+        {"pay": rng.lognormal(9, 0.6, count), "debt": rng.random(count), "job": jobs[:count]}
+    )
     table["email"] = [f"person{i}@example.org" for i in range(count)]
     text = Segmenter(2, use=["pay", "debt", "job"], scale=scale).fit(table).to_json()
     assert "astronaut" not in text and "person" not in text and "clerk" in text

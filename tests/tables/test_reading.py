@@ -117,7 +117,8 @@ def test_odd_headers_are_headers(tmp_path, header):
 
 
 @pytest.mark.parametrize(
-    "title", ["Customers, north region, spring", "Report: spend,By: sales,Draft", "Shop,Export,2024-03-01", "A,A,A"]
+    "title",
+    ["Customers, north region, spring", "Report: spend,By: sales,Draft", "Shop,Export,2024-03-01", "A,A,A"],
 )
 def test_a_title_as_wide_as_the_table_is_not_its_header(tmp_path, title):
     table = read(tmp_path, f"{title}\r\n{as_csv([HEADER, *ROWS])}")

@@ -79,7 +79,7 @@ class Findings:
         if smallest < fewest:
             raise TableError(
                 f"Will not save a model: a segment has {smallest} row{'s' * (smallest > 1)}, and with fewer "
-                f"than {fewest} the model could give them away. Ask for fewer segments with -k."
+                f"than {fewest} the model could give them away. Try a smaller -k, or --outliers class."
             )
 
 

@@ -74,11 +74,12 @@ def fit_scale(values: np.ndarray, scaling: str) -> Scale | None:
         return None
     low, high = _caps(ordered)
     capped = np.clip(ordered, low, high)
-    if capped[0] == capped[-1] or max(-capped[0], capped[-1]) > LARGEST or not capped.std():
+    seen = ordered if scaling == "none" else capped
+    if capped[0] == capped[-1] or max(-seen[0], seen[-1]) > LARGEST or capped.std() < 1 / LARGEST:
         return None
     standard = (capped - capped.mean()) / capped.std()
     skewed = np.mean(standard * standard * standard) > _SKEWED
-    log_unit = _quantile(np.sort(np.abs(capped[capped != 0])), 0.5) if skewed else 0.0
+    log_unit = max(_quantile(np.sort(np.abs(capped[capped != 0])), 0.5), 1 / LARGEST) if skewed else 0.0
     bent = bend(capped, log_unit)
     mean, deviation = float(bent.mean()), float(bent.std())
     offset, width = mean, deviation
@@ -86,6 +87,8 @@ def fit_scale(values: np.ndarray, scaling: str) -> Scale | None:
         offset, width = float(bent[0]), float(bent[-1] - bent[0])
     elif scaling == "robust":
         offset, width = _quantile(bent, 0.5), _quantile(bent, 0.75) - _quantile(bent, 0.25) or deviation
+    if min(deviation, width) < 1 / LARGEST:
+        return None
     return Scale(low, high, log_unit, _quantile(capped, 0.5), mean, deviation, offset, width)
 
 

@@ -44,7 +44,12 @@ def is_workbook(path: Path) -> bool:
 def text_rows(path: Path, encoding: str | None) -> tuple[Iterator[list[str]], str, str, str]:
     """A text file's rows, separator, encoding and line ending. A `sep=` line comes as a blank row."""
     data = path.read_bytes()
-    encoding = encoding or chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+    # Offered the DOS code pages too, chardet takes the euro sign of "12,50 €" for a Hebrew letter.
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = (
+        encoding
+        or chardet.detect(data, encoding_era=era, max_bytes=len(data), prefer_superset=True)["encoding"]
+    )
     if encoding is None:
         raise TableError("it is a binary file, not a CSV, TSV or Excel table.")
     try:

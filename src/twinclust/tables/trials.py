@@ -1,6 +1,7 @@
 """Try several numbers of segments, choose one that people can use, and judge how real it is."""
 
 import warnings
+from collections.abc import Iterable
 from math import sqrt
 from random import Random
 from statistics import fmean, stdev
@@ -82,23 +83,31 @@ class Verdict(NamedTuple):
 
 def run_trials(method: Method, rows: np.ndarray, k: int | None, shown: bool) -> list[Trial]:
     """Fit and score each candidate, keeping one for each number of segments. `rows` are in random order."""
-    options = _candidates(method, rows, k)
+    options, fits = _candidates(method, rows, k), []
     trials: dict[int, Trial] = {}
-    with step("Trying numbers of segments", shown, len(options)) as bar:
+    with step("Trying numbers of segments", shown, 2 * len(options)) as bar:
         for chosen in options:
             estimator = method.estimator(rows, **chosen)
             labels = _labels(method, estimator, rows)
-            if labels.max() > labels[labels >= 0].min(initial=len(rows)):
-                trial = Trial(estimator, labels, _silhouette(method, rows, labels), 0.0)
-                if trial.k not in trials or trial.silhouette > trials[trial.k].silhouette:
-                    trials[trial.k] = trial._replace(stability=_stability(method, estimator, rows))
+            fits.append(Trial(estimator, labels, _silhouette(method, rows, labels), 0.0))
+            bar.update()
+        for trial in sorted(fits, key=lambda trial: -trial.silhouette):
+            if 1 < trial.k <= MOST_SEGMENTS and trial.k not in trials:
+                decisive = trial.k == k if k else trial.sizeable and not _is_beaten(trial, trials.values())
+                trials[trial.k] = trial._replace(
+                    stability=_stability(method, trial.estimator, rows, decisive)
+                )
             bar.update()
     if not trials or (k and k not in trials):
-        wanted = f"{k} segments" if k else "two segments"
         raise TableError(
-            f"Could not find {wanted} here with {method.algorithm.title}; try another --algorithm."
+            f"Could not find {k or 'two'} segments here with {method.algorithm.title}; try another --algorithm."
         )
     return [trials[count] for count in sorted(trials)]
+
+
+def _is_beaten(trial: Trial, others: Iterable[Trial]) -> bool:
+    rivals = (other for other in others if other.k > 2 and other.sizeable and other.stable)
+    return any(rival.silhouette > trial.silhouette + _AS_GOOD for rival in rivals)
 
 
 def _candidates(method: Method, rows: np.ndarray, k: int | None) -> list[dict[str, Any]]:
@@ -130,14 +139,14 @@ def _silhouette(method: Method, rows: np.ndarray, labels: np.ndarray) -> float:
     return float(score) * len(inside) / min(len(rows), _SCORED_ROWS)
 
 
-def _stability(method: Method, estimator: Any, rows: np.ndarray) -> float:
-    """Repeat until it is clear on which side of `STABLE` the mean lies, so that the seed seldom decides k."""
+def _stability(method: Method, estimator: Any, rows: np.ndarray, decisive: bool) -> float:
+    """If k hangs on it, repeat until it is clear on which side of `STABLE` the mean lies."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         rng = Random(method.seed)
         scores: list[float] = []
         while len(scores) < min(_MOST_REPEATS, _REPEATED_ROWS / len(rows)):
             scores += agreements(estimator, rows, repeats=_REPEATS, random_state=rng)
-            if abs(fmean(scores) - STABLE) > 3 * stdev(scores) / sqrt(len(scores)):
+            if not decisive or abs(fmean(scores) - STABLE) > 3 * stdev(scores) / sqrt(len(scores)):
                 break
     return fmean(scores)
 
