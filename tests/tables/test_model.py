@@ -80,6 +80,12 @@ def test_a_model_that_could_give_rows_away_is_not_saved(tmp_path, table, options
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("algorithm", ["kmeans", "gmm", "bisecting", "canopy"])
+def test_no_centre_is_a_row(algorithm):
+    stored = json.loads(Segmenter(algorithm=algorithm, scale="none").fit(THREE).to_json())
+    assert not np.isin([each["centre"] for each in stored["segments"]], THREE[["income", "visits"]]).any()
+
+
 def test_what_has_changed_in_a_new_table_is_noted():
     table = THREE.assign(income=THREE["income"] * 100, plan=["platinum", *THREE["plan"][1:]]).astype(str)
     table.loc[0, "visits"] = "many"

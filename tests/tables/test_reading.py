@@ -52,7 +52,7 @@ def workbook(**sheets):
     titles=st.lists(
         st.sampled_from([["Sales report"], [], ["Exported", "2024-03-01"], ["Rows", "40"]]), max_size=3
     ),
-    footers=st.lists(st.sampled_from([["Source: our shop"], [], ["40 rows"]]), max_size=2),
+    footers=st.lists(st.sampled_from([["Source: our shop"], [], ["40 rows"], ["```"]]), max_size=2),
     flags=st.fixed_dictionaries(dict.fromkeys(["named", "units", "total", "padded", "gap"], st.booleans())),
 )
 def test_the_table_is_found_whatever_surrounds_it(
@@ -142,6 +142,11 @@ def test_older_and_open_workbooks_are_read(tmp_path, name):
 
 def test_a_guessed_encoding_is_noted_with_a_word_to_check_it_by(tmp_path):
     assert "'José García 0' looks wrong" in read(tmp_path, as_csv([HEADER, *ROWS]).encode("cp1252")).notes[0]
+
+
+def test_a_nul_after_a_text_is_kept(tmp_path):
+    rows = [*ROWS, ["Ann\0", "30", "100"]]
+    assert read(tmp_path, as_csv([HEADER, *rows])).cells.to_numpy().tolist() == rows
 
 
 def test_a_table_of_words_has_a_header_only_if_its_first_row_is_new(tmp_path):

@@ -25,9 +25,11 @@ ALGORITHMS = {
     "kmeans": Algorithm("k-means", "KMeans", {"n_init": 4}, 10_000),
     "kmodes": Algorithm("k-modes", "KModes", {}, 10_000, numbers=False, categories=True),
     "kprototypes": Algorithm("k-prototypes", "KPrototypes", {}, 10_000, categories=True),
-    "gmm": Algorithm("a Gaussian mixture", "GaussianMixture", {}, 5_000),
-    "bisecting": Algorithm("bisecting k-means", "BisectingKMeans", {}, 10_000),
-    "canopy": Algorithm("canopy clustering", "Canopy", {}, 10_000, takes_k=False),
+    # Without a wide floor, a component would shrink onto rows that share a count or a cap.
+    "gmm": Algorithm("a Gaussian mixture", "GaussianMixture", {"reg_covar": 0.02, "tol": 1e-4}, 5_000),
+    "bisecting": Algorithm("bisecting k-means", "BisectingKMeans", {"n_init": 4}, 10_000),
+    # A canopy's own centre is somebody's row, so k-means moves it to a mean.
+    "canopy": Algorithm("k-means within canopies", "CanopyKMeans", {}, 10_000),
     "kernel": Algorithm("kernel k-means", "KernelKMeans", {}, 2_000, saved=False),
     "agglomerative": Algorithm(
         "Ward's agglomerative method", "AgglomerativeClustering", {}, 3_000, saved=False

@@ -320,7 +320,7 @@ def _numbers(
 
 def _level_key(cell: str) -> str:
     """What is left of a category without its case, stray spaces, full stop and a whole number's `.0`."""
-    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("’", "'").split())
+    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("’", "'").strip("\0").split())
     whole = re.fullmatch(r"0*(\d+)([.,]00?)?", key)
     return whole[1] if whole else key.removesuffix(".")
 

@@ -20,7 +20,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _REMARK = re.compile(
-    r"^[#*(©]|: |:$|\S+ \S+ \S+ \S|\b(rows|records|end of|page \d|confidential)\b", re.IGNORECASE
+    r"^[#*(©`]|: |:$|\S+ \S+ \S+ \S|\b(rows|records|end of|page \d|confidential)\b", re.IGNORECASE
 )
 
 

@@ -75,7 +75,7 @@ def text_rows(path: Path, encoding: str | None) -> tuple[Iterator[list[str]], st
 
 def _sniff(sample: str) -> str:
     whole_lines = sample[: sample.rfind("\n") + 1] if len(sample) == _SNIFFED_CHARACTERS else sample
-    dialect = clevercsv.Sniffer().sniff(whole_lines or sample or ",", delimiters=list(_SEPARATORS))
+    dialect = clevercsv.Sniffer().sniff((whole_lines or sample or ",").replace("\0", " "), list(_SEPARATORS))
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 

@@ -29,7 +29,9 @@ _SCORED_ROWS = 3_000
 _REPEATS = 4
 # The repeats stop at 40, or sooner once they have covered this many rows.
 _MOST_REPEATS, _REPEATED_ROWS = 40, 50_000
-# Canopies and dense patches with less of the table than this are not segments.
+# DBSCAN is tried at the radii that make these shares of the rows core rows.
+_CORE_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+# A dense patch with less of the table than this is not a segment.
 _SPECK = 0.02
 # A column with no more values than this has gaps between them that are not groups.
 _STEPS = 20
@@ -115,9 +117,10 @@ def _candidates(method: Method, rows: np.ndarray, k: int | None) -> list[dict[st
     if (k or 2) > most:
         raise TableError(f"This table has too few different rows for {k or 2} segments; {most} is the most.")
     if method.name == "dbscan":
-        raise NotImplementedError
-    if method.name == "canopy":
-        raise NotImplementedError
+        neighbours = min(max(4, len(rows) // 200), len(rows) // 2)
+        reach = twinclust.k_distances(rows, neighbours, backend=method.backend)
+        radii = np.unique([*np.quantile(reach, _CORE_SHARES), 1.5 * reach.max()])
+        return [{"eps": max(float(eps), 1e-9), "min_samples": neighbours + 1} for eps in radii]
     return [{"n_clusters": count} for count in sorted({*_COUNTS, k or 2}) if count <= most]
 
 

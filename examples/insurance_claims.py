@@ -1,0 +1,21 @@
+"""Find the groups of made-up drivers that claim most. The claims describe the groups but do not shape them."""
+
+import numpy as np
+import pandas as pd
+
+from twinclust import Segmenter
+
+rng = np.random.default_rng(0)
+# Each kind's age, miles a year and engine power.
+kinds = np.array([(45, 7_000, 110), (70, 3_000, 90), (22, 9_000, 210), (40, 28_000, 140)])
+age, miles, power = (
+    kinds[rng.choice(4, 2000, p=[0.45, 0.25, 0.12, 0.18])] * rng.lognormal(0, 0.12, (2000, 3))
+).T
+risk = 0.05 * (miles / 7_000) ** 0.6 * (power / 110) * np.where(age < 27, 2, 1)
+claims = rng.poisson(risk) * rng.lognormal(7.8, 0.5, 2000)
+drivers = pd.DataFrame({"age": age, "mileage": miles, "engine power": power, "claimed": claims}).round()
+
+segmenter = Segmenter(use=["age", "mileage", "engine power"]).fit(drivers)
+costs = drivers["claimed"].groupby(segmenter.columns_["segment_name"]).agg(drivers="size", mean_claim="mean")
+costs["times everyone's"] = costs["mean_claim"] / drivers["claimed"].mean()
+print(costs.sort_values("mean_claim", ascending=False).round(1).to_string())
