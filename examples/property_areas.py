@@ -8,7 +8,9 @@ from twinclust import Segmenter, plots
 rng = np.random.default_rng(0)
 places = pd.DataFrame(rng.uniform(0, 20, (600, 2)), columns=["km east", "km north"])
 spots = {(5, 14): 1, (15, 5): 0.9, (15, 16): -1}  # two sought-after districts and one in decline
-heat = sum(pull * np.exp(-((((places - spot) ** 2).sum(axis=1) / 16) ** 2)) for spot, pull in spots.items())
+heat = sum(
+    pull * np.exp(-((((places - np.array(spot)) ** 2).sum(axis=1) / 16) ** 2)) for spot, pull in spots.items()
+)
 market = pd.DataFrame(
     {
         "price growth": rng.normal(2 + 8 * heat, 1),

@@ -219,6 +219,10 @@ def test_the_report_gives_medians_and_rates_in_the_tables_own_units():
     assert re.search(r"plan: gold</th><td[^>]*><b>100%</b>.*?33%", page)
 
 
+def test_an_outcome_is_on_every_card_however_little_it_differs():
+    assert Segmenter().fit(THREE.assign(Churned=np.arange(120) % 2)).report().count("Churned: yes") == 3
+
+
 def test_numbers_read_as_people_write_them():
     assert [amount(v) for v in (0, 0.1234, 12.0, 99.96, -1234.5, 2e15)] == [
         "0",
@@ -229,6 +233,7 @@ def test_numbers_read_as_people_write_them():
         "2e+15",
     ]
     assert (amount(-5, "$"), amount(12.5, "%"), amount(1975, years=True)) == ("−$5", "12.5%", "1975")
+    assert amount(-118.456, spread=2) == "−118.5"
     assert [percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
 
 

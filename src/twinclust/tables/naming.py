@@ -82,7 +82,7 @@ def strength(measure: Measure, segment: int) -> float:
     effect, shift = measure.effects[segment], measure.shifts[segment]
     if np.isnan(effect) or effect * shift < 0:
         return 0.0
-    return float(abs(effect) * (1 if shift else 0.6))
+    return float(min(abs(effect), 2 * abs(shift)) if shift else 0.6 * abs(effect))
 
 
 def compared(column: str, high: bool) -> str:
@@ -92,6 +92,7 @@ def compared(column: str, high: bool) -> str:
         return "older" if high else "younger"
     if re.fullmatch(r"year (of )?birth|birth ?year", words):
         return "younger" if high else "older"
+    words = re.sub(r"^(?:mnt|amt) (.+)", r"\1 amount", words)
     if things := _COUNTED.fullmatch(words):
         return f"{'more' if high else 'fewer'} {things[1] or things[2]}"
     return f"{'high' if high else 'low'} {words}"

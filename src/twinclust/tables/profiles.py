@@ -1,5 +1,6 @@
 """What each segment is like, against everyone."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,10 @@ import pandas as pd
 
 from twinclust.tables.preparing import Columns
 from twinclust.tables.wording import amount
+
+_OUTCOME = re.compile(
+    r"churn|attrit|cancel|renew|respon(se|ded)|conver(ted|sion)|exited|^(y|target)$|流失", re.I
+)
 
 
 class Measure(NamedTuple):
@@ -22,9 +27,10 @@ class Measure(NamedTuple):
     shifts: np.ndarray  # the same for its median
     explained: float  # the share of the column's variance that lies between the segments
     years: bool  # whether the values look like years, which take no thousands separator
+    spread: float  # roughly how far values differ, which sets how many figures are shown
 
     def text(self, value: float) -> str:
-        return amount(value, self.unit, self.years)
+        return amount(value, self.unit, self.years, self.spread)
 
 
 class Category(NamedTuple):
@@ -33,6 +39,11 @@ class Category(NamedTuple):
     name: str
     levels: list[str]
     counts: np.ndarray
+
+    @property
+    def is_outcome(self) -> bool:
+        """Whether this is the kind of column that a marketer looks for first."""
+        return len(self.levels) == 2 and bool(_OUTCOME.search(self.name))
 
     @property
     def rates(self) -> np.ndarray:
@@ -55,7 +66,7 @@ class Category(NamedTuple):
 
 
 class Profile(NamedTuple):
-    """Every usable column by segment, most telling first. Segment 0 is the outliers' class, often empty."""
+    """Every usable column by segment, outcomes and then the most telling first. Segment 0 is often empty."""
 
     sizes: np.ndarray
     measures: list[Measure]
@@ -79,7 +90,7 @@ def profile(columns: Columns, labels: np.ndarray) -> Profile:
     return Profile(
         sizes,
         sorted(measures, key=lambda measure: -measure.explained),
-        sorted(categories, key=lambda category: -category.explained),
+        sorted(categories, key=lambda category: (not category.is_outcome, -category.explained)),
     )
 
 
@@ -97,7 +108,8 @@ def _measure(columns: Columns, name: str, members: list[np.ndarray]) -> Measure:
     explained = float(np.nansum(counts * effects**2) / len(everyone))
     years = 1800 < scale.fill < 2100 and scale.deviation < 40 and not scale.log_unit
     unit = columns.readings[name].unit
-    return Measure(name, unit, medians, means, median, mean, effects, shifts, explained, years and not unit)
+    shown = (years and not unit, scale.log_unit or scale.deviation)
+    return Measure(name, unit, medians, means, median, mean, effects, shifts, explained, *shown)
 
 
 def _present(values: np.ndarray) -> np.ndarray:

@@ -1,20 +1,24 @@
 """The report: one page that tells a marketer what the segments are and how far to trust them."""
 
+import re
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
+from markupsafe import Markup
 
 from twinclust.pages import render
 from twinclust.tables import charts
 from twinclust.tables.finding import Findings
-from twinclust.tables.naming import NOTICEABLE, answers, strength
+from twinclust.tables.naming import NOTICEABLE, answers, compared, strength
 from twinclust.tables.profiles import Category, Measure
 from twinclust.tables.scaling import OUTLIER_DEVIATIONS
 from twinclust.tables.trials import SMALLEST_SHARE, STABLE, Trial
-from twinclust.tables.wording import VERDICTS, amount, counted, percent
+from twinclust.tables.wording import VERDICTS, counted, percent
 
 _CARD_MEASURES, _CARD_RATES = 5, 3
+_NOTABLE_RATE = 0.24  # as 62% is to 50%
 _LEVELS_SHOWN = 8
 _OUTLIERS_SHOWN = 20
 _FULL_COLOUR = 1.5  # deviations from everyone
@@ -66,7 +70,13 @@ def report_page(found: Findings, source: str, notes: list[str]) -> str:
         limits={"stable": STABLE, "smallest": SMALLEST_SHARE, "deviations": OUTLIER_DEVIATIONS},
         counted=counted,
         percent=percent,
+        breakable=_breakable,
     )
+
+
+def _breakable(name: str) -> Markup:
+    """A name, escaped, that may wrap between the words of NumWebVisits or WEB_VISITS."""
+    return Markup("<wbr>").join(re.split(r"(?<=[a-z])(?=[A-Z])|(?<=_)", name))
 
 
 def _heat(deviations: float) -> float:
@@ -80,23 +90,33 @@ def _median_line(measure: Measure, segments: list[int]) -> Line:
 
 def _card(found: Findings, segment: int) -> tuple[list[Line], list[Line]]:
     """The numbers and the categories that set a segment apart most."""
-    shaping = set(found.preparation.names)
-    ranked = sorted(
-        found.profile.measures, key=lambda each: (each.name not in shaping, -strength(each, segment))
-    )
-    measures = [_card_line(measure, segment) for measure in ranked[:_CARD_MEASURES]]
+    shaping, title = set(found.preparation.names), found.names[segment].casefold()
 
-    notable = []
+    def rank(measure: Measure) -> tuple[bool, bool, float]:
+        named = compared(measure.name, measure.effects[segment] > 0).casefold() in title
+        return not named, measure.name not in shaping, -strength(measure, segment)
+
+    measures = [
+        _card_line(each, segment) for each in sorted(found.profile.measures, key=rank)[:_CARD_MEASURES]
+    ]
+    return measures, _notable_rates(found, segment)[: _CARD_RATES + (_CARD_MEASURES - len(measures)) // 2]
+
+
+def _notable_rates(found: Findings, segment: int) -> list[Line]:
+    """Any outcome, then the levels that stand out most. Levels with the very same rows are given once."""
+    notable: dict[bytes, tuple[float, Line]] = {}
     for category in found.profile.categories:
         levels = _telling_levels(category)
         effects = category.effects[segment, levels]
         # Of several levels, say which one a segment has more of, not which it lacks.
-        best = int(effects.argmax())
-        if (effect := abs(effects[best]) if len(levels) == 1 else effects[best]) >= NOTICEABLE * 0.8:
-            line = _rate_line(category, levels[best], [segment])
-            notable.append((effect, line._replace(name=f"{category.name}: {line.name}")))
-    notable.sort(key=lambda each: -each[0])
-    return measures, [line for _, line in notable[: _CARD_RATES + (_CARD_MEASURES - len(measures)) // 2]]
+        level, effect = levels[effects.argmax()], abs(effects[0]) if len(levels) == 1 else effects.max()
+        if category.is_outcome or effect >= _NOTABLE_RATE:
+            line = _rate_line(category, level, [segment])
+            line = line._replace(name=f"{category.name}: {line.name}")
+            notable.setdefault(
+                category.counts[:, level].tobytes(), (inf if category.is_outcome else effect, line)
+            )
+    return [line for _, line in sorted(notable.values(), key=lambda each: -each[0])]
 
 
 def _card_line(measure: Measure, segment: int) -> Line:
@@ -116,7 +136,8 @@ def _telling_levels(category: Category) -> list[int]:
 def _rate_line(category: Category, level: int, segments: list[int]) -> Line:
     rates, effects = category.rates[:, level], category.effects[:, level]
     cells = [Cell(percent(rates[each]), _heat(effects[each])) for each in segments]
-    return Line([*category.levels, "(blank)"][level], cells, percent(category.overall[level]))
+    names = answers(category.levels) if "1" in category.levels else []
+    return Line([*(names or category.levels), "(blank)"][level], cells, percent(category.overall[level]))
 
 
 def _rate_lines(category: Category, segments: list[int]) -> list[Line]:
@@ -169,8 +190,8 @@ def _treatment(found: Findings, name: str) -> tuple[str, str]:
         done.append(f"{counted(gaps, 'gap')} filled with the median")
     if found.preparation.scaling != "none":
         if capped := int(((values < scale.low) | (values > scale.high)).sum()):
-            years = next(each.years for each in found.profile.measures if each.name == name)
-            low, high = (amount(cap, reading.unit, years) for cap in (scale.low, scale.high))
+            measure = next(each for each in found.profile.measures if each.name == name)
+            low, high = measure.text(scale.low), measure.text(scale.high)
             done.append(f"{counted(capped, 'value')} pulled in to between {low} and {high}")
         done += ["long tail shortened"] * bool(scale.log_unit)
     return "Shapes", f"{'; '.join(done)}."

@@ -1,7 +1,7 @@
 """Numbers and findings as a person would say them."""
 
 from collections import Counter
-from math import floor, isfinite, log10
+from math import floor, inf, isfinite, log10
 
 # What each kind of verdict is called, and what to do about it.
 VERDICTS = {
@@ -11,9 +11,9 @@ VERDICTS = {
         "You can treat them as different kinds.",
     ),
     "overlapping": (
-        "The patterns are real, but the segments blend into each other.",
-        "They are far clearer than chance would make them, and they come back when part of the table is left "
-        "out. Plan around the typical member of each; one near a border could as well be next door.",
+        "The patterns are real, but the segments overlap.",
+        "They are clearer than chance would make them, and they come back when part of the table is left "
+        "out. Plan around the typical member of each; a row near a border could be in either.",
     ),
     "unstable": (
         "There is a pattern here, but these segments are not steady.",
@@ -37,15 +37,15 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def amount(value: float, unit: str = "", years: bool = False) -> str:
-    """A number to about three figures, or in full if it is larger, with its unit on the usual side."""
+def amount(value: float, unit: str = "", years: bool = False, spread: float = inf) -> str:
+    """A number to about three figures, or as many as show its column's `spread`, with its unit."""
     if not isfinite(value):
         return "–"
     size = abs(value)
     if size and not 1e-4 <= size < 1e13:
         digits = f"{size:.3g}"
     else:
-        places = max(0, 2 - floor(log10(size))) if size else 0
+        places = max(0, 2 - floor(log10(min(size, 10 * spread)))) if size else 0
         digits = f"{size:{'' if years else ','}.{places}f}"
         digits = digits.rstrip("0").rstrip(".") if places else digits
     sign = "−" * bool(value < 0)
