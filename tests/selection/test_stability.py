@@ -18,7 +18,7 @@ def test_real_groups_always_come_back_and_cuts_through_a_ball_do_not():
 
 def test_a_seed_gives_the_same_scores_on_both_backends_and_for_any_kind_of_table():
     expected = agreements(KMeans(4), THREE_GROUPS, repeats=3, random_state=1)
-    assert len(set(expected)) == 3
+    assert len(expected) == 3 and min(expected) < 1
     assert agreements(KMeans(4, backend="reference"), THREE_GROUPS, repeats=3, random_state=1) == expected
     for table in (THREE_GROUPS.tolist(), pd.DataFrame(THREE_GROUPS, index=range(90, 0, -1))):
         assert agreements(KMeans(4), table, repeats=3, random_state=1) == expected

@@ -67,7 +67,7 @@ def test_the_order_of_rows_the_units_and_the_index_change_nothing():
 
 @pytest.mark.parametrize("use", [(), ("income", "plan")])
 def test_both_backends_give_the_same_model(use):
-    table = THREE.iloc[::6][["income", "visits", "plan"]]
+    table = THREE.iloc[np.r_[0:7, 60:67, 100:106]][["income", "visits", "plan"]]
     fast, reference = (Segmenter(use=use, backend=name).fit(table) for name in ("fast", "reference"))
     assert (fast.to_json(), fast.verdict_) == (reference.to_json(), reference.verdict_)
 

@@ -122,7 +122,9 @@ def _telling_pair(found: Findings) -> tuple[Measure, Measure] | None:
     def worth(measure: Measure, other: Measure | None = None) -> float:
         column = found.points[:, places[measure.name]]
         shared = _correlation(column, found.points[:, places[other.name]]) ** 2 if other else 0
-        return measure.explained * (1 - shared) * min(1, len(np.unique(column)) / _FEW_VALUES)
+        counts = np.unique(column, return_counts=True)[1]
+        untied = min(1, len(counts) / _FEW_VALUES) * (1 - counts.max() / len(column))
+        return measure.explained * (1 - shared) * untied
 
     first = max(measures, key=worth)
     return first, max((each for each in measures if each is not first), key=lambda each: worth(each, first))

@@ -104,13 +104,15 @@ def _card(found: Findings, segment: int) -> tuple[list[Line], list[Line]]:
 
 def _notable_rates(found: Findings, segment: int) -> list[Line]:
     """Any outcome, then the levels that stand out most. Levels with the very same rows are given once."""
+    # In a small segment, chance alone moves a rate by a standard error or two.
+    least = max(_NOTABLE_RATE, 2.5 / np.sqrt(found.profile.sizes[segment]))
     notable: dict[bytes, tuple[float, Line]] = {}
     for category in found.profile.categories:
         levels = _telling_levels(category)
         effects = category.effects[segment, levels]
         # Of several levels, say which one a segment has more of, not which it lacks.
         level, effect = levels[effects.argmax()], abs(effects[0]) if len(levels) == 1 else effects.max()
-        if category.is_outcome or effect >= _NOTABLE_RATE:
+        if category.is_outcome or effect >= least:
             line = _rate_line(category, level, [segment])
             line = line._replace(name=f"{category.name}: {line.name}")
             notable.setdefault(
