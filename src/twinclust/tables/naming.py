@@ -15,9 +15,16 @@ OUTLIERS = "Outliers"
 _ORDINARY = "Near the average"
 # In deviations from everyone's mean: the least that is worth a word.
 NOTICEABLE = 0.3
-# Two columns that are correlated this much say the same thing twice.
-_REDUNDANT = 0.7
+# Two columns that are correlated this much say much the same, so the second counts for less.
+_REDUNDANT, _REPEATED = 0.7, 0.5
 _LONGEST_WORDS = 32
+# Columns whose low and high ends have words of their own.
+_OWN_WORDS = {
+    r"(customer |client )?age( years)?": ("younger", "older"),
+    r"year (of )?birth|birth ?year": ("older", "younger"),
+    r"lat(itude)?": ("southern", "northern"),
+    r"lon(gitude)?|lng": ("western", "eastern"),
+}
 _COUNTED = re.compile(
     r"(?:num|number of|no of) (.+)"
     r"|((?:children|kids|dependents|visits|orders|claims|sales|days|weeks|months|years)"
@@ -57,7 +64,7 @@ def name_segments(profile: Profile, preparation: Preparation, sample: pd.DataFra
 
 
 def _traits(profile: Profile, preparation: Preparation, segment: int, alike: pd.DataFrame) -> list[Trait]:
-    """What the shaping columns say of a segment, strongest first, without saying anything twice."""
+    """What the shaping columns say of a segment, what adds most first."""
     shaping = set(preparation.names)
     found = [
         Trait(strength(measure, segment), measure.name, compared(measure.name, measure.effects[segment] > 0))
@@ -67,12 +74,16 @@ def _traits(profile: Profile, preparation: Preparation, segment: int, alike: pd.
     for category in profile.categories:
         if category.name in shaping:
             found.extend(_majority(category, segment))
+    found = [trait for trait in found if trait.strength >= NOTICEABLE]
     kept: list[Trait] = []
-    for trait in sorted(found, key=lambda trait: -trait.strength):
+
+    def news(trait: Trait) -> float:
         repeats = any(trait.column in alike and alike[trait.column].get(other.column) for other in kept)
-        if trait.strength >= NOTICEABLE and not repeats and len(kept) < 3:
-            kept.append(trait)
-    if len(kept) == 1 < len(shaping) and sum(trait.strength >= NOTICEABLE for trait in found) == 1:
+        return trait.strength * (_REPEATED if repeats else 1)
+
+    for _ in found[:3]:
+        kept.append(max((trait for trait in found if trait not in kept), key=news))
+    if len(kept) == 1 < len(shaping):
         kept.append(Trait(0, "", "otherwise average"))
     return kept
 
@@ -88,10 +99,9 @@ def strength(measure: Measure, segment: int) -> float:
 def compared(column: str, high: bool) -> str:
     """Words for being high, or low, in a column."""
     words = plain_words(column)
-    if re.fullmatch(r"(customer |client )?age( years)?", words, re.IGNORECASE):
-        return "older" if high else "younger"
-    if re.fullmatch(r"year (of )?birth|birth ?year", words):
-        return "younger" if high else "older"
+    for pattern, ends in _OWN_WORDS.items():
+        if re.fullmatch(pattern, words, re.IGNORECASE):
+            return ends[bool(high)]
     words = re.sub(r"^(?:mnt|amt) (.+)", r"\1 amount", words)
     if things := _COUNTED.fullmatch(words):
         return f"{'more' if high else 'fewer'} {things[1] or things[2]}"
