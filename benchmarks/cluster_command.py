@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from typing import Any
 
 import click
 import numpy as np
@@ -17,12 +18,12 @@ _BATCH_ROWS = 50_000
 
 
 def write_customers(path: Path, count: int) -> None:
-    """Twenty columns: an identifier, three categories, and sixteen overlapping amounts, some skewed or blank."""
+    """An identifier, three categories and sixteen overlapping amounts, some skewed or blank."""
     rng, numbers = np.random.default_rng(0), groups(count, 16, count=12)
     with path.open("wb") as file:
         for start in range(0, count, _BATCH_ROWS):
             batch = numbers[start : start + _BATCH_ROWS]
-            columns = {"customer id": [f"C{start + row:07}" for row in range(len(batch))]}
+            columns: dict[str, Any] = {"customer id": [f"C{start + row:07}" for row in range(len(batch))]}
             for name, levels in (("region", 12), ("plan", 4), ("channel", 2)):
                 columns[name] = rng.choice([f"{name} {level}" for level in range(levels)], len(batch))
             for j, values in enumerate(batch.T):

@@ -1,4 +1,4 @@
-"""Find the groups of made-up drivers that claim most. The claims describe the groups but do not shape them."""
+"""Find the groups of made-up drivers that claim most. Claims describe the groups but do not shape them."""
 
 import numpy as np
 import pandas as pd

@@ -102,7 +102,7 @@ def run_trials(method: Method, rows: np.ndarray, k: int | None, shown: bool) -> 
             bar.update()
     if not trials or (k and k not in trials):
         raise TableError(
-            f"Could not find {k or 'two'} segments here with {method.algorithm.title}; try another --algorithm."
+            f"Could not find {k or 'two'} segments with {method.algorithm.title}; try another --algorithm."
         )
     return [trials[count] for count in sorted(trials)]
 
