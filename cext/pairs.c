@@ -15,22 +15,72 @@ INLINE void fill_block(Metric metric, ptrdiff_t columns, const double *from, ptr
     for (ptrdiff_t j = first - first % TILE_WIDTH; j < last; j += TILE_WIDTH)
         for (ptrdiff_t row = start - start % TILE_ROWS; row < stop; row += TILE_ROWS) {
             Tile tile;
-            tile_distances(metric, from + panel_place(row, columns), to + panel_place(j, columns), columns, tile);
+            const double *rows = from + panel_place(row, columns), *others = to + panel_place(j, columns);
+            tile_distances(metric, rows, others, columns, tile);
             if (row >= start && row + TILE_ROWS <= stop && j >= first && j + TILE_WIDTH <= last) {
-                FOR_TILE(i, v) vd_store(out + (row + i - start) * stride + (j - first) + v * DLANES, tile[i][v]);
+                double *corner = out + (row - start) * stride + (j - first);
+                FOR_TILE(i, v) vd_store(corner + i * stride + v * DLANES, tile[i][v]);
                 continue;
             }
             double edge[TILE_ROWS][TILE_WIDTH];
             FOR_TILE(i, v) vd_store(edge[i] + v * DLANES, tile[i][v]);
-            ptrdiff_t left = MAX(j, first), width = MIN(j + TILE_WIDTH, last) - left;
+            ptrdiff_t left = MAX(j, first), bytes = (MIN(j + TILE_WIDTH, last) - left) * sizeof(double);
             for (ptrdiff_t i = MAX(row, start); i < MIN(row + TILE_ROWS, stop); i++)
-                memcpy(out + (i - start) * stride + (left - first), edge[i - row] + (left - j), width * sizeof(double));
+                memcpy(out + (i - start) * stride + (left - first), edge[i - row] + (left - j), bytes);
         }
 }
 
 static void block(Metric metric, ptrdiff_t columns, const double *from, ptrdiff_t start, ptrdiff_t stop,
                   const double *to, ptrdiff_t first, ptrdiff_t last, double *out, ptrdiff_t stride) {
-    FOR_EACH_METRIC(metric, fill_block(metric, columns, from, start, stop, to, first, last, out, stride))
+#define FILL(kind) fill_block(kind, columns, from, start, stop, to, first, last, out, stride)
+    if (metric == SQUARED_DISTANCE) FILL(SQUARED_DISTANCE);
+    else if (metric == DOT_PRODUCT) FILL(DOT_PRODUCT);
+    else FOR_EACH_METRIC(metric, FILL(metric))
 }
 
-DEFINE_KERNELS(pairs) = {pack, block};
+INLINE const void *address_of(const Rows *matrix, ptrdiff_t place) {
+    return (const char *)matrix->data + place * (matrix->is_float32 ? sizeof(float) : sizeof(double));
+}
+
+INLINE vd values_at(const Rows *matrix, ptrdiff_t row, ptrdiff_t column) {
+    const void *from = address_of(matrix, row * matrix->columns + column);
+    return matrix->is_float32 ? vd_widen(from) : vd_load(from);
+}
+
+static void copy(const Rows *given, ptrdiff_t place, ptrdiff_t count, double *out) {
+    const Rows matrix = *given;
+    ptrdiff_t j = 0;
+    for (; j + DLANES <= count; j += DLANES) {
+        prefetch(address_of(&matrix, place + count + j)); /* the next block's */
+        vd_store(out + j, values_at(&matrix, 0, place + j) + 0.0);
+    }
+    for (; j < count; j++) out[j] = value_at(&matrix, 0, place + j) + 0.0;
+}
+
+/* The last square of each direction is moved back to end at the edge: a second look does no harm. */
+static void survey(const Rows *given, ptrdiff_t start, ptrdiff_t stop, Findings *found) {
+    const Rows matrix = *given;
+    const vd zero = vd_set(0), infinity = vd_set(INFINITY);
+    vd largest = zero, gap = zero, least = zero, sum = zero;
+    for (ptrdiff_t left = start; left < matrix.count; left += DLANES)
+        for (ptrdiff_t top = start; top < stop && top <= left; top += DLANES) {
+            ptrdiff_t i = MIN(top, matrix.count - DLANES), j = MIN(left, matrix.count - DLANES);
+            vd mirror[DLANES];
+            UNROLLED for (int v = 0; v < DLANES; v++) mirror[v] = values_at(&matrix, j + v, i);
+            vd_transpose(mirror);
+            UNROLLED for (int v = 0; v < DLANES; v++) {
+                vd there = values_at(&matrix, i + v, j), back = mirror[v];
+                vd low = vd_min(there, back), high = vd_max(there, back);
+                vd finite = vd_if_less(high, infinity, high, vd_if_less(low, infinity, low, zero));
+                largest = vd_max(finite, largest);
+                gap = vd_max(high - low, gap), least = vd_min(low, least), sum += there + back;
+            }
+        }
+    for (int v = 0; v < DLANES; v++) {
+        found->largest = MAX(found->largest, LANE(largest, v)), found->gap = MAX(found->gap, LANE(gap, v));
+        found->broken |= LANE(least, v) < 0 || isnan(LANE(sum, v));
+    }
+    for (ptrdiff_t i = start; i < stop; i++) found->gap = MAX(found->gap, value_at(&matrix, i, i));
+}
+
+DEFINE_KERNELS(pairs) = {pack, block, copy, survey};

@@ -53,10 +53,10 @@ static void add(const Runs *given, ptrdiff_t start, ptrdiff_t stop, const double
 static void transpose(const double *lines, double *columns) {
     for (int i = 0; i < SIDE; i += DLANES)
         for (int j = 0; j < SIDE; j += DLANES) {
-            vd square[DLANES];
-            UNROLLED for (int v = 0; v < DLANES; v++) square[v] = vd_load(lines + (i + v) * LINE_STRIDE + j);
-            vd_transpose(square);
-            UNROLLED for (int v = 0; v < DLANES; v++) vd_store(columns + (j + v) * LINE_STRIDE + i, square[v]);
+            vd part[DLANES];
+            UNROLLED for (int v = 0; v < DLANES; v++) part[v] = vd_load(lines + (i + v) * LINE_STRIDE + j);
+            vd_transpose(part);
+            UNROLLED for (int v = 0; v < DLANES; v++) vd_store(columns + (j + v) * LINE_STRIDE + i, part[v]);
         }
 }
 

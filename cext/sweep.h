@@ -1,13 +1,12 @@
 /* Each row's total distance to each cluster, added up a square block of distances at a time. */
 #pragma once
-#include "carried.h"
 #include "target.h"
 
 /* A block has this many rows a side. Its lines are further apart, or they would share a few cache sets. */
 #define SIDE 64
 #define LINE_STRIDE (SIDE + 8)
 
-/* The carried sums of a block's rows, for one cluster. */
+/* The sums of a block's rows, for one cluster: the ordinary running sum, and what its additions lost. */
 typedef struct {
     double high[SIDE], low[SIDE];
 } Carried;

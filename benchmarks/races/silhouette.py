@@ -6,7 +6,7 @@ from importlib import import_module
 import numpy as np
 
 from benchmarks.data import Dataset, digits, embeddings, groups, pixels, uniform
-from benchmarks.race import OURS, Answer, Arrays, Call, Race
+from benchmarks.race import OURS, Answer, Arrays, Call, Contender, Race
 
 
 def labelled(dataset: Dataset, counts: range, metric: str) -> Arrays:
@@ -37,7 +37,7 @@ def best_score(scores: list[float], **arrays: np.ndarray) -> float:
     return max(scores)
 
 
-CONTENDERS = {
+CONTENDERS: dict[str, Contender] = {
     OURS: ours,
     "scikit-learn": scikit_learn,
     "scikit-learn, n_jobs": partial(scikit_learn, n_jobs=-1),

@@ -71,6 +71,17 @@ def test_bad_distances_are_refused_alike(distances, message):
     )
 
 
+@pytest.mark.parametrize("value", [-1e-9, np.nan, np.inf, -np.inf, 1e130, 0.5])
+@pytest.mark.parametrize("place", [(0, 36), (36, 35), (33, 2), (17, 17), (36, 36), ([3, 20], [20, 3])])
+def test_one_odd_distance_is_found_wherever_it_is(value, place):
+    distances = 1 - np.eye(37)
+    distances[place] = value
+    found = assert_same_bits(
+        lambda twin: twin.pairwise_distances(distances, metric="precomputed"), EXACT_ROUTES
+    )
+    assert isinstance(found, str) != (isinstance(place[0], list) and value in (0.5, np.inf))
+
+
 def test_a_matrix_larger_than_memory_is_refused_with_its_size(twin, monkeypatch):
     monkeypatch.setattr("twinclust.contract.metrics.memory_size", lambda: 1e9)
     with pytest.raises(MemoryError, match=r"20,000 rows would take (3\.2|12\.8) GB"):

@@ -11,12 +11,18 @@ cdef extern from "pairs.h" nogil:
         PANEL
 
     ctypedef enum Metric:
-        EUCLIDEAN, COSINE, NAN_EUCLIDEAN, PRECOMPUTED
+        EUCLIDEAN, COSINE, NAN_EUCLIDEAN, PRECOMPUTED, SQUARED_DISTANCE, DOT_PRODUCT
+
+    ctypedef struct Findings:
+        double largest, gap
+        bint broken
 
     ctypedef struct pairs_kernels:
         void pack(const Rows*, const int32_t* order, Py_ssize_t start, Py_ssize_t stop, double* panels) nogil
         void block(Metric, Py_ssize_t columns, const double* source, Py_ssize_t start, Py_ssize_t stop,
                    const double* to, Py_ssize_t first, Py_ssize_t last, double* out, Py_ssize_t stride) nogil
+        void copy(const Rows*, Py_ssize_t place, Py_ssize_t count, double* out) nogil
+        void survey(const Rows*, Py_ssize_t start, Py_ssize_t stop, Findings*) nogil
 
     const pairs_kernels* pairs_for(int target)
 

@@ -80,8 +80,15 @@ cdef class Blocks:
         """
         cdef Py_ssize_t i, j
         cdef bint same = others.space is self.space
+        cdef bint in_a_row = self.space.kind == PRECOMPUTED and first < last and not self.crew.plain
+        for j in range(first + 1, last if in_a_row else 0):
+            in_a_row &= others.row(j) == others.row(j - 1) + 1
         if not self.panels:
             for i in range(start, stop):
+                if in_a_row and self.row(i) < others.row(first):
+                    j = self.space.matrix.place(self.row(i), others.row(first))
+                    self.kernels.copy(&self.space.matrix.values, j, last - first, out + (i - start) * stride)
+                    continue
                 for j in range(first, last):
                     out[(i - start) * stride + j - first] = (
                         self.space.distance(self.row(i), others.row(j)) if same

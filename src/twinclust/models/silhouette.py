@@ -61,7 +61,7 @@ def silhouette_scores(
     backend: str = "fast",
     n_jobs: int | None = None,
 ) -> list[float]:
-    """`silhouette_score` for several labellings of the same rows, which share the distances and any sample."""
+    """`silhouette_score` for several labellings of the same rows. They share distances and any sample."""
     each = widths(X, labellings, metric, sample_size, random_state, noise_label, backend, n_jobs)
     return [mean_width(values) for values in each]
 

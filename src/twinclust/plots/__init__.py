@@ -3,6 +3,7 @@
 from twinclust.plots.gaussians import ellipses
 from twinclust.plots.hierarchy import dendrogram
 from twinclust.plots.scatter import clusters
+from twinclust.plots.silhouettes import silhouette
 from twinclust.plots.stepping import animate, iterations
 from twinclust.plots.style import panels, save
 
@@ -14,4 +15,5 @@ __all__ = [
     "iterations",
     "panels",
     "save",
+    "silhouette",
 ]

@@ -15,6 +15,9 @@ cdef class Matrix:
     cdef int check(self) except -1
     cdef int refuse(self, double largest) except -1
 
+    cdef inline Py_ssize_t place(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+        return pair_place(self.n, i, j) if self.condensed else i * self.n + j
+
     cdef inline double above(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
         """The distance of the pair i < j. Adding 0 turns −0 into 0."""
-        return value_at(&self.values, 0, pair_place(self.n, i, j) if self.condensed else i * self.n + j) + 0.0
+        return value_at(&self.values, 0, self.place(i, j)) + 0.0

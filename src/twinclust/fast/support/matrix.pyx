@@ -4,8 +4,9 @@ import numpy as np
 
 from libc.math cimport INFINITY, fabs
 
+from twinclust.fast.metrics cimport Findings, pairs_for, pairs_kernels
 from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
-from twinclust.fast.support.kernels cimport Rows, value_at
+from twinclust.fast.support.kernels cimport MOST_LANES, SCALAR, Rows, value_at
 from twinclust.fast.support.table cimport as_numbers
 
 from twinclust.contract import metrics
@@ -16,28 +17,14 @@ cdef enum:
     BAND = 32  # rows compared with their mirror image at a time, so that both stay in the cache
 
 
-cdef struct Findings:
-    double largest  # of the finite distances
-    double gap  # the most by which the halves differ, or the diagonal differs from 0
-    bint broken
-
-
 cdef struct Survey:
     Rows values
-    Py_ssize_t n
+    const pairs_kernels* kernels
     PerWorker findings
 
 
 cdef inline bint is_distance(double value) noexcept nogil:
     return 0 <= value <= LARGEST_DISTANCE or value == INFINITY
-
-
-cdef inline void note(Findings* found, double value) noexcept nogil:
-    if not 0 <= value <= found.largest:
-        if not is_distance(value):
-            found.broken = True
-        elif value != INFINITY:
-            found.largest = value
 
 
 cdef inline double gap(const Rows* values, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
@@ -46,26 +33,18 @@ cdef inline double gap(const Rows* values, Py_ssize_t i, Py_ssize_t j) noexcept 
 
 cdef void condensed_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Survey survey = (<Survey*>owner)[0]
-    cdef Findings found = (<Findings*>share(survey.findings, worker))[0]
     cdef Py_ssize_t place
     for place in range(start, stop):
-        note(&found, value_at(&survey.values, 0, place))
-    (<Findings*>share(survey.findings, worker))[0] = found
+        if not is_distance(value_at(&survey.values, 0, place)):
+            (<Findings*>share(survey.findings, worker)).broken = True
 
 
 cdef void square_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Survey survey = (<Survey*>owner)[0]
-    cdef Findings found = (<Findings*>share(survey.findings, worker))[0]
-    cdef Py_ssize_t i, j
+    cdef Survey* job = <Survey*>owner
+    cdef Findings* found = <Findings*>share(job.findings, worker)
     while start < stop:
-        for j in range(start, survey.n):
-            for i in range(start, min(start + BAND, stop, j + 1)):
-                note(&found, value_at(&survey.values, i, j))
-                note(&found, value_at(&survey.values, j, i))
-                if gap(&survey.values, i, j) > found.gap:
-                    found.gap = gap(&survey.values, i, j)
+        job.kernels.survey(&job.values, start, min(start + BAND, stop), found)
         start += BAND
-    (<Findings*>share(survey.findings, worker))[0] = found
 
 
 cdef class Matrix:
@@ -83,15 +62,16 @@ cdef class Matrix:
 
     cdef int check(self) except -1:
         cdef Crew crew = Crew(self.array.size)
-        cdef Survey survey = Survey(self.values, self.n, crew.take_each(sizeof(Findings)))
+        cdef const pairs_kernels* kernels = pairs_for(crew.target if self.n >= MOST_LANES else SCALAR)
+        cdef Survey survey = Survey(self.values, kernels, crew.take_each(sizeof(Findings)))
         if self.condensed:
             crew.run(condensed_shard, &survey, self.array.size, 0.5)
         else:
-            crew.run(square_shard, &survey, self.n, self.n, BAND)
+            crew.run(square_shard, &survey, self.n, 0.3 * self.n, BAND)
         found = [(<Findings*>share(survey.findings, worker))[0] for worker in range(crew.threads)]
         cdef double largest = max([part["largest"] for part in found])
         for part in found:
-            if part["broken"] or part["gap"] > ROUNDING * largest:
+            if part["broken"] or largest > LARGEST_DISTANCE or part["gap"] > ROUNDING * largest:
                 self.refuse(largest)
         return 0
 

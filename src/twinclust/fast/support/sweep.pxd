@@ -23,7 +23,6 @@ cdef extern from "sweep.h" nogil:
         void transpose(const double* lines, double* columns) nogil
 
     const sweep_kernels* sweep_for(int target)
-    double settled(double high, double low, double error)
 
 
 cdef class Sweep:

@@ -6,6 +6,7 @@ usually all. Within a band each distance is worked out once, and serves both of 
 
 import numpy as np
 
+from libc.math cimport NAN
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
@@ -20,6 +21,8 @@ cdef Py_ssize_t BAND_BYTES = 64 << 20
 cdef Py_ssize_t LARGEST_GROUP = 8, GROUPS_PER_THREAD = 16
 # Blocks outside the band that are dealt with between two looks for Ctrl-C.
 cdef Py_ssize_t STRETCH = 32
+# Among fewer rows, looking for identical ones would add over a tenth to the time.
+cdef Py_ssize_t FEW_ROWS = 1500
 
 
 cdef inline uint64_t scramble(uint64_t state, const void* values, Py_ssize_t size) noexcept:
@@ -77,11 +80,12 @@ cdef class Sweep:
             slots[:, column] = labelling.array + (self.slots + 1)
             wanted |= labelling.array >= 0
             self.slots += labelling.k + 1
-        # A matrix is quickest read in its own order.
-        self.originals = np.arange(space.n) if space.kind == PRECOMPUTED else first_copies(space.points, slots)
+        cdef bint is_matrix = space.kind == PRECOMPUTED  # and so quickest read in its own order
+        cdef bint as_given = is_matrix or (space.n < FEW_ROWS and not crew.grain)
+        self.originals = np.arange(space.n) if as_given else first_copies(space.points, slots)
         copies = np.bincount(self.originals, wanted)
         order = copies.nonzero()[0].astype(np.int32)
-        if space.kind != PRECOMPUTED:
+        if not is_matrix:
             order = order[np.lexsort((copies[order] > 1, *slots[order].T[::-1]))]
         slots, copies, ends_run = slots[order], copies[order], np.ones(len(order), bool)
         ends_run[: len(order) - 1] = (slots[1:] != slots[: len(order) - 1]).any(axis=1)
@@ -137,5 +141,6 @@ cdef class Sweep:
 
     cdef double total(self, const Carried* sums, Py_ssize_t lane, Py_ssize_t size) noexcept:
         """A row's exact total distance to a cluster of that size, rounded once; NaN if in doubt."""
-        cdef double steps = min(size, self.run_count + SIDE), high = sums.high[lane]
-        return settled(high, sums.low[lane], high * (steps * steps * 2.0**-101))
+        cdef double steps = min(size, self.run_count + SIDE), high = sums.high[lane], low = sums.low[lane]
+        cdef double error = high * (steps * steps * 2.0**-101), least = high + (low - error)
+        return least if least == high + (low + error) else NAN
