@@ -18,6 +18,7 @@ _HOMES = {
     "BisectingKMeans": "models.bisecting",
     "KMeans": "models.kmeans",
     "KMeansOutlierDetector": "models.outliers",
+    "KernelKMeans": "models.kernel_kmeans",
     "KModes": "models.prototypes",
     "KNeighborsClassifier": "models.neighbours",
     "KNeighborsRegressor": "models.neighbours",

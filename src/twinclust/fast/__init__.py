@@ -13,7 +13,9 @@ try:
         prepare_mixture,
         responsibilities,
     )
+    from twinclust.fast.gram import kernel_matrix
     from twinclust.fast.hierarchy import cut_tree
+    from twinclust.fast.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
     from twinclust.fast.kmeans import Lloyd, lloyd, nearest_centres
     from twinclust.fast.linkage import linkage
     from twinclust.fast.metrics import pairwise_distances
@@ -54,6 +56,8 @@ __all__ = [
     "far_random",
     "farthest_first",
     "k_distances",
+    "kernel_kmeans",
+    "kernel_matrix",
     "kmeans_plusplus",
     "kmodes",
     "kprototypes",
@@ -64,6 +68,7 @@ __all__ = [
     "mergers",
     "nearest_centres",
     "nearest_in_canopies",
+    "nearest_kernel_centres",
     "nearest_neighbors",
     "nearest_prototypes",
     "pairwise_distances",

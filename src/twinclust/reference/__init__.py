@@ -12,7 +12,9 @@ from twinclust.reference.gaussians import (
     prepare_mixture,
     responsibilities,
 )
+from twinclust.reference.gram import kernel_matrix
 from twinclust.reference.hierarchy import cut_tree
+from twinclust.reference.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
 from twinclust.reference.kmeans import Lloyd, lloyd, nearest_centres
 from twinclust.reference.linkage import linkage
 from twinclust.reference.metrics import pairwise_distances
@@ -43,6 +45,8 @@ __all__ = [
     "far_random",
     "farthest_first",
     "k_distances",
+    "kernel_kmeans",
+    "kernel_matrix",
     "kmeans_plusplus",
     "kmodes",
     "kprototypes",
@@ -53,6 +57,7 @@ __all__ = [
     "mergers",
     "nearest_centres",
     "nearest_in_canopies",
+    "nearest_kernel_centres",
     "nearest_neighbors",
     "nearest_prototypes",
     "pairwise_distances",

@@ -1,0 +1,141 @@
+"""Kernels: the twin of reference/gram.py.
+
+Beyond the reference: squared distances and dot products are worked out many to a SIMD vector, each lane
+adding from left to right, and a square matrix takes one half from the other. Swapping two rows changes
+no product and no square, and `exp` is the same C function, so the bits are the reference's.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from libc.math cimport exp
+
+from twinclust.fast.distance cimport prepare, squared_distance
+from twinclust.fast.metrics cimport DOT_PRODUCT, EUCLIDEAN, SQUARED_DISTANCE, Blocks, Space, blocks_of
+from twinclust.fast.support.crew cimport Crew, address
+from twinclust.fast.support.table cimport Table
+
+from twinclust.contract import inputs
+from twinclust.contract.kernel_kmeans import KERNELS, check_kernel, check_room
+from twinclust.contract.metrics import BYTES_IN_ARRAY
+
+cdef enum:
+    RBF, POLYNOMIAL, LINEAR
+
+cdef enum:
+    SIDE = 64  # of a block that stays in the cache until it has been mirrored
+
+# Below this, exp is 0, and slow to say so.
+cdef double VANISHING = -746
+
+
+cdef double dot_product(Table a, Py_ssize_t i, Table b, Py_ssize_t j) noexcept nogil:
+    """Σ a·b, added from left to right."""
+    cdef double total = 0
+    cdef Py_ssize_t column
+    for column in range(a.d):
+        total += a.at(i, column) * b.at(j, column)
+    return total
+
+
+cdef struct Kernel:
+    int kind, degree
+    double gamma, coef0
+
+
+cdef inline double similarity(Kernel kernel, double measure) noexcept nogil:
+    """The kernel of two rows, from their squared distance (for rbf) or their dot product."""
+    cdef double product = 1
+    cdef int _
+    if kernel.kind == RBF:
+        return exp(-kernel.gamma * measure) if -kernel.gamma * measure > VANISHING else 0
+    if kernel.kind == POLYNOMIAL:
+        for _ in range(kernel.degree):
+            product *= kernel.gamma * measure + kernel.coef0
+        return product
+    return measure
+
+
+cdef class Filling:
+    cdef Kernel kernel
+    cdef Blocks rows, others
+    cdef double* out
+
+    cdef void plain(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        cdef Py_ssize_t i, j
+        cdef double measure
+        for i in range(start, stop):
+            for j in range(self.others.n):
+                if self.kernel.kind == RBF:
+                    measure = squared_distance(self.rows.space.points, i, self.others.space.points, j)
+                else:
+                    measure = dot_product(self.rows.space.points, i, self.others.space.points, j)
+                self.out[i * self.others.n + j] = similarity(self.kernel, measure)
+
+    cdef void block(self, Py_ssize_t start, Py_ssize_t first) noexcept nogil:
+        cdef double values[SIDE][SIDE]
+        cdef Py_ssize_t width = self.others.n, i, j
+        cdef Py_ssize_t down = min(<Py_ssize_t>SIDE, self.rows.n - start)
+        cdef Py_ssize_t across = min(<Py_ssize_t>SIDE, width - first)
+        cdef Kernel kernel = self.kernel
+        cdef double* corner = self.out + start * width + first
+        self.rows.kernels.block(
+            SQUARED_DISTANCE if kernel.kind == RBF else DOT_PRODUCT, self.rows.space.d,
+            self.rows.panels, start, start + down, self.others.panels, first, first + across, values[0], SIDE,
+        )
+        for i in range(down):
+            for j in range(across):
+                corner[i * width + j] = values[i][j] = similarity(kernel, values[i][j])
+        if self.others is self.rows and first != start:
+            corner = self.out + first * width + start
+            for j in range(across):
+                for i in range(down):
+                    corner[j * width + i] = values[i][j]
+
+    cdef void blocks(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        cdef Py_ssize_t first
+        while start < stop:
+            first = start if self.others is self.rows else 0
+            while first < self.others.n:
+                self.block(start, first)
+                first += SIDE
+            start += SIDE
+
+
+cdef void filling_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    if (<Filling>owner).rows.panels:
+        (<Filling>owner).blocks(start, stop)
+    else:
+        (<Filling>owner).plain(start, stop)
+
+
+cdef Blocks laid_out(Crew crew, Table points):
+    cdef Space space = Space.__new__(Space)
+    space.points, space.n, space.d, space.kind = points, points.n, points.d, EUCLIDEAN
+    return blocks_of(crew, space)
+
+
+def kernel_matrix(
+    points: Any,
+    others: Any = None,
+    kernel: str = "rbf",
+    gamma: float = 1.0,
+    degree: int = 3,
+    coef0: float = 1.0,
+) -> np.ndarray:
+    """The kernel of each point with each point, or with each of `others`."""
+    check_kernel(kernel, gamma, degree, coef0)
+    cdef Table rows = prepare(points)
+    cdef Table targets = rows if others is None else prepare(others, "euclidean", "others")
+    inputs.check_columns("others", targets.d, rows.d)
+    check_room(rows.n, targets.n, BYTES_IN_ARRAY)
+    gram = np.empty((rows.n, targets.n))
+    cdef Crew crew = Crew(<double>rows.n * targets.n * (rows.d + 8))
+    cdef Filling job = Filling()
+    job.kernel, job.out = Kernel(KERNELS.index(kernel), degree, gamma, coef0), <double*>address(gram)
+    job.rows = laid_out(crew, rows)
+    job.others = job.rows if others is None else laid_out(crew, targets)
+    crew.run(filling_shard, <void*>job, rows.n, targets.n * (3 + job.rows.nanoseconds), SIDE)
+    crew.count(gram.size, 0, gram.size if crew.plain or others is not None else (gram.size + rows.n) // 2)
+    return gram
