@@ -47,7 +47,7 @@ def inertia(value: float, **arrays: np.ndarray) -> float:
     return value
 
 
-CONTENDERS: dict[str, Contender] = {OURS: ours, "scikit-learn and NumPy": numpy_products}
+CONTENDERS: dict[str, Contender] = {OURS: ours, "NumPy": numpy_products}
 
 
 def race(dataset: Dataset, k: int) -> Race:
@@ -56,7 +56,7 @@ def race(dataset: Dataset, k: int) -> Race:
 
 RACES = [
     race(Dataset(groups, 300, 4), k=5),
-    race(Dataset(uniform, 6_000, 2), k=10),
+    race(Dataset(uniform, 4_000, 2), k=10),
     race(Dataset(digits, 1_797, 64), k=10),
     race(Dataset(embeddings, 4_000, 384), k=20),
 ]

@@ -1,7 +1,6 @@
 """The mean silhouette of labels made beforehand. Quality: that score."""
 
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 
@@ -29,8 +28,15 @@ def ours(points: np.ndarray, labellings: np.ndarray, metric: str) -> Call:
 
 
 def scikit_learn(points: np.ndarray, labellings: np.ndarray, metric: str, n_jobs: int | None = None) -> Call:
-    score = partial(import_module("sklearn.metrics").silhouette_score, points, metric=metric, n_jobs=n_jobs)
-    return lambda: Answer([score(labels) for labels in labellings])
+    from sklearn.metrics import pairwise_distances, silhouette_score
+
+    def scores() -> Answer:
+        table, kind = points, metric
+        if metric == "nan_euclidean":  # its silhouette refuses missing values
+            table, kind = pairwise_distances(points, metric=metric, n_jobs=n_jobs), "precomputed"
+        return Answer([silhouette_score(table, labels, metric=kind, n_jobs=n_jobs) for labels in labellings])
+
+    return scores
 
 
 def best_score(scores: list[float], **arrays: np.ndarray) -> float:
@@ -40,7 +46,7 @@ def best_score(scores: list[float], **arrays: np.ndarray) -> float:
 CONTENDERS: dict[str, Contender] = {
     OURS: ours,
     "scikit-learn": scikit_learn,
-    "scikit-learn, n_jobs": partial(scikit_learn, n_jobs=-1),
+    "sklearn n_jobs": partial(scikit_learn, n_jobs=-1),
 }
 
 
