@@ -1,4 +1,4 @@
-"""Thirty-six clusters: plain Lloyd from k-means++ misses some, and refinement from the same start does not."""
+"""Thirty-six clusters: plain Lloyd misses one, and refinement from the same start finds them all."""
 
 from itertools import product
 
