@@ -79,7 +79,7 @@ def test_precomputed_distances_that_obey_no_geometry(seed, square, dtype):
 def test_boxes_and_the_screen_never_hide_a_partner(maker, method):
     rng = np.random.default_rng(len(method))
     points = maker(rng, 1100, rng.choice([2, 3, 6]))
-    routes = [{}, {"target": "baseline", **THREADS[1]}]
+    routes = [{}, {"screen": "float32"}, {"screen": "float32", "target": fast.TARGETS[0], **THREADS[1]}]
     assert_agrees_with({"screen": "off", "pruning": False}, building(method, points), routes)
 
 
@@ -117,6 +117,20 @@ def test_unequal_squares_with_one_root_are_a_tie():
         rails = [np.c_[along, np.full(150, 1.25 * side), rng.random(150) * 3e-8] for side in range(3)]
         points = rng.permutation(np.vstack(rails))
         assert_agrees_with({"simd": False}, building("single", points), [{}, {"pruning": False}])
+
+
+def test_routes_that_are_given_up_leave_no_trace():
+    rng = np.random.default_rng(0)
+    curve = np.sort(rng.random((400, 20)), axis=0)
+    assert_agrees_with({"simd": False}, building("single", np.vstack([curve, curve[::9]])), [{}])
+    far_apart = rng.integers(3, size=(300, 1)) * 1e9 + rng.normal(size=(300, 12))
+    assert_agrees_with({"simd": False}, building("ward", np.vstack([far_apart, far_apart[::9]])), [{}])
+
+
+def test_a_new_gap_that_ties_with_an_old_one_goes_to_the_lower_row():
+    # Rows 1 and 2 merge first. Their midpoint is then 12 from row 0, and so is row 3.
+    Z = assert_same_bits(building("median", [13, 13, 12, 10, 30, 30], "precomputed"), ROUTES)
+    assert Z[1] == [0, 4, 12, 3]
 
 
 def test_rows_that_differ_by_less_than_a_square_can_hold_tie_with_copies():

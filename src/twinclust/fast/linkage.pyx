@@ -55,7 +55,7 @@ cdef merge_closest(Clusters clusters):
     elif not isinstance(clusters, Centroids):
         merge_in_matrix(clusters, merges)
     elif suits_lineup(clusters):
-        merge_lined_up(clusters, merges)
+        merge_lined_up(clusters, merges, 0)
     else:
         merge_screened(clusters, merges)
     return result

@@ -9,6 +9,7 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.clusters cimport WARD, Centroids
 from twinclust.fast.support.crew cimport PerWorker, share
+from twinclust.fast.support.lineup cimport merge_lined_up
 from twinclust.fast.support.merges cimport Pair, count_bits, distinct_rows, no_pair, precedes
 from twinclust.fast.support.roster cimport (
     AGE, BLOCK, SHARE, Probe, Roster, marks_for, merging_kernels, roster_of
@@ -20,6 +21,8 @@ from twinclust.fast.support.tournament cimport MergingByAge
 cdef double LONG_SEARCH = 8e3
 # The roster is tidied when this share of its places is left: sooner if searches are long.
 cdef double TIDY_AT = 0.5, TIDY_LONG_AT = 0.85
+# If a search measures more than this share of the clusters one by one, measuring all with SIMD is quicker.
+cdef double MOST_EXACT = 0.03
 
 
 cdef struct Search:
@@ -52,8 +55,18 @@ cdef class ClosestCentres(MergingByAge):
         for place in range(self.roster.places):
             self.make_youngest(self.roster.rows[place])
         self.roster.draw_boxes()
-        for sample in range(self.roster.places - 1, 0, -max(self.roster.places // 16, 4 * BLOCK)):
-            self.renew(self.roster.rows[<Py_ssize_t>sample])  # to learn how long searches are
+        return 0
+
+    cdef bint screen_pays(self) except -1:
+        """Try a few searches, which also shows how long they are."""
+        cdef Py_ssize_t places = self.roster.places
+        sample = range(places - 1, 0, -max(places // 16, 4 * BLOCK))
+        for place in sample:
+            self.renew(self.roster.rows[<Py_ssize_t>place])
+        exact = (<Py_ssize_t*>share(self.counts, 0))[1]
+        return self.crew.settings.screen != "auto" or exact <= len(sample) * (8 + MOST_EXACT * places)
+
+    cdef int make_entries(self) except -1:
         self.crew.run(
             batch_shard if self.is_long() else each_shard, <void*>self, self.roster.places,
             200 + self.usual_blocks * self.roster.block_nanoseconds(), BLOCK,
@@ -236,6 +249,9 @@ cdef int merge_screened(Centroids clusters, Pair* merges) except -1:
         clusters.merge(merges[step].own, merges[step].other)
     cdef ClosestCentres merging = ClosestCentres(clusters)
     merging.enrol(members)
+    if not merging.screen_pays():
+        return merge_lined_up(clusters, merges, copies)
+    merging.make_entries()
     merging.merge_all(merges, copies)
     cdef Py_ssize_t* counts
     for worker in range(clusters.crew.threads):

@@ -3,4 +3,4 @@ from twinclust.fast.support.merges cimport Pair
 
 
 cdef bint suits_lineup(Centroids clusters)
-cdef int merge_lined_up(Centroids clusters, Pair* merges) except -1
+cdef int merge_lined_up(Centroids clusters, Pair* merges, Py_ssize_t done) except -1

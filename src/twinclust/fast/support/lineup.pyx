@@ -25,20 +25,22 @@ cdef class LinedUp(MergingByAge):
 
     cdef int enrol(self) except -1:
         cdef Py_ssize_t d = self.clusters.space.d, stride = round_up(self.size, MOST_LANES) + 8, row, column
-        cdef Py_ssize_t size = (LINEUP_HEADER + 2 * d) * stride
+        cdef Py_ssize_t size = (LINEUP_HEADER + 2 * d) * stride, place
         cdef double* values = <double*>self.crew.take(size * sizeof(double) + self.size * sizeof(int32_t))
         self.lineup = Lineup(values, stride, d, self.clusters.method == WARD)
-        self.kernels, self.count = merging_for(self.crew.target), self.size
-        self.place_of = <int32_t*>(values + size)
-        for row in range(self.size, stride):
-            self.line(AGES)[row] = INFINITY
+        self.kernels, self.place_of = merging_for(self.crew.target), <int32_t*>(values + size)
+        for place in range(stride):
+            self.line(AGES)[place] = INFINITY
         for row in range(self.size):
-            self.place_of[row] = row
-            self.line(AGES)[row], self.line(SIZES)[row], self.line(ROWS)[row] = self.new_age(row), 1, row
-            for column in range(d):
-                self.line(LINEUP_HEADER + 2 * column)[row] = self.clusters.space.points.at(row, column)
-        for row in range(self.size):
-            self.entries[row] = self.first_pair(row, row)
+            if self.clusters.sizes[row]:
+                place = self.place_of[row] = self.count
+                self.line(AGES)[place], self.line(ROWS)[place] = self.new_age(row), row
+                self.line(SIZES)[place], self.count = self.clusters.sizes[row], place + 1
+                for column in range(d):
+                    self.line(LINEUP_HEADER + 2 * column)[place] = self.clusters.space.points.at(row, column)
+        for place in range(self.count):
+            row = <Py_ssize_t>self.line(ROWS)[place]
+            self.entries[row] = self.first_pair(row, place)
             PyErr_CheckSignals()
         self.play_all()
         return 0
@@ -79,8 +81,9 @@ cdef bint suits_lineup(Centroids clusters):
     return clusters.crew.settings.screen == "auto" and clusters.n * (clusters.space.d + 2) <= MOST_LINED_UP
 
 
-cdef int merge_lined_up(Centroids clusters, Pair* merges) except -1:
+cdef int merge_lined_up(Centroids clusters, Pair* merges, Py_ssize_t done) except -1:
+    """Write the merges that follow the first `done`, which must have moved no centre."""
     cdef LinedUp merging = LinedUp(clusters)
     merging.enrol()
-    merging.merge_all(merges, 0)
+    merging.merge_all(merges, done)
     return clusters.crew.count((clusters.n - 1) * (clusters.n - 1), 0, merging.measured)

@@ -15,7 +15,7 @@ from twinclust.fast.support.table cimport Table, own_table
 from twinclust.fast.support.tree cimport Tree
 
 # docs/hierarchies.md derives these. A centre whose squared length passes FARTHEST is never ruled out.
-cdef double SLACK_SHARE = 2.0 ** -36, LEAST_SLACK = 2.0 ** -60, FARTHEST = 2.0 ** 100
+cdef double COLUMN_SLACK = 2.0 ** -43, LEAST_SLACK = 2.0 ** -60, FARTHEST = 2.0 ** 100
 
 
 cdef bint can_screen(Crew crew, Table points):
@@ -56,7 +56,7 @@ cdef class Roster:
             lane[(BLOCK_HEADER + column) * BLOCK] = (start + offset) * self.scale
             length = (fabs(start) + fabs(offset)) * self.scale
             square += length * length
-        lane[SLACK * BLOCK] = square * SLACK_SHARE + LEAST_SLACK
+        lane[SLACK * BLOCK] = square * (self.d + 1) * COLUMN_SLACK + LEAST_SLACK
         if square > FARTHEST:
             lane[SLACK * BLOCK] = INFINITY
             for column in range(self.d):
@@ -140,7 +140,7 @@ cdef Roster roster_of(Crew crew, Table points, members, const double* offsets):
     origin, roster.scale = frame(points)
     roster.crew, roster.points, roster.d, roster.kernels = crew, points, points.d, merging_for(crew.target)
     roster.offsets, roster.origin = offsets, <double*>address(origin)
-    roster.stretch = roster.scale * roster.scale * (1 + 2.0 ** -9 + (points.d + 8) * 2.0 ** -23)
+    roster.stretch = roster.scale ** 2 * (1 + 0.125 / points.d + (points.d + 16) * 2.0 ** -23)
     roster.places = roster.live = len(members)
     roster.rows = <int32_t*>crew.take(roster.places * sizeof(int32_t))
     roster.place_of = <int32_t*>crew.take(points.n * sizeof(int32_t))

@@ -18,6 +18,7 @@ from twinclust.fast.support.tournament cimport Tournament
 cdef enum:
     FEW_COLUMNS = 5  # up to here a k-d tree always pays; each further column doubles the rows that it needs
     LEAST_TREE_ROWS = 64
+    USUAL_OFFERS = 24  # for each row, on top of one at every eighth step
 
 cdef double TIDY_AT = 0.9  # the share of the roster's places that is left when it closes ranks
 
@@ -28,16 +29,19 @@ cdef class Prim(Tournament):
     cdef Space space
     cdef int32_t newest
 
-    cdef int grow(self, Pair* edges, Py_ssize_t count) except -1:
-        cdef Py_ssize_t found
+    cdef bint grow(self, Pair* edges, Py_ssize_t count, bint may_give_up=False) except -1:
+        """Write the edges, or give up if they keep improving: the rows then lie along a few dimensions."""
+        cdef Py_ssize_t found, allowance = USUAL_OFFERS * count
         self.allow_offers()
         for found in range(count):
             self.reach_out()
-            self.play_offers()
+            allowance += (count - found) // 8 - self.play_offers()
+            if allowance < 0 and may_give_up:
+                return False
             edges[found] = self.winner()
             self.newest = edges[found].own
             self.enter(self.newest, no_pair())
-        return 0
+        return True
 
     cdef int reach_out(self) except -1:
         """Move the newest row into the tree, and offer its edges to the rows outside."""
@@ -152,24 +156,24 @@ cdef void screening_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int wo
         start += BLOCK
 
 
-cdef bint suits_tree(Crew crew, Py_ssize_t rows, Py_ssize_t columns):
-    if not crew.settings.pruning:
-        return False
-    return columns <= FEW_COLUMNS or rows >> min(columns - FEW_COLUMNS, 40) >= LEAST_TREE_ROWS
+cdef int span_rows(Crew crew, Space space, Pair* edges) except -1:
+    members = distinct_rows(space.points, edges)
+    cdef Py_ssize_t n = len(members), extra_columns = min(space.d - FEW_COLUMNS, 40)
+    cdef bint prunes = crew.settings.pruning
+    cdef Pair* rest = edges + space.n - n
+    if prunes and (extra_columns <= 0 or n >> extra_columns >= LEAST_TREE_ROWS):
+        boruvka(crew, space, members, rest)
+    elif not can_screen(crew, space.points):
+        ExactPrim(crew, space).grow(edges, space.n - 1)
+    elif not ScreenedPrim(crew, space, members).grow(rest, n - 1, prunes):
+        boruvka(crew, space, members, rest)
+    return 0
 
 
 cdef sorted_spanning_tree(Crew crew, Space space):
-    result = new_pairs(space.n - 1)
-    cdef Pair* edges = <Pair*>address(result)
+    edges = new_pairs(space.n - 1)
     if space.kind == EUCLIDEAN or space.kind == COSINE:
-        members = distinct_rows(space.points, edges)
-        copies = space.n - len(members)
-        if suits_tree(crew, len(members), space.d):
-            boruvka(crew, space, members, edges + <Py_ssize_t>copies)
-        elif can_screen(crew, space.points):
-            ScreenedPrim(crew, space, members).grow(edges + <Py_ssize_t>copies, len(members) - 1)
-        else:
-            ExactPrim(crew, space).grow(edges, space.n - 1)
+        span_rows(crew, space, <Pair*>address(edges))
     else:
-        ExactPrim(crew, space).grow(edges, space.n - 1)
-    return sorted_pairs(result)
+        ExactPrim(crew, space).grow(<Pair*>address(edges), space.n - 1)
+    return sorted_pairs(edges)

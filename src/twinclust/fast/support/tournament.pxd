@@ -16,7 +16,7 @@ cdef class Tournament:
     cdef void enter(self, Py_ssize_t row, Pair pair) noexcept nogil
     cdef int allow_offers(self) except -1
     cdef void offer(self, Pair pair, int worker) noexcept nogil
-    cdef void play_offers(self) noexcept nogil
+    cdef Py_ssize_t play_offers(self) noexcept nogil
 
     cdef inline Pair winner(self) noexcept nogil:
         return self.rounds[1]

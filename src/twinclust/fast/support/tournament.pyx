@@ -52,13 +52,14 @@ cdef class Tournament:
             changed[0] += 1
             changed[changed[0]] = pair.own
 
-    cdef void play_offers(self) noexcept nogil:
-        """An offer only ever improves an entry, so it rises until it meets a better one."""
+    cdef Py_ssize_t play_offers(self) noexcept nogil:
+        """An offer only improves an entry, so it rises until it meets a better one. Returns their number."""
         cdef int32_t* changed
-        cdef Py_ssize_t worker, place
+        cdef Py_ssize_t worker, place, count = 0
         cdef Pair pair
         for worker in range(self.crew.threads):
             changed = <int32_t*>share(self.changed, worker)
+            count += changed[0]
             while changed[0]:
                 place = self.size + changed[changed[0]]
                 pair = self.rounds[place]
@@ -66,6 +67,7 @@ cdef class Tournament:
                     place >>= 1
                     self.rounds[place] = pair
                 changed[0] -= 1
+        return count
 
 
 cdef class Merging(Tournament):
