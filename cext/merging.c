@@ -1,8 +1,9 @@
 #include "merging.h"
 
-#include "simd.h"
+#include "partners.h"
 
 enum { VECTORS = BLOCK / LANES, SUMS = LANES >= 8 ? 2 : 1 }; /* so that no addition waits for the last */
+enum { STAGE = 32 }; /* columns between tests; each test risks a mispredicted branch */
 
 #define AT(block, word, v) vf_load((block) + (word) * BLOCK + (v) * LANES)
 #define FOR_VECTORS(v) UNROLLED for (int v = 0; v < VECTORS; v++)
@@ -43,12 +44,15 @@ static unsigned clusters(const Probe *given, const float *blocks, unsigned *mark
         if (!(passed = older(&probe, block))) continue;
         vf sums[SUMS][VECTORS] = {0};
         ptrdiff_t column = 0;
-        for (; column + SUMS <= probe.columns; column += SUMS)
-            UNROLLED for (int i = 0; i < SUMS; i++) add_squares(&probe, block, column + i, sums[i]);
-        if (column < probe.columns) add_squares(&probe, block, column, sums[0]);
-        FOR_VECTORS(v)
-            vf_store(estimates + v * LANES, SUMS > 1 ? sums[0][v] + sums[SUMS - 1][v] : sums[0][v]);
-        passed &= within(&probe, block, estimates);
+        do { /* a sum only grows, so a lane that fails part of the way has failed */
+            ptrdiff_t stop = column + 2 * STAGE <= probe.columns ? column + STAGE : probe.columns;
+            for (; column + SUMS <= stop; column += SUMS)
+                UNROLLED for (int i = 0; i < SUMS; i++) add_squares(&probe, block, column + i, sums[i]);
+            if (column < stop) add_squares(&probe, block, column++, sums[0]);
+            FOR_VECTORS(v)
+                vf_store(estimates + v * LANES, SUMS > 1 ? sums[0][v] + sums[SUMS - 1][v] : sums[0][v]);
+            passed &= within(&probe, block, estimates);
+        } while (passed && column < probe.columns);
     }
     *marked = left;
     return passed;
@@ -97,25 +101,6 @@ static int take_least(unsigned *bits, const float *estimates) {
     return least % BLOCK;
 }
 
-static ptrdiff_t first_least(const double *gaps, const double *penalties, ptrdiff_t count) {
-    enum { RUN = 4 * DLANES };
-    double least = INFINITY;
-    ptrdiff_t place = -1;
-    for (ptrdiff_t start = 0; start < count; start += RUN) {
-        if (start + RUN <= count) {
-            vd low = vd_set(INFINITY);
-            UNROLLED for (int i = 0; i < RUN; i += DLANES)
-                low = vd_min(low, vd_load(gaps + start + i) + vd_load(penalties + start + i));
-            if (vd_less(low, vd_set(least))) least = vd_least(low), place = start;
-        } else for (ptrdiff_t i = start; i < count; i++) {
-            double sum = gaps[i] + penalties[i];
-            place = sum < least ? i : place, least = MIN(sum, least);
-        }
-    }
-    while (place >= 0 && gaps[place] + penalties[place] != least) place++;
-    return place;
-}
-
 static Pair nearest_centre(const Lineup *lineup, ptrdiff_t place, ptrdiff_t count) {
     ptrdiff_t stride = lineup->stride;
     const double *own = lineup->values + place;
@@ -130,11 +115,9 @@ static Pair nearest_centre(const Lineup *lineup, ptrdiff_t place, ptrdiff_t coun
         }
         if (lineup->is_ward) gap *= 2 * size * sizes / (size + sizes);
         gap = vd_if_less(vd_load(other + AGES * stride), vd_set(own[AGES * stride]), gap, vd_set(INFINITY));
-        partner = vd_if_less(gap, best, rows, vd_if_less(best, gap, partner, vd_min(rows, partner)));
-        best = vd_min(gap, best);
+        keep_first(&best, &partner, gap, rows);
     }
-    double gap = vd_least(best), row = vd_least(vd_if_less(vd_set(gap), best, vd_set(NOBODY), partner));
-    return gap < INFINITY ? (Pair){gap, (int32_t)own[ROWS * stride], (int32_t)row} : no_pair();
+    return first_of_lanes((int32_t)own[ROWS * stride], best, partner);
 }
 
-DEFINE_KERNELS(merging) = {clusters, boxes, within, enclose, take_least, first_least, nearest_centre};
+DEFINE_KERNELS(merging) = {clusters, boxes, within, enclose, take_least, nearest_centre};

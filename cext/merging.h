@@ -54,9 +54,6 @@ typedef struct {
     /* Clear the bit of the marked lane with the least estimate, and return that lane. */
     int (*take_least)(unsigned *bits, const float *estimates);
 
-    /* The first place with the least gaps[i] + penalties[i], or −1 if every sum is infinite. */
-    ptrdiff_t (*first_least)(const double *gaps, const double *penalties, ptrdiff_t count);
-
     /* A cluster's first pair with an older one of the first `count`. Each lane works out one exact gap. */
     Pair (*nearest_centre)(const Lineup *lineup, ptrdiff_t place, ptrdiff_t count);
 } merging_kernels;

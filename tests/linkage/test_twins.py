@@ -157,3 +157,11 @@ def test_cuts(seed, method):
         {"height": []},
     ]:
         assert_same_bits(lambda twin, cut=cut: twin.cut_tree(Z, **cut), [{}])
+
+
+@pytest.mark.parametrize("method", ["single", "ward", "centroid"])
+def test_wide_rows_are_screened_in_stages(method):
+    points = awkward.groups(np.random.default_rng(0), 2100, 67) * np.linspace(2, 0, 67) ** 4
+    assert_agrees_with(
+        {"screen": "off", "pruning": False}, building(method, points), [{}, {"pruning": False}]
+    )

@@ -13,6 +13,7 @@ from twinclust.fast.metrics cimport EUCLIDEAN, PRECOMPUTED, Space, distance_matr
 from twinclust.fast.support.crew cimport Crew, address
 from twinclust.fast.support.kernels cimport Rows, value_at
 from twinclust.fast.support.matrix cimport pair_place
+from twinclust.fast.support.triangle cimport line_start, triangle_for
 
 from twinclust.contract import inputs, metrics
 from twinclust.contract import linkage as rules
@@ -54,19 +55,15 @@ cdef class Clusters:
 
     cdef void copy_distances(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         """The first gaps of rows start..stop, from precomputed distances. The centre methods square them."""
-        cdef Rows given = self.space.matrix.values
-        cdef Py_ssize_t n = self.n, a, b, source
-        cdef double* line
+        cdef Py_ssize_t a
+        cdef double least
         for a in range(start, stop):
-            line = self.gaps + pair_place(n, a, 0)
-            source = pair_place(n, a, 0) if self.space.matrix.condensed else a * n
-            for b in range(a + 1, n):
-                line[b] = value_at(&given, 0, source + b) + 0.0  # turns −0 into 0
-            if self.method >= WARD:
-                for b in range(a + 1, n):
-                    if line[b] < SMALLEST_SPREAD and line[b]:
-                        self.too_small = line[b]
-                    line[b] *= line[b]
+            least = triangle_for(self.crew.target).copy(
+                &self.space.matrix.values, line_start(self.space.matrix, a), self.n - a - 1,
+                self.method >= WARD, self.gaps + pair_place(self.n, a, a + 1),
+            )
+            if self.method >= WARD and least < SMALLEST_SPREAD:
+                self.too_small = least
 
     cdef int start_apart(self, Crew crew, Space space, str method) except -1:
         self.crew, self.space, self.n, self.method = crew, space, space.n, rules.METHODS.index(method)

@@ -8,7 +8,7 @@ Beyond the reference, whose loops are kept below for small inputs:
   exactly (support/closest_centres.pyx); small tables skip the screen (lineup.pyx). The other methods update
   one matrix on every thread (closest_gaps.pyx).
 * Under a strict order of the edges there is only one minimum spanning tree, so single linkage may find it any
-  way it likes: by Borůvka's algorithm in few columns, and by a screened Prim in many (support/spanning.pyx).
+  way it likes: by Borůvka's algorithm on a k-d tree or a matrix, or by a screened Prim (spanning.pyx).
 """
 
 from typing import Any

@@ -23,6 +23,8 @@ cdef double LONG_SEARCH = 8e3
 cdef double TIDY_AT = 0.5, TIDY_LONG_AT = 0.85
 # If a search measures more than this share of the clusters one by one, measuring all with SIMD is quicker.
 cdef double MOST_EXACT = 0.03
+# Boxes are drawn for this many rows to a column, and dropped once searches read this share of the blocks.
+cdef double ROWS_PER_COLUMN = 32, MOST_READ = 0.4
 
 
 cdef struct Search:
@@ -45,16 +47,17 @@ cdef class ClosestCentres(MergingByAge):
         cdef Table points = clusters.space.points
         self.roster = roster_of(self.crew, points, members, clusters.offsets)
         self.kernels = self.roster.kernels
-        self.prunes = self.crew.settings.pruning
+        self.prunes = self.crew.settings.pruning and len(members) > ROWS_PER_COLUMN * min(points.d, 64)
         self.values = self.crew.take_each(BLOCK * points.d * sizeof(float))
         self.searches = self.crew.take_each(sizeof(Search))
         self.counts = self.crew.take_each(2 * sizeof(Py_ssize_t))  # of estimates, and of exact gaps
-        if self.prunes and len(members) > 4 * BLOCK:
+        if self.prunes:
             self.roster.sort_by_position()
         cdef Py_ssize_t place
         for place in range(self.roster.places):
             self.make_youngest(self.roster.rows[place])
-        self.roster.draw_boxes()
+        if self.prunes:
+            self.roster.draw_boxes()
         return 0
 
     cdef bint screen_pays(self) except -1:
@@ -87,14 +90,20 @@ cdef class ClosestCentres(MergingByAge):
         self.roster.retire(b)
         self.roster.sketch(a)
         self.make_youngest(a)
-        self.roster.widen_boxes(a)
+        if self.prunes:
+            self.roster.widen_boxes(a)
         if self.roster.live <= self.roster.places * (TIDY_LONG_AT if self.is_long() else TIDY_AT):
-            self.roster.close_ranks()
-            if self.prunes and self.roster.live > 8 * BLOCK and 4 * self.usual_blocks < self.roster.blocks[0]:
-                with gil:
-                    self.roster.sort_by_position()
-            self.roster.draw_boxes()
+            self.tidy()
         return self.renew(a)
+
+    cdef int tidy(self) except -1 nogil:
+        self.prunes &= self.usual_blocks < MOST_READ * self.roster.blocks[0]
+        self.roster.close_ranks()
+        if self.prunes:
+            with gil:
+                self.roster.sort_by_position()
+            self.roster.draw_boxes()
+        return 0
 
     cdef int renew(self, Py_ssize_t row) except -1 nogil:
         cdef Search search = self.begin(row, <float*>share(self.values, 0))
@@ -102,7 +111,7 @@ cdef class ClosestCentres(MergingByAge):
             with gil:
                 self.share_search(&search)
         else:
-            self.visit(&search, self.roster.height, 0, ~0U)
+            self.search_all(&search)
         self.usual_blocks += (search.blocks - self.usual_blocks) / (8 if self.usual_blocks else 1)
         self.enter(row, search.best)
         self.note_work(&search, 0)
@@ -115,7 +124,8 @@ cdef class ClosestCentres(MergingByAge):
         for worker in range(self.crew.threads):
             self.search_of(worker)[0] = search[0]
             self.search_of(worker).blocks = self.search_of(worker).exact = 0
-        self.crew.run(part_shard, <void*>self, self.roster.blocks[0], self.roster.block_nanoseconds(), 16)
+        self.crew.run(part_shard, <void*>self, self.roster.blocks[0], self.roster.block_nanoseconds(),
+                      BLOCK // 2 if self.prunes else 1)
         for worker in range(self.crew.threads):
             part = self.search_of(worker)
             search.blocks, search.exact = search.blocks + part.blocks, search.exact + part.exact
@@ -138,10 +148,13 @@ cdef class ClosestCentres(MergingByAge):
     cdef unsigned passing(self, Search* search, int level, Py_ssize_t number,
                           float* estimates) noexcept nogil:
         """The lanes of a block of boxes that may hold a better partner."""
-        cdef Probe probe = search.probe
-        if not self.prunes:
-            probe.factor = INFINITY
-        return self.kernels.boxes(&probe, self.roster.block(level, number), estimates)
+        return self.kernels.boxes(&search.probe, self.roster.block(level, number), estimates)
+
+    cdef void search_all(self, Search* search) noexcept nogil:
+        if self.prunes:
+            self.visit(search, self.roster.height, 0, ~0U)
+        else:
+            self.search_part(search, 0, self.roster.blocks[0])
 
     cdef void visit(self, Search* search, int level, Py_ssize_t number, unsigned lanes) noexcept nogil:
         """Search under some lanes of a block of boxes, the nearest first until a partner is known."""
@@ -158,7 +171,7 @@ cdef class ClosestCentres(MergingByAge):
                 self.scan(search, number * BLOCK + self.kernels.take_least(&lanes, estimates), 1)
             else:
                 lanes = self.scan(search, number * BLOCK, lanes)
-            if lanes and search.probe.factor < limit and self.prunes:
+            if lanes and search.probe.factor < limit:
                 lanes &= self.kernels.within(&search.probe, self.roster.block(level, number), estimates)
 
     cdef void scan_home(self, Search* search) noexcept nogil:
@@ -198,7 +211,7 @@ cdef class ClosestCentres(MergingByAge):
         cdef Py_ssize_t place
         for place in range(start, stop):
             search = self.begin(self.roster.rows[place], <float*>share(self.values, worker))
-            self.visit(&search, self.roster.height, 0, ~0U)
+            self.search_all(&search)
             self.entries[search.row] = search.best
             self.note_work(&search, worker)
 
@@ -215,17 +228,26 @@ cdef class ClosestCentres(MergingByAge):
         for number in range(home - 1, -1, -1):  # the older clusters, at this stage, are those before
             for i in range(count):
                 if number == home - 1 or number % BLOCK == BLOCK - 1:
-                    lanes[i] = self.passing(&searches[i], 1, number // BLOCK, estimates)
+                    lanes[i] = ~0U
+                    if self.prunes:
+                        lanes[i] = self.passing(&searches[i], 1, number // BLOCK, estimates)
                 if lanes[i] >> number % BLOCK & 1:
                     self.scan(&searches[i], number, 1)
         for i in range(count):
             self.entries[searches[i].row] = searches[i].best
             self.note_work(&searches[i], worker)
 
-    cdef void search_part(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef void search_part(self, Search* search, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """Search blocks start..stop."""
         cdef Py_ssize_t number
+        cdef unsigned marked
         for number in range(start // BLOCK, (stop + BLOCK - 1) // BLOCK):
-            self.visit(self.search_of(worker), 1, number, marks_for(number * BLOCK, start, stop))
+            marked = marks_for(number * BLOCK, start, stop)
+            if self.prunes:
+                self.visit(search, 1, number, marked)
+            else:
+                while marked:
+                    marked = self.scan(search, number * BLOCK, marked)
 
 
 cdef void each_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -239,7 +261,7 @@ cdef void batch_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker
 
 
 cdef void part_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    (<ClosestCentres>owner).search_part(start, stop, worker)
+    (<ClosestCentres>owner).search_part((<ClosestCentres>owner).search_of(worker), start, stop)
 
 
 cdef int merge_screened(Centroids clusters, Pair* merges) except -1:

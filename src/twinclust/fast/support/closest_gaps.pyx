@@ -12,15 +12,15 @@ from twinclust.fast.clusters cimport Clusters, Union, gap_to_union
 from twinclust.fast.support.crew cimport PerWorker, share
 from twinclust.fast.support.matrix cimport pair_place
 from twinclust.fast.support.merges cimport AHEAD, Pair, no_pair, place_in, precedes, prefetch
-from twinclust.fast.support.roster cimport merging_for, merging_kernels
 from twinclust.fast.support.tournament cimport Merging
+from twinclust.fast.support.triangle cimport triangle_for, triangle_kernels
 
 cdef enum:
     LEAST_SHARED = 2000  # clusters; fewer are updated before a second thread could start
 
 
 cdef class ClosestGaps(Merging):
-    cdef const merging_kernels* kernels
+    cdef const triangle_kernels* kernels
     cdef int32_t* live  # the clusters that are left, in order
     cdef double** lines  # for each of those, where its gap to cluster 0 would be
     cdef Py_ssize_t count
@@ -31,7 +31,7 @@ cdef class ClosestGaps(Merging):
 
     cdef int enrol(self) except -1:
         self.allow_offers()
-        self.count, self.kernels = self.size, merging_for(self.crew.target)
+        self.count, self.kernels = self.size, triangle_for(self.crew.target)
         self.live = <int32_t*>self.crew.take(self.size * sizeof(int32_t))
         self.lines = <double**>self.crew.take((self.size + AHEAD) * sizeof(double*))
         self.penalties = <double*>self.crew.take(self.size * sizeof(double))

@@ -13,7 +13,7 @@ from twinclust.fast.support.roster cimport (
 from twinclust.fast.support.tournament cimport MergingByAge
 
 cdef enum:
-    MOST_LINED_UP = 3000  # rows × (columns + 2); in a larger table the screen repays its setting up
+    MOST_LINED_UP = 4500  # rows × (columns + 2); in a larger table the screen repays its setting up
     MOST_UNWATCHED = 100_000  # values in a search; a longer one looks for Ctrl-C itself
 
 

@@ -28,7 +28,6 @@ cdef extern from "merging.h" nogil:
         unsigned within(const Probe*, const float* block, const float* estimates) nogil
         void enclose(const float* block, Py_ssize_t columns, bint of_boxes, float* lane) nogil
         int take_least(unsigned* bits, const float* estimates) nogil
-        Py_ssize_t first_least(const double* gaps, const double* penalties, Py_ssize_t count) nogil
         Pair nearest_centre(const Lineup*, Py_ssize_t place, Py_ssize_t count) nogil
 
     const merging_kernels* merging_for(int target)

@@ -7,10 +7,9 @@ from libc.string cimport memmove
 from twinclust.fast.metrics cimport COSINE, EUCLIDEAN, PRECOMPUTED, Space
 from twinclust.fast.support.boruvka cimport boruvka
 from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.kernels cimport Rows, value_at
-from twinclust.fast.support.matrix cimport pair_place
+from twinclust.fast.support.matrix_boruvka cimport span_matrix
 from twinclust.fast.support.merges cimport (
-    AHEAD, Pair, distinct_rows, lowest_bit, new_pairs, no_pair, place_in, precedes, prefetch, sorted_pairs
+    Pair, distinct_rows, lowest_bit, new_pairs, no_pair, place_in, precedes, sorted_pairs
 )
 from twinclust.fast.support.roster cimport BLOCK, SHARE, Probe, Roster, can_screen, marks_for, roster_of
 from twinclust.fast.support.tournament cimport Tournament
@@ -49,22 +48,20 @@ cdef class Prim(Tournament):
 
 cdef class ExactPrim(Prim):
     cdef int32_t* outside  # in order
-    cdef Py_ssize_t count, middle
+    cdef Py_ssize_t count
 
     def __init__(self, Crew crew, Space space):
         super().__init__(crew, space.n)
         self.space, self.count = space, space.n
-        self.outside = <int32_t*>crew.take((space.n + AHEAD) * sizeof(int32_t))
+        self.outside = <int32_t*>crew.take(space.n * sizeof(int32_t))
         cdef Py_ssize_t row
         for row in range(space.n):
             self.outside[row] = row
 
     cdef int reach_out(self) except -1:
         cdef Py_ssize_t place = place_in(self.outside, self.count, self.newest)
-        self.middle, self.count = place, self.count - 1
+        self.count -= 1
         memmove(self.outside + place, self.outside + place + 1, (self.count - place) * sizeof(int32_t))
-        if self.space.kind == PRECOMPUTED:
-            return self.crew.run(reading_shard, <void*>self, self.count, 4)
         return self.crew.run(measuring_shard, <void*>self, self.count, 3 + self.space.d)
 
     cdef void measure(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -72,38 +69,9 @@ cdef class ExactPrim(Prim):
         for row in self.outside[start:stop]:
             self.offer(Pair(self.space.distance(row, self.newest), row, self.newest), worker)
 
-    cdef void read(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-        """The distances to lower rows are each in a cache line of their own, so they are asked for ahead."""
-        cdef Rows values = self.space.matrix.values
-        cdef Py_ssize_t n = self.size, newest = self.newest, middle = min(max(self.middle, start), stop)
-        cdef Py_ssize_t itemsize = 4 if values.is_float32 else 8, place, row
-        cdef bint condensed = self.space.matrix.condensed
-        cdef const int32_t* outside = self.outside
-        cdef const Pair* entries = self.entries
-        cdef double distance
-        for place in range(start, middle):
-            prefetch(<const char*>values.data + cell(n, outside[place + AHEAD], newest, condensed) * itemsize)
-            row = outside[place]
-            distance = value_at(&values, 0, cell(n, row, newest, condensed))
-            if distance <= entries[row].gap:
-                self.offer(Pair(distance + 0.0, row, newest), worker)
-        for place in range(middle, stop):
-            row = outside[place]
-            distance = value_at(&values, 0, cell(n, newest, 0, condensed) + row)
-            if distance <= entries[row].gap:
-                self.offer(Pair(distance + 0.0, row, newest), worker)
-
-
-cdef inline Py_ssize_t cell(Py_ssize_t n, Py_ssize_t i, Py_ssize_t j, bint condensed) noexcept nogil:
-    return pair_place(n, i, j) if condensed else i * n + j
-
 
 cdef void measuring_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     (<ExactPrim>owner).measure(start, stop, worker)
-
-
-cdef void reading_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    (<ExactPrim>owner).read(start, stop, worker)
 
 
 cdef class ScreenedPrim(Prim):
@@ -174,6 +142,8 @@ cdef sorted_spanning_tree(Crew crew, Space space):
     edges = new_pairs(space.n - 1)
     if space.kind == EUCLIDEAN or space.kind == COSINE:
         span_rows(crew, space, <Pair*>address(edges))
+    elif space.kind == PRECOMPUTED:
+        span_matrix(crew, space.matrix, <Pair*>address(edges))
     else:
         ExactPrim(crew, space).grow(<Pair*>address(edges), space.n - 1)
     return sorted_pairs(edges)

@@ -1,0 +1,23 @@
+/* Scans along one line of a matrix of distances: a row's distances to the higher rows. */
+#pragma once
+#include "pair.h"
+#include "table.h"
+
+/* For each row, its shortest edge so far to another component. All are doubles, padded by MOST_LANES. */
+typedef struct {
+    const double *components;
+    double *gaps, *partners;
+} Outlets;
+
+typedef struct {
+    /* The first place with the least gaps[i] + penalties[i], or −1 if every sum is infinite. */
+    ptrdiff_t (*first_least)(const double *gaps, const double *penalties, ptrdiff_t count);
+
+    /* Copy `count` values from place `first`, squared if asked. Returns the least that was not 0. */
+    double (*copy)(const Rows *values, ptrdiff_t first, ptrdiff_t count, int squared, double *out);
+
+    /* Offer each edge from `row` to a higher row of n to both its ends. The line starts at place `first`. */
+    void (*offer_edges)(const Rows *values, ptrdiff_t first, ptrdiff_t row, ptrdiff_t n, Outlets outlets);
+} triangle_kernels;
+
+DECLARE_KERNELS(triangle)
