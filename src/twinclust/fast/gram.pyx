@@ -25,6 +25,7 @@ cdef enum:
 
 cdef enum:
     SIDE = 64  # of a block that stays in the cache until it has been mirrored
+    PAGE = 512  # values in a page of memory
 
 # Below this, exp is 0, and slow to say so.
 cdef double VANISHING = -746
@@ -110,6 +111,12 @@ cdef void filling_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _wor
         (<Filling>owner).plain(start, stop)
 
 
+cdef void touch_shard(void* values, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Py_ssize_t page
+    for page in range(start, stop):
+        (<double*>values)[page * PAGE] = 0
+
+
 cdef Blocks laid_out(Crew crew, Table points):
     cdef Space space = Space.__new__(Space)
     space.points, space.n, space.d, space.kind = points, points.n, points.d, EUCLIDEAN
@@ -136,6 +143,8 @@ def kernel_matrix(
     job.kernel, job.out = Kernel(KERNELS.index(kernel), degree, gamma, coef0), <double*>address(gram)
     job.rows = laid_out(crew, rows)
     job.others = job.rows if others is None else laid_out(crew, targets)
+    # A mirror image reaches every page. Left to the first shard, fetching them all would hold up Ctrl-C.
+    crew.run(touch_shard, job.out, gram.size // PAGE, 500)
     crew.run(filling_shard, <void*>job, rows.n, targets.n * (3 + job.rows.nanoseconds), SIDE)
     crew.count(gram.size, 0, gram.size if crew.plain or others is not None else (gram.size + rows.n) // 2)
     return gram
