@@ -37,7 +37,9 @@ def test_kmeans_gives_the_bits_of_the_fit_in_memory(maker, data):
     n, metric = len(points), rng.choice(["euclidean", "euclidean", "cosine"])
     model = KMeans(
         int(rng.integers(1, min(n, 7) + 1)),
-        init=str(rng.choice(["k-means++", "k-means++", "random", "first"])),
+        init=str(
+            rng.choice(["k-means++", "k-means++", "random", "first", "farthest-sample", "hierarchical"])
+        ),
         n_init=int(rng.integers(1, 3)),
         refine=bool(rng.random() < 0.3),
         metric=str(metric),
@@ -155,6 +157,12 @@ def never_computed():
         raise AssertionError("the rows were gathered")
 
     return da.ones((9, 2), chunks=3).map_blocks(fail, meta=ROWS[:0])
+
+
+@pytest.mark.parametrize("init", ["farthest", "far-random", "canopy"])
+def test_a_start_that_needs_one_array_says_so(init):
+    with pytest.raises(ValueError, match="needs the rows in one array"):
+        KMeans(2, init=init).fit(chunked(ROWS, 500))
 
 
 def test_the_reference_refuses_dask():

@@ -74,10 +74,18 @@ def test_a_mixture_keeps_no_copy_in_any_precision(mapped):
     assert peak_bytes(lambda: model.fit(X)) < X.size * 0.9
 
 
-CENTRE_MODELS = ["KMeans", "BisectingKMeans", "Canopy", "KMeansOutlierDetector", "KModes", "GaussianMixture"]
+CENTRE_MODELS = [
+    "KMeans",
+    "BisectingKMeans",
+    "Canopy",
+    "KMeansOutlierDetector",
+    "KModes",
+    "KPrototypes",
+    "GaussianMixture",
+]
 
 
-@pytest.mark.parametrize("name", [name for name in CENTRE_MODELS if name in twinclust.__all__])
+@pytest.mark.parametrize("name", CENTRE_MODELS)
 def test_every_centre_based_model_predicts_without_a_copy(mapped, name):
     X = mapped(rows(30_000, 64), "i2")
     model = getattr(twinclust, name)().fit(np.array(X[:200]))

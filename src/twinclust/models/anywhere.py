@@ -52,6 +52,7 @@ def pose_anywhere(backend: str, X: Any, sample_weight: Any, metric: str, alignme
         raise ValueError(f'a Dask collection needs backend="fast", not {backend!r}')
     inputs.check_choice("metric", metric, METRICS)
     from twinclust.models import chunked
+    from twinclust.models.chunked.problem import ChunkedProblem
     from twinclust.models.chunked.table import ChunkedTable, MappedTable
 
     table: ChunkedTable
@@ -63,14 +64,3 @@ def pose_anywhere(backend: str, X: Any, sample_weight: Any, metric: str, alignme
         table = MappedTable(X, as_sample_weights(backend, sample_weight, len(X)), metric, alignment)
     table.census.check()
     return ChunkedProblem(chunked, table, table.weights if table.census.is_weighted else None, metric)
-
-
-class ChunkedProblem(Problem):
-    def rows(self, numbers: Any) -> np.ndarray:
-        return self.points.take(numbers)
-
-    def need_one_array(self, start: str) -> None:
-        raise ValueError(
-            f"the {start!r} start needs the rows in one array, and these are read in chunks: "
-            "use 'k-means++', 'farthest-sample' or 'hierarchical'"
-        )

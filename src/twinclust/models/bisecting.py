@@ -13,6 +13,7 @@ from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
 from twinclust.models.base import as_rng, fitting_rows, new_rows, progress_bar, running
+from twinclust.models.blockwise import blockwise
 from twinclust.models.centres import CentreModel
 from twinclust.models.kmeans import warn_if_short
 from twinclust.models.refinement import coast
@@ -115,6 +116,7 @@ class BisectingKMeans(CentreModel):
         )
         return self
 
+    @blockwise
     def predict(self, X: Any) -> np.ndarray:
         """The cluster that each row reaches by going to the nearer centre at every split."""
         X = new_rows(self, X, "splits_")

@@ -7,6 +7,7 @@ import numpy as np
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import check_stopping
 from twinclust.models.base import as_rng, fitting_rows, new_rows, running, twin
+from twinclust.models.blockwise import blockwise
 from twinclust.models.centres import CentreModel
 from twinclust.models.covering import cover, largest_means, members
 from twinclust.models.kmeans import warn_if_short
@@ -133,6 +134,7 @@ class CanopyKMeans(CentreModel):
         warn_if_short(found, problem)
         return self
 
+    @blockwise
     def predict(self, X: Any) -> np.ndarray:
         """The number of each row's nearest centre, among those that share a canopy with it."""
         X = new_rows(self, X, "cluster_centers_")

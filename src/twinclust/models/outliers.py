@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.models.base import as_rng, fitting_rows, new_rows, running
+from twinclust.models.blockwise import blockwise
 from twinclust.models.refinement import Refiner
 from twinclust.models.starts import Problem, plusplus_rows, pose
 
@@ -79,6 +80,7 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
                 self.offset_ = float(np.quantile(scores, float(share)))
         return self
 
+    @blockwise
     def score_samples(self, X: Any) -> np.ndarray:
         """Minus each row's least distance from a centre, counted in that cluster's radii."""
         X = new_rows(self, X, "radii_")

@@ -10,6 +10,29 @@ from twinclust.contract.inputs import SMALLEST_SPREAD, Chance
 from twinclust.models.base import twin
 
 
+class Finishers(NamedTuple):
+    rows: np.ndarray
+    times: np.ndarray
+
+    def first(self, size: int) -> "Finishers":
+        """The earliest, in order; on a tie, the one listed first."""
+        limit = np.partition(self.times, size)[size] if size < len(self.times) else np.inf
+        places = np.flatnonzero(self.times <= limit)
+        places = places[np.argsort(self.times[places], kind="stable")[:size]]
+        return Finishers(self.rows[places], self.times[places])
+
+
+def first_finishers(weights: np.ndarray, start: int, seed: int, size: int) -> Finishers:
+    """Race the rows from number `start` on, each for an exponential time at the rate of its weight.
+
+    They finish in the order of a weighted draw without replacement. A row's time depends on its number
+    alone, so parts of a table can race apart.
+    """
+    draws = np.random.Generator(np.random.PCG64(seed).advance(start)).random(len(weights))
+    rows = np.flatnonzero(weights)
+    return Finishers(start + rows, -np.log1p(-draws[rows]) / weights[rows]).first(size)
+
+
 class Problem(NamedTuple):
     """The rows to cluster, prepared once by a twin for every call that a fit makes to it."""
 
@@ -23,14 +46,16 @@ class Problem(NamedTuple):
             return np.array([self.points[number] for number in numbers])
         return self.points[np.asarray(numbers, np.intp)]
 
+    def finishers(self, seed: int, size: int) -> Finishers:
+        return first_finishers(np.asarray(self.weights), 0, seed, size)
+
     def need_one_array(self, start: str) -> None:
         """Called by a start that passes over all the rows itself, so that rows in chunks can refuse it."""
 
     def part(self, numbers: Any) -> "Problem":
-        """The same problem on a copy of some rows, in one array wherever they came from."""
+        """The same problem on a copy of some rows."""
         weights = None if self.weights is None else np.asarray(self.weights)[numbers]
-        backend = twin("reference" if isinstance(self.points, list) else "fast")
-        return Problem(backend, backend.prepare(self.rows(numbers), self.metric), weights, self.metric)
+        return Problem(self.twin, self.twin.prepare(self.rows(numbers), self.metric), weights, self.metric)
 
     def weighty(self) -> "Problem":
         """The same problem without its rows of weight 0."""
@@ -40,13 +65,10 @@ class Problem(NamedTuple):
 
     def draw(self, size: int, rng: Chance) -> np.ndarray:
         """Different rows, drawn in proportion to their weights: `size` of them, or all that have any."""
-        count, generator = len(self.points), np.random.default_rng(int(rng.random() * 2**53))
+        count, seed = len(self.points), int(rng.random() * 2**53)
         if self.weights is None:
-            return generator.choice(count, min(size, count), replace=False)
-        weights = np.asarray(self.weights)
-        return generator.choice(
-            count, min(size, int(np.count_nonzero(weights))), False, weights / weights.sum()
-        )
+            return np.random.default_rng(seed).choice(count, min(size, count), replace=False)
+        return self.finishers(seed, size).rows
 
     def mean(self) -> np.ndarray:
         """The centre that k-means gives to all these rows together."""

@@ -44,7 +44,7 @@ def farthest_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
 def farthest_sampled_rows(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     """Farthest first from a random row, on a sample so small that it seldom holds a rare outlier."""
     sample = problem.part(problem.draw(SAMPLE_PER_CENTRE * k, rng))
-    chosen = problem.twin.farthest_first(sample.points, min(k, len(sample.points)), metric=problem.metric)
+    chosen = sample.twin.farthest_first(sample.points, min(k, len(sample.points)), metric=problem.metric)
     return repeated(sample.rows(chosen), k)
 
 
@@ -58,8 +58,8 @@ def tree_means(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     sample = problem.part(problem.draw(max(LEAST_TREE_SAMPLE, SAMPLE_PER_CENTRE * k), rng))
     if len(sample.points) <= k:
         return repeated(sample.points, k)
-    tree = problem.twin.linkage(sample.points, "ward", "euclidean")
-    labels = np.ravel(problem.twin.cut_tree(tree, k))
+    tree = sample.twin.linkage(sample.points, "ward", "euclidean")
+    labels = np.ravel(sample.twin.cut_tree(tree, k))
     return np.array([sample.mean_of(np.flatnonzero(labels == cluster)) for cluster in range(k)])
 
 

@@ -4,16 +4,9 @@ This package stands in for `twinclust.fast` in a fit. Each chunk runs the same c
 memory do; only centres and partial sums pass between chunks, and they merge to the same bits.
 """
 
-from typing import Any
-
-from twinclust import fast
+from twinclust.fast import mergers, prepare_mixture
 from twinclust.models.chunked.lloyd import Lloyd, RefinableLloyd
 from twinclust.models.chunked.mixture import EM
 from twinclust.models.chunked.seeding import kmeans_plusplus
 
-__all__ = ["EM", "Lloyd", "RefinableLloyd", "kmeans_plusplus"]
-
-
-def __getattr__(name: str) -> Any:
-    """What works on centres, or on a sample, is the fast twin's own."""
-    return getattr(fast, name)
+__all__ = ["EM", "Lloyd", "RefinableLloyd", "kmeans_plusplus", "mergers", "prepare_mixture"]
