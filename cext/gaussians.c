@@ -28,22 +28,30 @@ INLINE void store_logs(const Gaussians *model, ptrdiff_t component, const vd *di
     }
 }
 
-INLINE void diagonal_logs(const Gaussians *model, ptrdiff_t first, int count, const double *tile,
+INLINE void diagonal_logs(const Gaussians *model, int is_white, ptrdiff_t first, int count, const double *tile,
                           double *table) {
     ptrdiff_t d = model->columns;
     const double *means = model->means + first * d, *whiteners = model->whiteners + first * d;
     vd totals[DEEP][WIDE] = {0};
     for (ptrdiff_t j = 0; j < d; j++)
         EACH(c, count) EACH(v, WIDE) {
-            vd step = (vd_load(tile + j * TILE_ROWS + v * DLANES) - means[c * d + j]) * whiteners[c * d + j];
+            vd step = vd_load(tile + j * TILE_ROWS + v * DLANES) - means[c * d + j];
+            if (!is_white) step *= whiteners[c * d + j];
             totals[c][v] += step * step;
         }
     EACH(c, count) store_logs(model, first + c, totals[c], table);
 }
 
-/* Add the squares of `count` steps, from the whitener's line `first` on. */
-INLINE void add_steps(const double *whitener, ptrdiff_t d, ptrdiff_t first, int count, const double *mean,
-                      const double *tile, double *deviations, vd *totals) {
+INLINE void all_diagonal_logs(const Gaussians *model, int is_white, const double *tile, double *table) {
+    ptrdiff_t c = 0;
+    for (; c + 2 <= model->count; c += 2) diagonal_logs(model, is_white, c, 2, tile, table);
+    if (c < model->count) diagonal_logs(model, is_white, c, 1, tile, table);
+}
+
+/* Take `count` steps, from the whitener's line `first` on. Add their squares to `totals` or, if that is NULL,
+ * put them in the tile in place of the values. */
+INLINE void take_steps(const double *whitener, ptrdiff_t d, ptrdiff_t first, int count, const double *mean,
+                       double *tile, double *deviations, vd *totals) {
     const double *lines = whitener + first * d;
     vd steps[DEEP][WIDE] = {0};
     for (ptrdiff_t j = 0; j < first; j++)
@@ -54,32 +62,37 @@ INLINE void add_steps(const double *whitener, ptrdiff_t d, ptrdiff_t first, int 
         vd deviation = vd_load(tile + place) - mean[first + j];
         vd_store(deviations + place, deviation);
         EACH(i, count) if (i >= j) steps[i][v] += deviation * lines[i * d + first + j];
-        totals[v] += steps[j][v] * steps[j][v];
+        if (totals) totals[v] += steps[j][v] * steps[j][v];
+        else vd_store(tile + place, steps[j][v]);
     }
 }
 
-INLINE void matrix_logs(const Gaussians *model, ptrdiff_t component, const double *tile, double *deviations,
-                        double *table) {
-    ptrdiff_t d = model->columns, first = 0;
-    const double *whitener = model->whiteners + component * d * d, *mean = model->means + component * d;
-    vd totals[WIDE] = {0};
-    for (; first + DEEP <= d; first += DEEP) add_steps(whitener, d, first, DEEP, mean, tile, deviations, totals);
+INLINE void whiten(const double *whitener, ptrdiff_t d, const double *mean, double *tile, vd *totals) {
+    double *deviations = tile + round_up(d, DLANES) * TILE_ROWS;
+    ptrdiff_t first = 0;
+    for (; first + DEEP <= d; first += DEEP) take_steps(whitener, d, first, DEEP, mean, tile, deviations, totals);
     EACH(rest, DEEP) if (rest && d - first == rest)
-        add_steps(whitener, d, first, rest, mean, tile, deviations, totals);
-    store_logs(model, component, totals, table);
+        take_steps(whitener, d, first, rest, mean, tile, deviations, totals);
 }
 
 static void log_joints(const Gaussians *model, const Rows *all, ptrdiff_t start, ptrdiff_t count,
                        double *table, double *tile) {
     Rows rows = *all;
-    double *deviations = tile + round_up(rows.columns, DLANES) * TILE_ROWS;
+    ptrdiff_t d = rows.columns;
     for (ptrdiff_t done = 0; done < count; done += TILE_ROWS) {
         FOR_EITHER_TYPE(rows, fill_tile(rows, start + done, start + count - 1, tile))
-        ptrdiff_t c = 0;
-        if (model->has_matrices)
-            for (; c < model->count; c++) matrix_logs(model, c, tile, deviations, table + done);
-        for (; c + 2 <= model->count; c += 2) diagonal_logs(model, c, 2, tile, table + done);
-        if (c < model->count) diagonal_logs(model, c, 1, tile, table + done);
+        if (model->origin) {
+            whiten(model->whiteners, d, model->origin, tile, NULL);
+            all_diagonal_logs(model, 1, tile, table + done);
+        } else if (model->has_matrices) {
+            for (ptrdiff_t c = 0; c < model->count; c++) {
+                vd totals[WIDE] = {0};
+                whiten(model->whiteners + c * d * d, d, model->means + c * d, tile, totals);
+                store_logs(model, c, totals, table + done);
+            }
+        } else {
+            all_diagonal_logs(model, 0, tile, table + done);
+        }
     }
 }
 
@@ -146,13 +159,15 @@ typedef struct {
     double weight;
 } Members;
 
+/* `chunks` vectors of columns, the last of them `width` wide. */
 INLINE void diagonal_chunks(Rows rows, Members members, ptrdiff_t column, int chunks, int width, double *out) {
-    vd pivot[WIDE], sums[WIDE] = {0}, products[WIDE] = {0};
-    EACH(v, chunks) pivot[v] = load_chunk(rows, members.pivot, column + v * DLANES, width);
+#define WIDTH(v) ((v) == chunks - 1 ? width : DLANES)
+    vd pivot[BAND], sums[BAND] = {0}, products[BAND] = {0};
+    EACH(v, chunks) pivot[v] = load_chunk(rows, members.pivot, column + v * DLANES, WIDTH(v));
     for (int m = 0; m < members.count; m++) {
         ptrdiff_t row = members.list[m];
         EACH(v, chunks) {
-            vd deviation = load_chunk(rows, row, column + v * DLANES, width) - pivot[v];
+            vd deviation = load_chunk(rows, row, column + v * DLANES, WIDTH(v)) - pivot[v];
             vd weighted = deviation * members.shares[row];
             sums[v] += weighted;
             products[v] += weighted * deviation;
@@ -160,16 +175,20 @@ INLINE void diagonal_chunks(Rows rows, Members members, ptrdiff_t column, int ch
     }
     EACH(v, chunks) {
         vd shift = sums[v] / members.weight;
-        vd_store_first(out + column + v * DLANES, width, pivot[v] + shift);
-        vd_store_first(out + rows.columns + column + v * DLANES, width, products[v] - sums[v] * shift);
+        vd_store_first(out + column + v * DLANES, WIDTH(v), pivot[v] + shift);
+        vd_store_first(out + rows.columns + column + v * DLANES, WIDTH(v), products[v] - sums[v] * shift);
     }
 }
 
 INLINE void diagonal_moments(Rows rows, Members members, double *out) {
     ptrdiff_t d = rows.columns, column = 0;
-    for (; column + TILE_ROWS <= d; column += TILE_ROWS) diagonal_chunks(rows, members, column, WIDE, DLANES, out);
-    for (; column + DLANES <= d; column += DLANES) diagonal_chunks(rows, members, column, 1, DLANES, out);
-    if (column < d) diagonal_chunks(rows, members, column, 1, (int)(d - column) & (DLANES - 1), out);
+    for (; column + BAND * DLANES <= d; column += BAND * DLANES)
+        diagonal_chunks(rows, members, column, BAND, DLANES, out);
+    int whole = (int)(d - column) / DLANES, width = (int)(d - column) & (DLANES - 1);
+    EACH(chunks, BAND) if (chunks == whole) {
+        if (width) diagonal_chunks(rows, members, column, chunks + 1, width, out);
+        else if (chunks) diagonal_chunks(rows, members, column, chunks, DLANES, out);
+    }
 }
 
 typedef struct {
@@ -222,10 +241,13 @@ static void moments(const Rows *all, ptrdiff_t start, ptrdiff_t count, const dou
     ptrdiff_t d = rows.columns, stride = round_up(d, 8) | 8;
     int32_t list[EM_BLOCK + MOST_LANES];
     Members members = {list, shares, list_between(shares, count, 0, INFINITY, list), 0, 0};
-    double heaviest = 0;
+    int64_t heaviest = 0; /* positive doubles order as their bits do, and integers compare without a branch */
     for (int m = 0; m < members.count; m++) {
+        int64_t bits;
+        memcpy(&bits, shares + list[m], sizeof bits);
         members.weight += shares[list[m]];
-        if (shares[list[m]] > heaviest) heaviest = shares[list[m]], members.pivot = list[m];
+        members.pivot ^= (members.pivot ^ list[m]) & -(bits > heaviest);
+        heaviest = MAX(heaviest, bits);
     }
     out[0] = members.weight;
     if (!members.count) {
@@ -241,8 +263,26 @@ static void moments(const Rows *all, ptrdiff_t start, ptrdiff_t count, const dou
     }
 }
 
-static void add_multiple(double *restrict sums, const double *restrict values, double factor, ptrdiff_t count) {
-    for (ptrdiff_t i = 0; i < count; i++) sums[i] += factor * values[i];
+/* ---- Cholesky's method. ---- */
+
+INLINE void combine_chunks(Rows lines, const double *factors, ptrdiff_t first, ptrdiff_t column, int chunks,
+                           int width, double *out) {
+    vd sums[WIDE] = {0};
+    for (ptrdiff_t j = first; j < lines.count; j++)
+        EACH(v, chunks) sums[v] += load_chunk(lines, j, column + v * DLANES, width) * factors[j * lines.columns];
+    EACH(v, chunks) vd_store_first(out + column + v * DLANES, width, sums[v]);
 }
 
-DEFINE_KERNELS(gaussians) = {log_joints, posteriors, likeliest, moments, add_multiple};
+static void combine(const double *values, const double *factors, ptrdiff_t stride, ptrdiff_t count,
+                    ptrdiff_t width, int is_lower, double *out) {
+    Rows lines = {values, count, stride, 0};
+    for (ptrdiff_t column = 0; column < width;) {
+        ptrdiff_t first = is_lower ? column : 0, left = width - column;
+        if (left >= TILE_ROWS) combine_chunks(lines, factors, first, column, WIDE, DLANES, out);
+        else if (left >= DLANES) combine_chunks(lines, factors, first, column, 1, DLANES, out);
+        else combine_chunks(lines, factors, first, column, 1, (int)left & (DLANES - 1), out);
+        column += left >= TILE_ROWS ? TILE_ROWS : DLANES;
+    }
+}
+
+DEFINE_KERNELS(gaussians) = {log_joints, posteriors, likeliest, moments, combine};

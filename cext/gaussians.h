@@ -10,6 +10,7 @@ typedef struct {
     ptrdiff_t count, columns;
     int has_matrices; /* whiteners are columns × columns, and only their lower triangles are read */
     const double *peaks, *means, *whiteners;
+    const double *origin; /* unless NULL, one matrix serves all, and `means` are whitened from here */
     double farthest;
 } Gaussians;
 
@@ -35,8 +36,10 @@ typedef struct {
     void (*moments)(const Rows *, ptrdiff_t start, ptrdiff_t count, const double *shares, int has_matrices,
                     double *out, double *scratch);
 
-    /* sums += factor × values */
-    void (*add_multiple)(double *sums, const double *values, double factor, ptrdiff_t count);
+    /* out = Σ factors[j·stride] × the `width` values at lines + j·stride, for j below `count` and in order.
+     * With `is_lower`, line j is zero past its place j. */
+    void (*combine)(const double *lines, const double *factors, ptrdiff_t stride, ptrdiff_t count,
+                    ptrdiff_t width, int is_lower, double *out);
 } gaussians_kernels;
 
 DECLARE_KERNELS(gaussians)

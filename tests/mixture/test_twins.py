@@ -44,8 +44,8 @@ def test_several_blocks(covariance_type, n):
     assert not isinstance(assert_same_bits(call, ROUTES), str)
 
 
-@pytest.mark.parametrize("covariance_type", ["full", "diag"])
-@pytest.mark.parametrize("d", [*range(1, 20), 24, 31, 32, 33, 47, 70])
+@pytest.mark.parametrize("covariance_type", ["full", "tied", "diag"])
+@pytest.mark.parametrize("d", [*range(1, 20), 24, 31, 32, 33, 40, 47, 48, 50, 56, 63, 64, 70])
 def test_every_width_of_the_kernels(covariance_type, d):
     points = groups(np.random.default_rng(d), 300, d).astype("f4" if d % 3 else "f8")
     call = fit_and_predict(points, points[:3], None, covariance_type, reg_covar=0.5)
@@ -150,3 +150,15 @@ def test_shares_on_either_side_of_each_limit():
     assert 0 < summary[1][0] < 2e-15
     assert shares[21][0] > 0 == shares[-2][0]
     assert labels[-1] == 0, "a tie goes to the lowest component"
+
+
+def test_a_far_component_costs_tied_ones_no_digits(twin):
+    mixture = twin.prepare_mixture([0.8, 0.1, 0.1], [[1e30], [0], [3]], [[[1]]] * 3)
+    assert list(twin.likeliest_components([[1], [2], [1e30]], mixture)) == [1, 2, 0]
+
+
+@pytest.mark.parametrize("d", [5, 37])
+def test_a_whitener_undoes_its_covariance(d):
+    covariance = np.cov(groups(np.random.default_rng(d), 90, d).T)
+    whitener = assert_same_bits(lambda twin: twin.prepare_mixture([1], [[0] * d], [covariance]), ROUTES)[3][0]
+    np.testing.assert_allclose(whitener @ covariance @ np.transpose(whitener), np.eye(d), atol=1e-12)

@@ -14,6 +14,7 @@ cdef class Density:
     cdef bint too_far
 
     cdef int adopt(self, weights, means, whiteners) except -1
+    cdef int whiten_means(self) except -1
     cdef double* log_joints(self, Py_ssize_t start, Py_ssize_t count, int worker) noexcept nogil
     cdef void notice(self, const double* logs, Py_ssize_t count) noexcept nogil
     cdef int check(self) except -1

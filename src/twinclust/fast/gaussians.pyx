@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, exp, isfinite, log, sqrt
+from libc.math cimport INFINITY, exp, fabs, isfinite, log, sqrt
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from twinclust.fast.distance cimport prepare
 from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
@@ -84,16 +84,26 @@ cdef void posteriors(double* table, Py_ssize_t k, Py_ssize_t count, double negli
 
 
 cdef void log_joints(const Gaussians* model, const Rows* rows, Py_ssize_t start, Py_ssize_t count,
-                     double* table, double* deviation) noexcept nogil:
+                     double* table, double* scratch) noexcept nogil:
     """log(weight × Gaussian density), for each point and each component."""
     cdef Py_ssize_t row, component, j, d = model.columns
-    cdef double distance
+    cdef double square, step
+    cdef double* steps = scratch + d
     for row in range(count):
+        for j in range(d):
+            scratch[j] = value_at(rows, start + row, j)
+        if model.origin:
+            whitened(model, 0, scratch, model.origin, steps)
         for component in range(model.count):
+            if not model.origin:
+                whitened(model, component, scratch, model.means + component * d, steps)
+            square = 0
             for j in range(d):
-                deviation[j] = value_at(rows, start + row, j) - model.means[component * d + j]
-            distance = mahalanobis(model, component, deviation)
-            table[component * EM_STRIDE + row] = model.peaks[component] - distance / 2
+                step = steps[j] - model.means[component * d + j] if model.origin else steps[j]
+                square += step * step
+            table[component * EM_STRIDE + row] = (
+                model.peaks[component] - square / 2 if square < FARTHEST else -INFINITY
+            )
 
 
 cdef double log_peak(const Gaussians* model, Py_ssize_t component, double weight) except? -1:
@@ -108,36 +118,44 @@ cdef double log_peak(const Gaussians* model, Py_ssize_t component, double weight
     return total
 
 
-cdef double mahalanobis(const Gaussians* model, Py_ssize_t component, const double* deviation) noexcept nogil:
-    """The squared length of whitener × deviation: a squared distance in standard deviations."""
+cdef void whitened(const Gaussians* model, Py_ssize_t component, const double* point, const double* mean,
+                   double* steps) noexcept nogil:
+    """whitener × (point − mean)."""
     cdef Py_ssize_t i, j, d = model.columns
-    cdef double step, total = 0
+    cdef double step
     for i in range(d):
         if model.has_matrices:
             step = 0
             for j in range(i + 1):
-                step += model.whiteners[(component * d + i) * d + j] * deviation[j]
+                step += model.whiteners[(component * d + i) * d + j] * (point[j] - mean[j])
         else:
-            step = model.whiteners[component * d + i] * deviation[i]
-        total += step * step
-    return total if total < FARTHEST else INFINITY
+            step = model.whiteners[component * d + i] * (point[i] - mean[i])
+        steps[i] = step
+
+
+cdef bint is_tied(const Gaussians* model) noexcept:
+    cdef Py_ssize_t i, size = model.columns * model.columns
+    if not model.has_matrices:
+        return False
+    for i in range(size, model.count * size):
+        if model.whiteners[i] != model.whiteners[i - size]:
+            return False
+    return True
 
 
 cdef bint whiten(const double* covariance, Py_ssize_t d, double* inverse, double* upper,
                  const gaussians_kernels* kernels) noexcept nogil:
     """The inverse of the Cholesky factor, if there is one. `upper` is scratch for the factor, transposed.
 
-    The reference works out one dot product after another. Here a whole line of them grows a term at a time.
+    The reference works out one dot product after another. Here each lane adds up one of a line of them.
     """
     cdef Py_ssize_t i, j
     cdef double root
     cdef double* sums
     for i in range(d):
         sums = upper + i * d
-        memset(sums, 0, d * sizeof(double))
-        for j in range(i):
-            kernels.add_multiple(sums + i, upper + j * d + i, upper[j * d + i], d - i)
-            kernels.add_multiple(inverse + i * d, inverse + j * d, upper[j * d + i], j + 1)
+        kernels.combine(upper + i, upper + i, d, i, d - i, False, sums + i)
+        kernels.combine(inverse, upper + i, d, i, i, True, inverse + i * d)
         if not covariance[i * d + i] - sums[i] > 0:
             return False
         sums[i] = root = sqrt(covariance[i * d + i] - sums[i])
@@ -181,7 +199,7 @@ cdef whiteners_of(covariances):
         <double*>address(covariances), <double*>address(inverses), d, gaussians_for(crew.target),
         crew.take_each(d * d * sizeof(double)), False,
     )
-    crew.run(whiten_shard, &job, k, d * d * (4 + 0.03 * d), 1)
+    crew.run(whiten_shard, &job, k, d * d * (2 + 0.02 * d), 1)
     if job.failed:
         raise ValueError(rules.SINGULAR)
     return inverses
@@ -235,6 +253,21 @@ cdef class Density:
         self.model.means, self.model.whiteners = <double*>address(means), <double*>address(whiteners)
         for component in range(self.model.count):
             peaks[component] = log_peak(&self.model, component, (<double*>address(weights))[component])
+        if is_tied(&self.model):
+            self.whiten_means()
+        return 0
+
+    cdef int whiten_means(self) except -1:
+        cdef Py_ssize_t component, j, k = self.model.count, d = self.model.columns
+        cdef double* origin = <double*>self.crew.take((k + 1) * d * sizeof(double))
+        cdef double* steps = origin + d
+        for component in range(k):
+            for j in range(d):
+                if not component or fabs(self.model.means[component * d + j]) < fabs(origin[j]):
+                    origin[j] = self.model.means[component * d + j]
+        for component in range(k):
+            whitened(&self.model, 0, self.model.means + component * d, origin, steps + component * d)
+        self.model.origin, self.model.means = origin, steps
         return 0
 
     cdef double* log_joints(self, Py_ssize_t start, Py_ssize_t count, int worker) noexcept nogil:

@@ -130,11 +130,11 @@ cdef class EM:
         else:
             covariances = self.covariances(scatters, weights)
         self.centres = np.where(weights[:, None], means, self.centres)
-        repeats = self.k // len(covariances)
+        repeats = self.k // len(covariances)  # a tied matrix is factored once
         weights, means, repeated = as_components(
-            weights / total, self.centres.copy(), covariances.repeat(repeats, 0), "covariances"
+            weights / total, self.centres.copy(), repeat(covariances, repeats), "covariances"
         )
-        self.mixture = Mixture(weights, means, repeated, whiteners_of(covariances).repeat(repeats, 0))
+        self.mixture = Mixture(weights, means, repeated, repeat(whiteners_of(covariances), repeats))
 
     cdef covariances(self, const double[:, :] scatters, const double[:] weights):
         """Scatter ÷ weight, with each variance raised in proportion and by its floor, whatever its units."""
@@ -172,6 +172,10 @@ cdef class EM:
     cdef unpack(self, array):
         lines = array[1:].reshape(self.k, -1)
         return Summary(array.item(0), lines[:, 0], lines[:, 1 : 1 + self.d], lines[:, 1 + self.d :])
+
+
+cdef repeat(array, times):
+    return array if times == 1 else array.repeat(times, 0)
 
 
 cdef pooled(const double[:, :] scatters):

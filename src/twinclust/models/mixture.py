@@ -209,7 +209,9 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
             if not abs(given["weights"].sum() - 1) <= WEIGHTS_TOLERANCE:
                 raise ValueError("weights_init must add up to 1")
         if self.precisions_init is not None:
-            given["covariances"] = from_precisions(self.precisions_init, self.covariance_type, *centres.shape)
+            given["covariances"] = from_precisions(
+                problem.twin, self.precisions_init, self.covariance_type, *centres.shape
+            )
         if len(given) < 3:
             fit.maximise(fit.expect(problem.points, problem.weights))
         if given:

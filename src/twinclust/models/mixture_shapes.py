@@ -1,5 +1,7 @@
 """Between scikit-learn's four shapes of covariance and the twins', who keep one for each component."""
 
+from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -28,17 +30,18 @@ def transposed(values: np.ndarray) -> np.ndarray:
     return values.swapaxes(1, 2) if values.ndim == 3 else values
 
 
-def from_precisions(precisions: Any, covariance_type: str, k: int, d: int) -> np.ndarray:
+def from_precisions(twin: ModuleType, precisions: Any, covariance_type: str, k: int, d: int) -> np.ndarray:
     """Each component's covariance, from `precisions_init`."""
     precisions = each_component(precisions, covariance_type, k, d, "precisions_init")
     diagonals = precisions if precisions.ndim == 2 else precisions.diagonal(axis1=1, axis2=2)
     if np.isfinite(precisions).all() and diagonals.min() > 0:
         if precisions.ndim == 2:
             return 1 / precisions
-        # With ones on its diagonal, a matrix is judged and inverted alike in any units.
+        # With ones on its diagonal, a matrix's symmetry is judged alike in any units.
         scales = np.sqrt(diagonals[:, :, None]) * np.sqrt(diagonals[:, None, :])
         scaled = precisions / scales
-        if np.allclose(scaled, transposed(scaled)) and np.linalg.eigvalsh(scaled).min() > 0:
-            inverses = np.linalg.inv(scaled) / scales
-            return (inverses + transposed(inverses)) / 2
+        if np.allclose(scaled, transposed(scaled)):
+            with suppress(ValueError):  # not positive definite
+                roots = np.asarray(twin.prepare_mixture(np.ones(k), np.zeros((k, d)), scaled).whiteners)
+                return transposed(roots) @ roots / scales
     raise ValueError("precisions_init must be finite, symmetric and positive definite")

@@ -6,7 +6,7 @@ from typing import Any
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.mixture import FARTHEST, LOG_TWO_PI, SINGULAR, TOO_FAR, Mixture, as_components
-from twinclust.reference.distance import prepare
+from twinclust.reference.distance import prepare, squared_distance
 
 
 def prepare_mixture(weights: Any, means: Any, covariances: Any) -> Mixture:
@@ -53,8 +53,11 @@ def log_joints(points: Any, mixture: Mixture) -> Rows:
     points = prepare(points)
     weights, means, whiteners = as_components(mixture.weights, mixture.means, mixture.whiteners, "whiteners")
     inputs.check_columns("means", len(means[0]), len(points[0]))
-    components = list(zip(map(log_peak, weights, whiteners), means, whiteners, strict=True))
-    logs = [[peak - mahalanobis(point, mean, w) / 2 for peak, mean, w in components] for point in points]
+    peaks = list(map(log_peak, weights, whiteners))
+    logs = [
+        [peak - square / 2 if square < FARTHEST else -inf for peak, square in zip(peaks, row, strict=True)]
+        for row in mahalanobis(points, means, whiteners)
+    ]
     if any(max(row) == -inf for row in logs):
         raise ValueError(TOO_FAR)
     return logs
@@ -71,14 +74,23 @@ def log_peak(weight: float, whitener: Any) -> float:
     return total
 
 
-def mahalanobis(point: Row, mean: Row, whitener: Any) -> float:
-    """The squared length of whitener × (point − mean): a squared distance in standard deviations."""
+def mahalanobis(points: Rows, means: Rows, whiteners: Any) -> Rows:
+    """The squared distance from each point to each mean, in that component's standard deviations."""
+    if isinstance(whiteners[0][0], list) and all(w == whiteners[0] for w in whiteners):
+        # A tied matrix whitens each row once. From this origin, no mean is over twice as far as from 0.
+        origin = [min(column, key=abs) for column in zip(*means, strict=True)]
+        points, means = ([whitened(row, origin, whiteners[0]) for row in rows] for rows in (points, means))
+        return [[squared_distance(point, mean) for mean in means] for point in points]
+    each = ([whitened(point, *pair) for pair in zip(means, whiteners, strict=True)] for point in points)
+    return [[dot(steps, steps) for steps in row] for row in each]
+
+
+def whitened(point: Row, mean: Row, whitener: Any) -> Row:
+    """whitener × (point − mean)."""
     deviation = [x - m for x, m in zip(point, mean, strict=True)]
-    total = 0.0
-    for i, line in enumerate(whitener):
-        step = dot(line[: i + 1], deviation) if isinstance(line, list) else line * deviation[i]
-        total += step * step
-    return total if total < FARTHEST else inf
+    if isinstance(whitener[0], list):
+        return [dot(line[: i + 1], deviation) for i, line in enumerate(whitener)]
+    return [scale * value for scale, value in zip(whitener, deviation, strict=True)]
 
 
 def whitener(covariance: Any) -> Any:

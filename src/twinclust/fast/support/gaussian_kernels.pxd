@@ -15,6 +15,7 @@ cdef extern from "gaussians.h" nogil:
         const double* peaks
         const double* means
         const double* whiteners
+        const double* origin
         double farthest
 
     ctypedef struct gaussians_kernels:
@@ -26,7 +27,8 @@ cdef extern from "gaussians.h" nogil:
                        int32_t* labels) noexcept nogil
         void moments(const Rows*, Py_ssize_t start, Py_ssize_t count, const double* shares, int has_matrices,
                      double* out, double* scratch) noexcept nogil
-        void add_multiple(double* sums, const double* values, double factor, Py_ssize_t count) noexcept nogil
+        void combine(const double* lines, const double* factors, Py_ssize_t stride, Py_ssize_t count,
+                     Py_ssize_t width, int is_lower, double* out) noexcept nogil
 
     const gaussians_kernels* gaussians_for(int target)
     Py_ssize_t gaussians_scratch(Py_ssize_t columns, int has_matrices)
