@@ -28,8 +28,8 @@ INLINE void store_logs(const Gaussians *model, ptrdiff_t component, const vd *di
     }
 }
 
-INLINE void diagonal_logs(const Gaussians *model, int is_white, ptrdiff_t first, int count, const double *tile,
-                          double *table) {
+INLINE void diagonal_logs(const Gaussians *model, int is_white, ptrdiff_t first, int count,
+                          const double *tile, double *table) {
     ptrdiff_t d = model->columns;
     const double *means = model->means + first * d, *whiteners = model->whiteners + first * d;
     vd totals[DEEP][WIDE] = {0};
@@ -70,7 +70,8 @@ INLINE void take_steps(const double *whitener, ptrdiff_t d, ptrdiff_t first, int
 INLINE void whiten(const double *whitener, ptrdiff_t d, const double *mean, double *tile, vd *totals) {
     double *deviations = tile + round_up(d, DLANES) * TILE_ROWS;
     ptrdiff_t first = 0;
-    for (; first + DEEP <= d; first += DEEP) take_steps(whitener, d, first, DEEP, mean, tile, deviations, totals);
+    for (; first + DEEP <= d; first += DEEP)
+        take_steps(whitener, d, first, DEEP, mean, tile, deviations, totals);
     EACH(rest, DEEP) if (rest && d - first == rest)
         take_steps(whitener, d, first, rest, mean, tile, deviations, totals);
 }
@@ -160,14 +161,17 @@ typedef struct {
 } Members;
 
 /* `chunks` vectors of columns, the last of them `width` wide. */
-INLINE void diagonal_chunks(Rows rows, Members members, ptrdiff_t column, int chunks, int width, double *out) {
+INLINE void diagonal_chunks(Rows rows, Members members, ptrdiff_t column, int chunks, int width,
+                            double *out) {
 #define WIDTH(v) ((v) == chunks - 1 ? width : DLANES)
     vd pivot[BAND], sums[BAND] = {0}, products[BAND] = {0};
     EACH(v, chunks) pivot[v] = load_chunk(rows, members.pivot, column + v * DLANES, WIDTH(v));
     for (int m = 0; m < members.count; m++) {
         ptrdiff_t row = members.list[m];
+        Rows line = rows; /* one address for the row's chunks, or each would take a register */
+        line.data = row_start(rows, row) + column * (rows.is_float32 ? 4 : 8);
         EACH(v, chunks) {
-            vd deviation = load_chunk(rows, row, column + v * DLANES, WIDTH(v)) - pivot[v];
+            vd deviation = load_chunk(line, 0, v * DLANES, WIDTH(v)) - pivot[v];
             vd weighted = deviation * members.shares[row];
             sums[v] += weighted;
             products[v] += weighted * deviation;
@@ -202,7 +206,8 @@ INLINE void scatter_patch(Workings work, int count, ptrdiff_t d, ptrdiff_t first
     vd products[BAND][2] = {0};
     for (ptrdiff_t at = 0; at < count * work.stride; at += work.stride)
         EACH(i, lines) EACH(v, chunks)
-            products[i][v] += vd_load(work.deviations + at + column + v * DLANES) * work.weighted[at + first + i];
+            products[i][v] +=
+                vd_load(work.deviations + at + column + v * DLANES) * work.weighted[at + first + i];
     EACH(i, lines) EACH(v, chunks) {
         ptrdiff_t line = first + i, from = column + v * DLANES;
         if (line >= d || from > line) continue;
@@ -255,7 +260,8 @@ static void moments(const Rows *all, ptrdiff_t start, ptrdiff_t count, const dou
     } else if (!has_matrices) {
         FOR_EITHER_TYPE(rows, diagonal_moments(rows, members, out + 1))
     } else {
-        Workings work = {scratch, scratch + stride, scratch + 2 * stride, scratch + (2 + EM_BLOCK) * stride, stride};
+        double *deviations = scratch + 2 * stride;
+        Workings work = {scratch, scratch + stride, deviations, deviations + EM_BLOCK * stride, stride};
         FOR_EITHER_TYPE(rows, deviate(rows, members, work, out + 1))
         for (ptrdiff_t first = 0; first < d; first += BAND)
             if (d - first > BAND / 2) scatter_band(work, members.count, d, first, BAND, out + 1 + d);
@@ -269,7 +275,8 @@ INLINE void combine_chunks(Rows lines, const double *factors, ptrdiff_t first, p
                            int width, double *out) {
     vd sums[WIDE] = {0};
     for (ptrdiff_t j = first; j < lines.count; j++)
-        EACH(v, chunks) sums[v] += load_chunk(lines, j, column + v * DLANES, width) * factors[j * lines.columns];
+        EACH(v, chunks)
+            sums[v] += load_chunk(lines, j, column + v * DLANES, width) * factors[j * lines.columns];
     EACH(v, chunks) vd_store_first(out + column + v * DLANES, width, sums[v]);
 }
 

@@ -36,7 +36,7 @@ typedef struct {
     void (*moments)(const Rows *, ptrdiff_t start, ptrdiff_t count, const double *shares, int has_matrices,
                     double *out, double *scratch);
 
-    /* out = Σ factors[j·stride] × the `width` values at lines + j·stride, for j below `count` and in order.
+    /* out = Σ factors[j·stride] × the `width` values at lines + j·stride, in order for j below `count`.
      * With `is_lower`, line j is zero past its place j. */
     void (*combine)(const double *lines, const double *factors, ptrdiff_t stride, ptrdiff_t count,
                     ptrdiff_t width, int is_lower, double *out);

@@ -1,5 +1,6 @@
 """Gaussian mixtures against published figures, scikit-learn, and inputs that break other libraries."""
 
+import signal
 import tracemalloc
 import warnings
 from fractions import Fraction
@@ -12,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
 from tests.awkward import groups
-from twinclust import GaussianMixture
+from twinclust import GaussianMixture, fast
 from twinclust.contract.mixture import COVARIANCE_TYPES
 
 each_type = pytest.mark.parametrize("covariance_type", COVARIANCE_TYPES)
@@ -160,3 +161,17 @@ def test_a_fit_copies_neither_float32_rows_nor_their_shares():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 3
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+@pytest.mark.parametrize("simd", [True, False])
+def test_ctrl_c_stops_a_fit_and_the_next_one_works(simd):
+    X = groups(np.random.default_rng(0), 20_000, 8)
+    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with fast.settings(simd=simd), pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.05)
+            fast.em(X, X[:8], max_iter=10**9, tol=0)
+    finally:
+        signal.signal(signal.SIGALRM, handler)
+    assert fast.em(X, X[:8], max_iter=1).iterations == 1

@@ -13,7 +13,7 @@ from twinclust.fast.support.crew cimport address, share
 from twinclust.fast.support.gaussian_kernels cimport EM_BLOCK
 
 cdef Py_ssize_t LEAVES_PER_THREAD = 32  # at a time: enough that the last one leaves little idle time
-cdef Py_ssize_t LEAF_MEMORY = 1 << 25  # bytes for the summaries of those leaves
+cdef Py_ssize_t LEAF_MEMORY = 1 << 21  # bytes for their summaries: fresh pages cost more than idle time
 cdef double LONGEST_LEAF = 2e6  # nanoseconds, so that Ctrl-C is heard
 
 
@@ -29,7 +29,7 @@ cdef class BlockTree(Density):
     cdef over_blocks(self, Py_ssize_t size):
         """The summary of all the rows, as an array of `size` numbers."""
         cdef Py_ssize_t length = size * sizeof(double), threads = self.crew.threads, n = self.points.n
-        cdef Py_ssize_t wave = threads * max(1, min(LEAVES_PER_THREAD, LEAF_MEMORY // (length * threads)))
+        cdef Py_ssize_t wave = threads * max(2, min(LEAVES_PER_THREAD, LEAF_MEMORY // (length * threads)))
         cdef Py_ssize_t leaf, depth = 1
         self.size, self.span, self.first_leaf = size, EM_BLOCK, 0
         while self.span * wave < n and self.span * self.nanoseconds < LONGEST_LEAF:
