@@ -1,10 +1,7 @@
-/* Depth first, nearest box first. A box is skipped unless its gap and its lowest row, taken together as if
- * they were one neighbour, would beat the worst so far: no row inside is nearer, and none is lower. */
-#include "nearby.h"
-
-#include "boxes.h"
+/* Depth first, nearest box first, skipping the boxes beyond the finalists' limit. Among copies, a box that
+ * only ties with the worst so far is skipped too, unless it holds a lower row. */
 #include "fetching.h"
-#include "radius.h"
+#include "finalists.h"
 
 enum { AHEAD = 4 }; /* queries are fetched this early, since their order jumps about the table */
 
@@ -32,28 +29,21 @@ INLINE ptrdiff_t take_sibling(Siblings *siblings, double gap) {
     return siblings->first + lane;
 }
 
-INLINE void offer_leaf(const Nearby *job, ptrdiff_t columns, ptrdiff_t start, const double *point,
-                       int32_t skipped, double limit, Neighbour *best) {
+INLINE void offer_leaf(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, const double *point,
+                       ptrdiff_t skipped, Finalists *f) {
     vd squares[LEAF_VECTORS];
-    double values[LEAF];
-    leaf_squares(job->tree, columns, start, point, 1, squares);
-    uint32_t near = bits_below(squares, LEAF_VECTORS, limit);
-    if (!near) return;
-    memcpy(values, squares, sizeof values);
-    FOR_EACH_BIT(i, near) {
-        int32_t row = job->tree->rows[start + i];
-        if (row == skipped) continue;
-        best_offer(best, job->answers.k, (Neighbour){distance_of(values[i], job->is_cosine), row});
-    }
+    leaf_squares(tree, columns, start, point, 1, squares);
+    uint32_t near = bits_below(squares, LEAF_VECTORS, f->limit);
+    near &= ~((uint32_t)((size_t)(skipped - start) < LEAF) << (skipped & (LEAF - 1)));
+    if (near) admit(f, squares, tree->rows + start, near);
 }
 
-INLINE int64_t search_one(const Nearby *job, ptrdiff_t columns, const double *point, int32_t skipped,
-                          Neighbour *best) {
+INLINE int64_t search_one(const Nearby *job, ptrdiff_t columns, const double *point, ptrdiff_t skipped,
+                          Finalists *f) {
     const KdTree *tree = job->tree;
     Siblings path[MOST_FANS], *here = path;
     int height = top_fan_height(tree);
     int64_t leaves = 0;
-    double limit = INFINITY;
     here->first = tree->first_leaf >> height;
     fan_gaps(tree, columns, here->first, point, point, 1, here->gaps);
     UNROLLED for (int i = 0; i < FAN_VECTORS; i++) /* the top fan may have fewer than FAN nodes */
@@ -61,20 +51,20 @@ INLINE int64_t search_one(const Nearby *job, ptrdiff_t columns, const double *po
                                    here->gaps[i], vd_set(INFINITY));
     for (;;) {
         vd least = least_of(here->gaps, FAN_VECTORS);
-        if (!vd_less(least, vd_set(limit))) {
+        if (!vd_less(least, vd_set(f->limit))) {
             if (here == path) return leaves;
             here--, height += FAN_HEIGHT;
             continue;
         }
         double gap = vd_least(least);
         ptrdiff_t node = take_sibling(here, gap);
-        if (distance_of(gap, job->is_cosine) == best->distance && tree->lowest_row[node] > best->row) continue;
+        if (f->is_sorted && !is_nearer((Neighbour){distance_of(gap, f->is_cosine), tree->lowest_row[node]}, *f->best))
+            continue;
         if (height) {
             here++, height -= FAN_HEIGHT, here->first = node * FAN;
             fan_gaps(tree, columns, here->first, point, point, 1, here->gaps);
         } else {
-            offer_leaf(job, columns, (node - tree->first_leaf) * LEAF, point, skipped, limit, best);
-            limit = loose_limit(best->distance, job->is_cosine), leaves++;
+            offer_leaf(tree, columns, (node - tree->first_leaf) * LEAF, point, skipped, f), leaves++;
         }
     }
 }
@@ -83,8 +73,10 @@ static int64_t search(const Nearby *given, ptrdiff_t start, ptrdiff_t stop, void
     KdTree tree = *given->tree;
     Nearby job = *given; /* local copies, which no store can be thought to change */
     job.tree = &tree;
-    Neighbour *best = scratch;
-    double *point = (double *)(best + job.answers.k);
+    ptrdiff_t room = finalists_room(job.answers.k);
+    Finalists f = {.k = job.answers.k, .squares = scratch, .is_cosine = job.is_cosine};
+    f.rows = (int32_t *)(f.squares + room), f.best = (Neighbour *)(f.rows + room);
+    double *point = (double *)(f.best + room);
     int64_t leaves = 0;
     FOR_FEW_COLUMNS(tree.columns, for (ptrdiff_t place = start; place < stop; place++) {
         int32_t query = job.order ? job.order[place] : (int32_t)place;
@@ -96,9 +88,9 @@ static int64_t search(const Nearby *given, ptrdiff_t start, ptrdiff_t stop, void
         }
         for (ptrdiff_t column = 0; column < columns; column++)
             point[column] = value_at(&job.queries, query, column);
-        best_clear(best, job.answers.k);
-        leaves += search_one(&job, columns, point, job.skips_itself ? query : -1, best);
-        best_report(best, &job.answers, query);
+        finalists_clear(&f);
+        leaves += search_one(&job, columns, point, job.skips_itself ? place : -1, &f);
+        report(&f, &job.answers, query);
     })
     return leaves;
 }

@@ -7,13 +7,19 @@ typedef struct {
     const KdTree *tree;
     Rows queries;
     const int32_t *order; /* in which to take the queries, or NULL; near ones in turn find the cache warm */
-    int is_cosine, skips_itself;
+    int is_cosine;
+    int skips_itself; /* then the queries are the tree's rows, in its order */
     Answers answers;
 } Nearby;
 
+/* How many rows finalists.h may keep between leaves, and the places that it needs for them. */
+static inline ptrdiff_t most_finalists(ptrdiff_t k) { return k + k / 3 + 12; }
+static inline ptrdiff_t finalists_room(ptrdiff_t k) { return round_up(most_finalists(k) + 2 * LEAF, LEAF); }
+
 /* Bytes of scratch. */
 static inline ptrdiff_t nearby_scratch(const Nearby *job) {
-    return job->answers.k * sizeof(Neighbour) + job->tree->columns * sizeof(double);
+    ptrdiff_t each = sizeof(Neighbour) + sizeof(double) + sizeof(int32_t);
+    return finalists_room(job->answers.k) * each + job->tree->columns * sizeof(double);
 }
 
 typedef struct {

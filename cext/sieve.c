@@ -58,6 +58,23 @@ static void compare(const double *distances, ptrdiff_t stride, const double *rad
         }
 }
 
+INLINE unsigned nonzero(vi values) { return vf_less(vf_set(0), vf_abs(CONVERT(values, vf))); }
+
+static ptrdiff_t marked(const uint32_t *marks, ptrdiff_t count, uint32_t lanes, int32_t *places) {
+    ptrdiff_t found = 0;
+    for (int32_t first = 0; first < count; first += LANES) {
+        unsigned bits = nonzero(vi_load(marks + first) & (int32_t)lanes) & first_lanes(count - first);
+        found += vi_append(places + found, vi_count_from(first), bits);
+    }
+    return found;
+}
+
+static uint32_t other_sides(const int32_t *sides, int32_t side) {
+    uint32_t bits = 0;
+    UNROLLED for (int i = 0; i < SIEVE_ROWS; i += LANES) bits |= nonzero(vi_load(sides + i) ^ side) << i;
+    return bits;
+}
+
 static void measure(const Rows *table, const int32_t *members, const Rows *other_table,
                     const int32_t *partners, ptrdiff_t count, double *out) {
     Rows rows = *table, others = *other_table;
@@ -70,4 +87,4 @@ static void measure(const Rows *table, const int32_t *members, const Rows *other
     }
 }
 
-DEFINE_KERNELS(sieve) = {load, screen, compare, measure};
+DEFINE_KERNELS(sieve) = {load, screen, compare, marked, other_sides, measure};

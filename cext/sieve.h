@@ -17,6 +17,12 @@ typedef struct {
     void (*compare)(const double *distances, ptrdiff_t stride, const double *radii, ptrdiff_t count,
                     uint32_t *marks);
 
+    /* List the places, among `count`, whose marks have a bit in `lanes`. The list has MOST_LANES to spare. */
+    ptrdiff_t (*marked)(const uint32_t *marks, ptrdiff_t count, uint32_t lanes, int32_t *places);
+
+    /* A bit for each of SIEVE_ROWS sides that is not this one. */
+    uint32_t (*other_sides)(const int32_t *sides, int32_t side);
+
     /* out[i]: the reference's squared distance from row members[i] to row partners[i] of `others`.
      * The three lists have MOST_LANES spare places, which hold valid rows. */
     void (*measure)(const Rows *rows, const int32_t *members, const Rows *others, const int32_t *partners,

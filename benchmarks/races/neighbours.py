@@ -17,9 +17,9 @@ MOST_BRUTE_PAIRS = 2e9  # and beyond this their brute force is far behind their 
 
 
 def points_and_queries(dataset: Dataset, queries: int) -> Arrays:
-    """The table, shuffled and split, with five classes along its first column."""
+    """The table, shuffled and split, with five classes along the sum of its columns."""
     rows = np.random.default_rng(1).permutation(dataset.load())
-    classes = np.argsort(np.argsort(rows[:, 0])) * 5 // len(rows)
+    classes = np.argsort(np.argsort(rows.sum(axis=1))) * 5 // len(rows)
     parts = {"points": rows[queries:], "queries": rows[:queries]}
     return parts | {"classes": classes[queries:], "truth": classes[:queries]}
 

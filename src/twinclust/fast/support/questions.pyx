@@ -6,6 +6,7 @@ import numpy as np
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 
+from twinclust.fast.queries cimport Queries
 from twinclust.fast.support.crew cimport address
 from twinclust.fast.support.finder cimport Neighbour, Sheet, best_clear, best_offer, best_report
 from twinclust.fast.support.unions cimport find_root, separate, unite
@@ -19,9 +20,12 @@ cdef class Question:
         """How near a target must be to matter to this row; negative if no more can."""
         return self.eps
 
-    cdef uint32_t concerned(self, const int32_t* rows, uint32_t lanes, int32_t target) noexcept nogil:
-        """Of the rows that have a bit in `lanes`, those for which this target is worth measuring."""
-        return lanes
+    cdef int32_t row_side(self, int32_t row) noexcept nogil:
+        """A row need not meet a target on its own side. Unless more is known, that is just itself."""
+        return row
+
+    cdef int32_t target_side(self, int32_t target) noexcept nogil:
+        return target
 
     cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
         """Take note of a pair. It may turn out to be beyond the radius."""
@@ -37,16 +41,21 @@ cdef class WhichAreNearest(Question):
     cdef Py_ssize_t start, stop, k
     cdef object array
     cdef Neighbour* best
+    cdef bint are_points
 
-    def __init__(self, Sheet sheet, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t points):
+    def __init__(self, Sheet sheet, Py_ssize_t start, Py_ssize_t stop, Queries asking):
         self.sheet, self.start, self.stop, self.k = sheet, start, stop, sheet.answers.k
-        self.allowance = 16 + 2 * self.k * (1 + log(<double>points / self.k))
+        self.are_points = asking.are_points
+        self.allowance = 16 + 2 * self.k * (1 + log(<double>asking.n / self.k))
         self.array = np.empty((stop - start) * self.k * sizeof(Neighbour), "u1")
         self.best = <Neighbour*>address(self.array)
         best_clear(self.best, (stop - start) * self.k)
 
     cdef double radius(self, int32_t row) noexcept nogil:
         return self.best[(row - self.start) * self.k].distance or DONE  # a later row loses a tie at 0
+
+    cdef int32_t row_side(self, int32_t row) noexcept nogil:
+        return row if self.are_points else -1
 
     cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
         best_offer(self.best + (row - self.start) * self.k, self.k, Neighbour(distance, target))
@@ -76,13 +85,6 @@ cdef class WhichAreCores(Question):
     cdef double radius(self, int32_t row) noexcept nogil:
         return DONE if self.is_core[row] else self.eps
 
-    cdef uint32_t concerned(self, const int32_t* rows, uint32_t lanes, int32_t target) noexcept nogil:
-        cdef uint32_t left = lanes
-        while left:
-            lanes ^= <uint32_t>self.is_core[rows[lowest_bit(left)]] << lowest_bit(left)
-            left &= left - 1
-        return lanes
-
     cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
         cdef int64_t* total = self.totals + row * self.masses.limbs
         if distance <= self.eps:
@@ -101,13 +103,11 @@ cdef class WhichAreLinked(Question):
         self.parents = <int32_t*>address(self.array)
         separate(self.parents, n)
 
-    cdef uint32_t concerned(self, const int32_t* rows, uint32_t lanes, int32_t target) noexcept nogil:
-        cdef int32_t root = find_root(self.parents, target)
-        cdef uint32_t left = lanes
-        while left:
-            lanes ^= <uint32_t>(find_root(self.parents, rows[lowest_bit(left)]) == root) << lowest_bit(left)
-            left &= left - 1
-        return lanes
+    cdef int32_t row_side(self, int32_t row) noexcept nogil:
+        return find_root(self.parents, row)
+
+    cdef int32_t target_side(self, int32_t target) noexcept nogil:
+        return find_root(self.parents, target)
 
     cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
         if distance <= self.eps:
@@ -139,12 +139,11 @@ cdef class WhichReaches(Question):
     cdef double radius(self, int32_t row) noexcept nogil:
         return self.eps if self.reached[row] else DONE
 
-    cdef uint32_t concerned(self, const int32_t* rows, uint32_t lanes, int32_t target) noexcept nogil:
-        cdef uint32_t left = lanes, label = self.labels[target]
-        while left:
-            lanes ^= <uint32_t>(self.reached[rows[lowest_bit(left)]] <= label) << lowest_bit(left)
-            left &= left - 1
-        return lanes
+    cdef int32_t row_side(self, int32_t row) noexcept nogil:
+        return self.reached[row]
+
+    cdef int32_t target_side(self, int32_t target) noexcept nogil:
+        return self.labels[target]
 
     cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
         if distance <= self.eps:

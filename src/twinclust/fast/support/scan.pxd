@@ -6,6 +6,9 @@ from twinclust.fast.support.kernels cimport Rows, Sketch
 from twinclust.fast.support.questions cimport Question
 
 
+cdef extern from "simd.h" nogil:
+    int lowest_bit(unsigned bits)
+
 cdef extern from "sieve.h" nogil:
     enum:
         SIEVE_ROWS, SIEVE_STEP
@@ -16,6 +19,8 @@ cdef extern from "sieve.h" nogil:
                     Py_ssize_t first, Py_ssize_t last, uint32_t* marks) nogil
         void compare(const double* distances, Py_ssize_t stride, const double* radii, Py_ssize_t count,
                      uint32_t* marks) nogil
+        Py_ssize_t marked(const uint32_t* marks, Py_ssize_t count, uint32_t lanes, int32_t* places) nogil
+        uint32_t other_sides(const int32_t* sides, int32_t side) nogil
         void measure(const Rows*, const int32_t* members, const Rows* others, const int32_t* partners,
                      Py_ssize_t count, double* out) nogil
 
@@ -23,14 +28,17 @@ cdef extern from "sieve.h" nogil:
 
 cdef enum:
     CHUNK = 256  # the most targets sifted with one set of radii
-    BATCH = 32  # pairs wait until there are this many to measure
-    PAIR_ROOM = 80  # BATCH, one more target's pairs and a spare vector
+    BATCH = 64  # pairs wait until there are this many to measure
+    PAIR_ROOM = 112  # BATCH, one more target's pairs and a spare vector
 
 
 # One thread's tile of rows, the chunk of targets from `first` that it is meeting, and the pairs in waiting.
 cdef struct Desk:
     int32_t members[SIEVE_ROWS]
+    int count
+    uint32_t lanes  # a bit for each member that is still asking
     double radii[SIEVE_ROWS]
+    int32_t sides[SIEVE_ROWS]
     uint32_t marks[CHUNK]
     Py_ssize_t first, waiting
     int32_t rows[PAIR_ROOM]
@@ -62,6 +70,7 @@ cdef class Scan(Finder):
     cdef int scan(self, Question question, rows, targets) except -1
     cdef int take_stock(self) except -1
     cdef void scan_tile(self, Desk* desk, const int32_t* rows, int count) noexcept nogil
-    cdef void follow_marks(self, Desk* desk, uint32_t lanes, Py_ssize_t count) noexcept nogil
+    cdef void review(self, Desk* desk) noexcept nogil
+    cdef void follow_marks(self, Desk* desk, Py_ssize_t count) noexcept nogil
     cdef void settle(self, Desk* desk) noexcept nogil
     cdef bint is_weary(self, const Desk* desk) noexcept nogil

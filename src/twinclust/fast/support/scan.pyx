@@ -14,7 +14,7 @@ from twinclust.fast.queries cimport Queries
 from twinclust.fast.support.crew cimport Crew, address, share
 from twinclust.fast.support.finder cimport Finder, Sheet
 from twinclust.fast.support.kernels cimport round_up
-from twinclust.fast.support.questions cimport Question, lowest_bit
+from twinclust.fast.support.questions cimport Question
 
 from twinclust.fast.support.finder import TooSlow
 from twinclust.fast.support.questions import WhichAreCores, WhichAreLinked, WhichAreNearest, WhichReaches
@@ -46,7 +46,7 @@ cdef class Scan(Finder):
     def nearest(self, Sheet sheet):
         cdef Py_ssize_t count = self.asking.count, batch = max(1, MOST_NEIGHBOURS // sheet.answers.k)
         for start in range(0, count, batch):
-            question = WhichAreNearest(sheet, start, min(start + batch, count), self.asking.n)
+            question = WhichAreNearest(sheet, start, min(start + batch, count), self.asking)
             self.scan(question, span(start, min(start + batch, count)), span(0, self.asking.n))
             question.report()
 
@@ -67,7 +67,7 @@ cdef class Scan(Finder):
         reached[:] = found
 
     cdef int scan(self, Question question, rows, targets) except -1:
-        """Let each listed query meet each listed point other than itself. `rows` is used up."""
+        """Let each listed query meet each listed point. `rows` is used up."""
         cdef Py_ssize_t count = len(rows), total = len(targets), kept, i
         cdef Py_ssize_t stretch = round_up(STRETCH_BYTES // self.target_bytes + 1, CHUNK)
         cdef int32_t row
@@ -107,47 +107,52 @@ cdef class Scan(Finder):
 
     cdef void scan_tile(self, Desk* desk, const int32_t* rows, int count) noexcept nogil:
         cdef Py_ssize_t size
-        cdef uint32_t lanes
         cdef int lane
         for lane in range(SIEVE_ROWS):
-            desk.members[lane] = rows[min(lane, count - 1)]
+            desk.members[lane], desk.radii[lane] = rows[min(lane, count - 1)], -INFINITY
+        desk.count, desk.first = count, self.first
         self.load(desk)
-        desk.first = self.first
-        while desk.first < self.last:
-            lanes = 0
-            for lane in range(SIEVE_ROWS):
-                desk.radii[lane] = self.question.radius(rows[lane]) if lane < count else -INFINITY
-                lanes |= <uint32_t>(desk.radii[lane] >= 0) << lane
-            if not lanes or (self.question.is_mutual and self.targets[desk.first] >= rows[count - 1]):
+        self.review(desk)
+        while desk.first < self.last and desk.lanes:
+            if self.question.is_mutual and self.targets[desk.first] >= rows[count - 1]:
                 break
             size = round_up(desk.first // GROWTH + 1, SIEVE_STEP)
             size = min(size, <Py_ssize_t>CHUNK, self.last - desk.first)
             self.sift(desk, desk.first, desk.first + size)
-            self.follow_marks(desk, lanes, size)
+            self.follow_marks(desk, size)
             desk.first += size
         desk.sifted += count * (desk.first - self.first)
         desk.allowance += count * self.question.allowance
 
-    cdef void follow_marks(self, Desk* desk, uint32_t lanes, Py_ssize_t count) noexcept nogil:
-        cdef bint skips_itself = self.asking.are_points
-        cdef Py_ssize_t place, waiting
+    cdef void review(self, Desk* desk) noexcept nogil:
+        """Ask what each member still wants. An old answer is safe: it only lets more pairs through."""
+        cdef uint32_t lanes = 0
+        cdef int lane
+        for lane in range(desk.count):
+            desk.radii[lane] = self.question.radius(desk.members[lane])
+            desk.sides[lane] = self.question.row_side(desk.members[lane])
+            lanes |= <uint32_t>(desk.radii[lane] >= 0) << lane
+        desk.lanes = lanes
+
+    cdef void follow_marks(self, Desk* desk, Py_ssize_t count) noexcept nogil:
+        cdef int32_t places[CHUNK + SIEVE_ROWS]
+        cdef Py_ssize_t i, waiting
         cdef uint32_t marked
-        cdef int32_t target, row
-        for place in range(count):
-            if not desk.marks[place] & lanes:
-                continue
-            target, waiting = self.targets[desk.first + place], desk.waiting
-            marked = self.question.concerned(desk.members, desk.marks[place] & lanes, target)
+        cdef int32_t target
+        for i in range(self.kernels.marked(desk.marks, count, desk.lanes, places)):
+            target, waiting = self.targets[desk.first + places[i]], desk.waiting
+            marked = self.kernels.other_sides(desk.sides, self.question.target_side(target))
+            marked &= desk.marks[places[i]] & desk.lanes
             while marked:
-                row = desk.members[lowest_bit(marked)]
-                desk.rows[waiting], desk.targets[waiting] = row, target
-                desk.places[waiting] = lowest_bit(marked) * CHUNK + place
-                waiting += not (skips_itself and row == target)
+                desk.rows[waiting], desk.targets[waiting] = desk.members[lowest_bit(marked)], target
+                desk.places[waiting] = lowest_bit(marked) * CHUNK + places[i]
+                waiting += 1
                 marked &= marked - 1
             desk.waiting = waiting
             if waiting >= BATCH:
                 self.settle(desk)
-        self.settle(desk)
+        if desk.waiting:
+            self.settle(desk)
 
     cdef void settle(self, Desk* desk) noexcept nogil:
         cdef Py_ssize_t pair
@@ -156,6 +161,7 @@ cdef class Scan(Finder):
             self.question.meet(desk.rows[pair], desk.targets[pair], desk.distances[pair])
         desk.measured += desk.waiting
         desk.waiting = 0
+        self.review(desk)
 
 
 cdef void shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:

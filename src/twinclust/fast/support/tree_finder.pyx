@@ -62,6 +62,7 @@ cdef enum:
     FAN_HEIGHT = 3  # as in cext/boxes.h
     TRIAL_QUERIES = 16  # tried first, to see whether the boxes rule out enough
     TRIAL_LEAVES = 4
+    LEVEL_GROWTH = 5  # roughly how much more linking takes at each level than at the one below
     CACHED_VALUES = 100_000  # in a larger tree it pays to sort the queries, if there are SORTED_QUERIES
     SORTED_QUERIES = 2_000
 
@@ -90,8 +91,9 @@ cdef class TreeFinder(Finder):
             &self.tree.tree, asking.askers.points.rows, NULL, self.is_cosine, asking.are_points, sheet.answers
         )
         self.scratch, self.work = self.crew.take_each(nearby_scratch(&self.nearby)), NULL
-        self.trial(asking.count, TRIAL_QUERIES, 1)
-        if asking.are_points or (asking.count >= SORTED_QUERIES and asking.n * asking.d > CACHED_VALUES):
+        self.nearby.order = self.tree.tree.rows if asking.are_points else NULL
+        self.trial(asking.count, TRIAL_QUERIES, 1, self.patience / 2)  # no query shares a leaf's loading
+        if asking.count >= SORTED_QUERIES and asking.n * asking.d > CACHED_VALUES:
             self.nearby.order = tree_of(self.crew, asking.askers.points).tree.rows
         self.run(asking.count, 1, self.nanoseconds + 30 * sheet.answers.k, 100 * sheet.answers.k)
 
@@ -105,7 +107,7 @@ cdef class TreeFinder(Finder):
         self.each_leaf(self.kernels.weigh, self.job.tree, 2 if weighing.masses.of_rows else 0.1)
         self.kernels.gather_masses(&self.job)
         self.work = self.kernels.find_cores
-        self.trial(leaves(self.job.tree), TRIAL_LEAVES, LEAF)
+        self.trial(leaves(self.job.tree), TRIAL_LEAVES, LEAF, self.patience)
         self.each_leaf(self.kernels.find_cores, self.job.tree, self.nanoseconds / 4)
         return is_core
 
@@ -115,9 +117,12 @@ cdef class TreeFinder(Finder):
         self.job.is_core, self.job.reached = <uint8_t*>address(is_core), <int32_t*>address(sets)
         self.job.parents = <int32_t*>self.crew.take(self.asking.n * sizeof(int32_t))
         self.each_leaf(self.kernels.link_within, self.job.tree, 3 + self.asking.d)
+        cdef double measured = 0, pairs = pow(np.count_nonzero(is_core), 2) / 2
         for self.job.height in range(0, self.job.tree.height, FAN_HEIGHT):
+            if self.job.height > FAN_HEIGHT and measured * LEVEL_GROWTH > self.patience * pairs:
+                raise TooSlow
             self.kernels.gather_sets(&self.job)
-            self.each_leaf(self.kernels.link_across, self.job.tree, self.nanoseconds / 16)
+            measured = self.each_leaf(self.kernels.link_across, self.job.tree, self.nanoseconds / 16)
         self.kernels.gather_sets(&self.job)
         self.each_leaf(self.kernels.name_sets, self.job.tree, 2)
 
@@ -128,7 +133,7 @@ cdef class TreeFinder(Finder):
         self.kernels.gather_labels(&self.job)
         self.work = self.kernels.reach
         if not self.asking.are_points:
-            self.trial(leaves(self.job.askers), TRIAL_LEAVES, LEAF)
+            self.trial(leaves(self.job.askers), TRIAL_LEAVES, LEAF, self.patience)
         self.each_leaf(self.kernels.reach, self.job.askers, self.nanoseconds / 4)
 
     cdef int begin(self, double eps, Tree askers) except -1:
@@ -141,25 +146,28 @@ cdef class TreeFinder(Finder):
             memset(self.job.marks, NO_CORE, 2 * first_leaf * sizeof(int32_t))
         return 0
 
-    cdef int each_leaf(self, LeafWork work, const KdTree* tree, double nanoseconds_a_row) except -1:
+    cdef int64_t each_leaf(self, LeafWork work, const KdTree* tree, double nanoseconds_a_row) except -1:
         self.work = work
         return self.run(leaves(tree), LEAF, nanoseconds_a_row, 0)
 
-    cdef int run(self, Py_ssize_t count, int rows_each, double nanoseconds_a_row, double more_work) except -1:
+    cdef int64_t run(self, Py_ssize_t count, int rows_each, double nanoseconds, double more_work) except -1:
+        """Do every item, and return the pairs measured."""
         cdef double worst = rows_each * (<double>self.asking.n * self.asking.d + more_work)
         cdef Py_ssize_t most = 1 + <Py_ssize_t>(MOST_SHARD_WORK / worst)
-        self.crew.run(shard, <void*>self, count, rows_each * nanoseconds_a_row, 1, most)
-        return self.crew.count(0, 0, self.take_measured())
+        self.crew.run(shard, <void*>self, count, rows_each * nanoseconds, 1, most)
+        cdef int64_t measured = self.take_measured()
+        self.crew.count(0, 0, measured)
+        return measured
 
-    cdef int trial(self, Py_ssize_t count, int tries, int rows_each) except -1:
+    cdef int trial(self, Py_ssize_t count, int tries, int rows_each, double patience) except -1:
         """Do a few items from all over the table, and give up if they take too much measuring."""
-        if self.patience > 1 or count <= tries:
+        if patience > 1 or count <= tries:
             return 0
         cdef Py_ssize_t attempt, item
         for attempt in range(tries):
             item = (2 * attempt + 1) * count // (2 * tries)
             shard(<void*>self, item, item + 1, 0)
-        if self.take_measured() > self.patience * tries * rows_each * self.asking.n:
+        if self.take_measured() > patience * tries * rows_each * self.asking.n:
             raise TooSlow
         return 0
 
