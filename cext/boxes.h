@@ -69,13 +69,6 @@ INLINE uint32_t bits_below(const vd *values, int count, double limit) {
     return bits;
 }
 
-/* The same for each value that is greater. */
-INLINE uint32_t bits_above(const vd *values, int count, double limit) {
-    uint32_t bits = 0;
-    UNROLLED for (int i = 0; i < count; i++) bits |= vd_less(vd_set(limit), values[i]) << i * DLANES;
-    return bits;
-}
-
 /* From the LEAF places from `start` to the farthest corner of a node's box. By the argument above, that is
  * at least the reference's squared distance to any row in the box. */
 INLINE void leaf_spans(const KdTree *places, ptrdiff_t columns, ptrdiff_t start, const KdTree *tree,

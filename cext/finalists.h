@@ -1,14 +1,15 @@
 /* Choosing a query's k nearest from the rows that a search turns up, with almost no branches.
  *
  * Keeping a list sorted costs a mispredicted branch or two for every row that enters. So rows below the limit
- * are just appended; when there are too many, bisection finds a lower limit that k of them still pass. Only
- * the last few are ranked. No limit separates ties, so a crowd of those goes to the sorted list after all. */
+ * are just appended; when there are too many, a lower limit is found that k of them still pass. Only the
+ * last few are ranked. No limit separates ties, so a crowd of those goes to the sorted list after all. */
 #pragma once
 #include "boxes.h"
 #include "nearby.h"
 #include "radius.h"
 
-enum { MOST_HALVINGS = 12, MOST_RANKED = 200 }; /* ranking by counting is quadratic */
+enum { MOST_HALVINGS = 12 };
+enum { MOST_COUNTED = 32, MOST_RANKED = 200 }; /* counting has no long chain of steps, but is quadratic */
 
 typedef struct {
     ptrdiff_t k, count;
@@ -38,6 +39,19 @@ INLINE uint32_t finalists_below(const Finalists *f, ptrdiff_t first, double limi
     return bits;
 }
 
+/* The k-th least square: the greatest that fewer than k others are below. */
+INLINE double count_out(const Finalists *f) {
+    vd zero = vd_set(0), found = zero;
+    for (ptrdiff_t i = 0; i < f->count; i += 2 * DLANES) {
+        vd own[2] = {vd_load(f->squares + i), vd_load(f->squares + i + DLANES)}, below[2] = {0};
+        for (ptrdiff_t j = 0; j < f->count; j++) UNROLLED for (int half = 0; half < 2; half++)
+            below[half] = vd_if_less(vd_set(f->squares[j]), own[half], below[half] + 1, below[half]);
+        UNROLLED for (int half = 0; half < 2; half++)
+            found = vd_max(vd_if_less(below[half], vd_set((double)f->k), own[half], zero), found);
+    }
+    return -vd_least(-found);
+}
+
 /* A square that at least k of the finalists, and not many more, do not exceed. */
 INLINE double bisect(const Finalists *f) {
     vd least = vd_set(INFINITY), most = vd_set(0);
@@ -56,8 +70,8 @@ INLINE double bisect(const Finalists *f) {
 }
 
 INLINE void tighten(Finalists *f) {
-    for (int i = 0; i < LANES; i += DLANES) vd_store(f->squares + f->count + i, vd_set(NAN));
-    f->limit = beyond_ties(bisect(f));
+    for (int i = 0; i < 2; i++) vd_store(f->squares + f->count + i * DLANES, vd_set(NAN));
+    f->limit = beyond_ties(f->count <= MOST_COUNTED && f->k > 1 ? count_out(f) : bisect(f));
     ptrdiff_t kept = 0;
     for (ptrdiff_t first = 0; first < f->count; first += LANES) {
         uint32_t bits = finalists_below(f, first, f->limit);

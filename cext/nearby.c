@@ -5,28 +5,36 @@
 
 enum { AHEAD = 4 }; /* queries are fetched this early, since their order jumps about the table */
 
-/* The gaps to some sibling boxes; infinity for those already dealt with. */
+/* Some sibling boxes. Gaps order as their bits do, so with its lane in the lowest bits each has its own key. */
 typedef struct {
-    vd gaps[FAN_VECTORS];
+    double gaps[FAN];
+    uint64_t keys[FAN], next; /* keys below `next` have been dealt with */
     ptrdiff_t first;
 } Siblings;
 
-static const double LANE_NUMBERS[FAN] = {0, 1, 2, 3, 4, 5, 6, 7};
-
-INLINE vd least_of(const vd *values, int count) {
-    vd least = vd_set(INFINITY);
-    UNROLLED for (int i = 0; i < count; i++) least = vd_min(values[i], least);
-    return least;
+INLINE uint64_t bits_of(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
 }
 
-/* Strike off the first of the siblings at this gap, and return it. */
-INLINE ptrdiff_t take_sibling(Siblings *siblings, double gap) {
-    int lane = lowest_bit(~bits_above(siblings->gaps, FAN_VECTORS, gap));
-    UNROLLED for (int i = 0; i < FAN_VECTORS; i++) {
-        vd away = vd_abs(vd_load(LANE_NUMBERS + i * DLANES) - LANE_NUMBERS[lane]);
-        siblings->gaps[i] = vd_if_less(away, vd_set(0.5), vd_set(INFINITY), siblings->gaps[i]);
-    }
-    return siblings->first + lane;
+INLINE void meet_siblings(Siblings *siblings, const KdTree *tree, ptrdiff_t columns, ptrdiff_t first,
+                          const double *point) {
+    vd gaps[FAN_VECTORS];
+    fan_gaps(tree, columns, first, point, point, 1, gaps);
+    memcpy(siblings->gaps, gaps, sizeof siblings->gaps);
+    UNROLLED for (int i = 0; i < FAN; i++) siblings->keys[i] = (bits_of(siblings->gaps[i]) & -FAN) | i;
+    siblings->first = first, siblings->next = 0;
+}
+
+/* The least key that is left, in scalar steps, which are quicker than a vector's. Subtracting sends the
+ * others to the far end. If none is left, the result is above every gap. */
+INLINE uint64_t next_key(Siblings *siblings) {
+    uint64_t ahead = UINT64_MAX;
+    UNROLLED for (int i = 0; i < FAN; i++) ahead = MIN(ahead, siblings->keys[i] - siblings->next);
+    uint64_t key = (ahead + siblings->next) | (ahead & UINT64_C(1) << 63);
+    siblings->next = key + 1;
+    return key;
 }
 
 INLINE void offer_leaf(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, const double *point,
@@ -44,28 +52,22 @@ INLINE int64_t search_one(const Nearby *job, ptrdiff_t columns, const double *po
     Siblings path[MOST_FANS], *here = path;
     int height = top_fan_height(tree);
     int64_t leaves = 0;
-    here->first = tree->first_leaf >> height;
-    fan_gaps(tree, columns, here->first, point, point, 1, here->gaps);
-    UNROLLED for (int i = 0; i < FAN_VECTORS; i++) /* the top fan may have fewer than FAN nodes */
-        here->gaps[i] = vd_if_less(vd_load(LANE_NUMBERS + i * DLANES), vd_set((double)here->first),
-                                   here->gaps[i], vd_set(INFINITY));
+    meet_siblings(here, tree, columns, tree->first_leaf >> height, point);
+    for (ptrdiff_t i = here->first; i < FAN; i++) here->keys[i] = bits_of(INFINITY); /* a short top fan */
     for (;;) {
-        vd least = least_of(here->gaps, FAN_VECTORS);
-        if (!vd_less(least, vd_set(f->limit))) {
+        uint64_t key = next_key(here);
+        if ((key & -FAN) >= bits_of(f->limit)) {
             if (here == path) return leaves;
             here--, height += FAN_HEIGHT;
             continue;
         }
-        double gap = vd_least(least);
-        ptrdiff_t node = take_sibling(here, gap);
-        if (f->is_sorted && !is_nearer((Neighbour){distance_of(gap, f->is_cosine), tree->lowest_row[node]}, *f->best))
-            continue;
-        if (height) {
-            here++, height -= FAN_HEIGHT, here->first = node * FAN;
-            fan_gaps(tree, columns, here->first, point, point, 1, here->gaps);
-        } else {
-            offer_leaf(tree, columns, (node - tree->first_leaf) * LEAF, point, skipped, f), leaves++;
+        ptrdiff_t node = here->first + key % FAN;
+        if (f->is_sorted) {
+            Neighbour at_best = {distance_of(here->gaps[key % FAN], f->is_cosine), tree->lowest_row[node]};
+            if (!is_nearer(at_best, *f->best)) continue;
         }
+        if (height) meet_siblings(++here, tree, columns, node * FAN, point), height -= FAN_HEIGHT;
+        else offer_leaf(tree, columns, (node - tree->first_leaf) * LEAF, point, skipped, f), leaves++;
     }
 }
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport pow
+from libc.math cimport log, pow
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memset
 
@@ -62,6 +62,7 @@ cdef enum:
     FAN_HEIGHT = 3  # as in cext/boxes.h
     TRIAL_QUERIES = 16  # tried first, to see whether the boxes rule out enough
     TRIAL_LEAVES = 4
+    PAIRS_PER_FIND = 20  # the tree measures so many while a scan takes in one neighbour
     LEVEL_GROWTH = 5  # roughly how much more linking takes at each level than at the one below
     CACHED_VALUES = 100_000  # in a larger tree it pays to sort the queries, if there are SORTED_QUERIES
     SORTED_QUERIES = 2_000
@@ -92,7 +93,9 @@ cdef class TreeFinder(Finder):
         )
         self.scratch, self.work = self.crew.take_each(nearby_scratch(&self.nearby)), NULL
         self.nearby.order = self.tree.tree.rows if asking.are_points else NULL
-        self.trial(asking.count, TRIAL_QUERIES, 1, self.patience / 2)  # no query shares a leaf's loading
+        # Here no query shares the loading of a leaf; but a scan pays dearly for each neighbour that it finds.
+        cdef double share_found = sheet.answers.k * (1 + log(<double>asking.n / sheet.answers.k)) / asking.n
+        self.trial(asking.count, TRIAL_QUERIES, 1, self.patience / 2 + PAIRS_PER_FIND * share_found)
         if asking.count >= SORTED_QUERIES and asking.n * asking.d > CACHED_VALUES:
             self.nearby.order = tree_of(self.crew, asking.askers.points).tree.rows
         self.run(asking.count, 1, self.nanoseconds + 30 * sheet.answers.k, 100 * sheet.answers.k)
