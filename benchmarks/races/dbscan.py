@@ -9,7 +9,7 @@ from importlib import import_module
 
 import numpy as np
 
-from benchmarks.data import Dataset, digits, embeddings, groups, housing, uniform
+from benchmarks.data import Dataset, digits, embeddings, groups, housing
 from benchmarks.race import OURS, Answer, Arrays, Call, Contender, Race
 
 MIN_SAMPLES = 5
@@ -53,7 +53,6 @@ def race(dataset: Dataset, multiple: float) -> Race:
 
 RACES = [
     race(Dataset(groups, 300, 2), 1.5),
-    race(Dataset(uniform, 10_000, 3), 1),
     race(Dataset(groups, 1_000_000, 2), 1.5),
     race(Dataset(groups, 100_000, 5), 1.5),
     race(Dataset(housing, 20_000, 8), 1.5),

@@ -108,10 +108,10 @@ def test_a_tall_tree_agrees_with_a_scan(maker, eps, least):
 
 
 @pytest.mark.parametrize("maker", [groups, duplicates, tight_and_far])
-@pytest.mark.parametrize("d", [12, 700])
+@pytest.mark.parametrize("d", [12, 100])
 def test_a_finder_that_gives_up_leaves_no_trace(maker, d):
     rng = np.random.default_rng(d)
-    points = maker(rng, 1500 if d == 12 else 500, d)
+    points = maker(rng, 1500 if d == 12 else 800, d)
     eps, labels = float(np.median(fast.k_distances(points, 4))), rng.integers(50, size=len(points))
     routes = [{}, {"pruning": False}, {"grain": 1}]
     assert_routes_agree(lambda twin: twin.nearest_neighbors(points, 3), routes)

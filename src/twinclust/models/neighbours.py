@@ -123,11 +123,10 @@ class KNeighborsClassifier(ClassifierMixin, NeighbourModel):
         return np.column_stack(found) if self.outputs_2d_ else found[0]
 
     def predict_proba(self, X: Any) -> Any:
-        """Each class's share of the votes, in the order of `classes_`."""
+        """Each class's share of the votes, in the order of `classes_`. The largest is `predict`'s class."""
         indices, weights = self._ask(X)
-        totals = indices.shape[1] if weights is None else row_sums(weights)[:, None]
-        shares = [votes(codes[indices], weights, len(classes)) / totals for classes, codes in self._outputs]
-        return shares if self.outputs_2d_ else shares[0]
+        found = [shares(codes[indices], weights, len(classes)) for classes, codes in self._outputs]
+        return found if self.outputs_2d_ else found[0]
 
 
 class KNeighborsRegressor(RegressorMixin, NeighbourModel):
@@ -208,12 +207,27 @@ def votes(codes: np.ndarray, weights: np.ndarray | None, classes: int) -> np.nda
     return counted.reshape(-1, classes)
 
 
-def winners(codes: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:
+def leaders(counted: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """In each row, the class of the nearest neighbour whose class has the most votes."""
+    rows = np.arange(len(codes))
+    return codes[rows, counted[rows[:, None], codes].argmax(axis=1)]
+
+
+def winners(codes: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:
     found, step = np.empty(len(codes), np.intp), 1 + MOST_VOTES // classes
     for start in range(0, len(codes), step):
         part = slice(start, start + step)
         counted = votes(codes[part], None if weights is None else weights[part], classes)
-        rows = np.arange(len(counted))
-        found[part] = codes[part][rows, counted[rows[:, None], codes[part]].argmax(axis=1)]
+        found[part] = leaders(counted, codes[part])
     return found
+
+
+def shares(codes: np.ndarray, weights: np.ndarray | None, classes: int) -> np.ndarray:
+    """The winner of a tie gains one last bit, because scikit-learn promises that `argmax` finds it."""
+    counted = votes(codes, weights, classes)
+    result = counted / (codes.shape[1] if weights is None else row_sums(weights)[:, None])
+    winning = np.arange(len(codes)), leaders(counted, codes)
+    highest = result[winning]
+    is_tied = (result == highest[:, None]).sum(axis=1) > 1
+    result[winning] = np.where(is_tied, np.nextafter(highest, 1), highest)
+    return result

@@ -2,6 +2,7 @@
 
 from twinclust.plots.gaussians import ellipses
 from twinclust.plots.hierarchy import dendrogram
+from twinclust.plots.neighbours import core_rows, k_distance_curve, regions
 from twinclust.plots.scatter import clusters
 from twinclust.plots.silhouettes import silhouette
 from twinclust.plots.stepping import animate, iterations
@@ -10,10 +11,13 @@ from twinclust.plots.style import panels, save
 __all__ = [
     "animate",
     "clusters",
+    "core_rows",
     "dendrogram",
     "ellipses",
     "iterations",
+    "k_distance_curve",
     "panels",
+    "regions",
     "save",
     "silhouette",
 ]

@@ -20,6 +20,7 @@ PAIRS = [
         small=Size(n=450, d=4),
         large=Size(n=7000, d=4),
         techniques=("simd", "screen", "pruning", "threads"),
+        exact_on_whole_numbers=True,
         clusters=lambda arguments, found: (found.labels, None),
     ),
     Pair(
@@ -30,6 +31,7 @@ PAIRS = [
         small=Size(n=700, d=4),
         large=Size(n=12_000, d=4),
         techniques=("simd", "screen", "pruning", "threads"),
+        exact_on_whole_numbers=True,
         clusters=lambda arguments, labels: (labels, None),
     ),
 ]

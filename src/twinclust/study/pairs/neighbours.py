@@ -12,6 +12,7 @@ PAIRS = [
         small=Size(n=600, d=8, k=5),
         large=Size(n=10_000, d=8, k=5),
         techniques=("simd", "screen", "pruning", "threads"),
+        exact_on_whole_numbers=True,
     ),
     Pair(
         "k_distances",
@@ -21,5 +22,6 @@ PAIRS = [
         small=Size(n=500, d=4, k=4),
         large=Size(n=8000, d=4, k=4),
         techniques=("simd", "screen", "pruning", "threads"),
+        exact_on_whole_numbers=True,
     ),
 ]

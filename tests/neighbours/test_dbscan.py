@@ -1,0 +1,220 @@
+"""DBSCAN and its eps, against scikit-learn, published answers and cases worked by hand."""
+
+import pickle
+import signal
+import tracemalloc
+
+import numpy as np
+import pytest
+from sklearn import cluster
+from sklearn.datasets import load_iris, make_moons
+from sklearn.metrics import adjusted_rand_score, pairwise_distances
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from tests.awkward import groups
+from tests.routes import assert_same_bits
+from tests.test_threads import run
+from twinclust import DBSCAN, fast, k_distances, suggest_eps
+from twinclust.contract.metrics import METRICS
+from twinclust.contract.results import plain
+
+X = groups(np.random.default_rng(0), 120, 3)
+
+
+def shape(shared, name):
+    return [np.loadtxt(shared / "shapes" / f"{name}.{part}.gz") for part in ("data", "labels0")]
+
+
+def as_seen_by(metric):
+    if metric == "nan_euclidean":
+        return np.where(np.arange(X.size).reshape(X.shape) % 17, X, np.nan)
+    return pairwise_distances(X) if metric == "precomputed" else X
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("weights", [None, np.arange(120) % 4 * 0.75])
+def test_labels_are_scikit_learns_and_predict_repeats_them(backend, metric, weights):
+    rows, eps = as_seen_by(metric), {"cosine": 0.02, "nan_euclidean": 0.6}.get(metric, 0.9)
+    ours = DBSCAN(eps, metric=metric, backend=backend).fit(rows, sample_weight=weights)
+    theirs = cluster.DBSCAN(eps, metric="precomputed")
+    theirs.fit(pairwise_distances(rows, metric=metric), sample_weight=weights)
+    assert {-1, 0, 1} <= set(ours.labels_)
+    assert ours.labels_.tolist() == theirs.labels_.tolist()
+    assert ours.core_sample_indices_.tolist() == theirs.core_sample_indices_.tolist()
+    assert pickle.loads(pickle.dumps(ours)).predict(rows).tolist() == ours.labels_.tolist()
+    cores = rows[theirs.core_sample_indices_, : 0 if metric == "precomputed" else None]
+    assert np.array_equal(ours.components_, cores, equal_nan=True)
+
+
+def test_labels_are_scikit_learns_on_every_public_shape(shared):
+    files = sorted(shared.glob("shapes/*.data.gz"))
+    assert files
+    for file in files:
+        rows = np.loadtxt(file)
+        eps = suggest_eps(rows, method="knee") * 1.0001  # the knee is some pair's very distance
+        assert DBSCAN(eps).fit_predict(rows).tolist() == cluster.DBSCAN(eps).fit_predict(rows).tolist(), file
+
+
+def test_the_published_answer_for_iris(backend):
+    labels = DBSCAN(0.42, backend=backend).fit_predict(load_iris().data)
+    assert np.bincount(labels + 1).tolist() == [29, 48, 37, 36]
+
+
+def test_ruspinis_four_groups_are_found(shared, backend):
+    rows = np.loadtxt(shared / "classic" / "ruspini.csv", delimiter=",", skiprows=1)[:, 1:]
+    labels = DBSCAN(20, min_samples=4, backend=backend).fit_predict(rows)
+    assert np.bincount(labels).tolist() == [20, 23, 17, 15]
+
+
+@parametrize_with_checks([DBSCAN(), DBSCAN(metric="nan_euclidean")])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def labels_on_every_route(column, *arguments):
+    return assert_same_bits(lambda twin: twin.dbscan(np.reshape(column, (-1, 1)), *arguments))[0]
+
+
+def test_far_from_the_origin():
+    assert labels_on_every_route(1.7e9 + np.array([0, 1, 7, 8]), 2, 2) == [0, 0, 1, 1]
+
+
+def test_a_pair_exactly_eps_apart_are_neighbours():
+    assert labels_on_every_route([0.8, 1.3], 0.5, 2) == [0, 0]
+    assert labels_on_every_route([0.8, 1.3], np.nextafter(0.5, 0), 2) == [-1, -1]
+
+
+def test_a_square_above_eps_squared_may_still_be_a_neighbours():
+    assert assert_same_bits(lambda twin: twin.dbscan([[0, 0], [1, 2.0**-26]], 1, 2))[0] == [0, 0]
+
+
+@pytest.mark.parametrize(("eps", "labels"), [(0, [0, 0, -1]), (1e-200, [0, 0, -1]), (1e308, [0, 0, 0])])
+def test_extreme_radii(eps, labels):
+    assert labels_on_every_route([1, 1, 1e100], eps, 2) == labels
+
+
+def test_a_border_row_joins_the_lowest_cluster_even_if_another_is_nearer():
+    assert labels_on_every_route([19, 21, 22, 23, 10, 2, -1, -2, -3], 9, 4) == [0] * 5 + [1] * 4
+
+
+@pytest.mark.parametrize(
+    ("weights", "label"),
+    [
+        ([0.1] * 10, 0),  # added in turn, they make 0.9999999999999999
+        ([1 - 2.0**-53, 2.0**-54], 0),  # halfway, which rounds up
+        ([1 - 2.0**-53, 2.0**-54 - 2.0**-107], -1),
+        ([1 - 2.0**-53, 2.0**-54 - 2.0**-107, 1e-100], -1),
+        ([1e50, 1e-100, 0], 0),
+    ],
+)
+def test_weights_are_added_exactly_and_rounded_once(weights, label):
+    assert labels_on_every_route(np.zeros(len(weights)), 1, 1, weights) == [label] * len(weights)
+
+
+def test_whole_weights_are_copies():
+    weights = np.arange(120) % 3 + 1
+    copied = DBSCAN(0.8, min_samples=9).fit_predict(X.repeat(weights, axis=0))
+    weighted = DBSCAN(0.8, min_samples=9).fit_predict(X, sample_weight=weights)
+    assert copied.tolist() == weighted.repeat(weights).tolist()
+
+
+@pytest.mark.parametrize("d", [1, 21, 500])
+def test_any_number_of_columns(backend, d):
+    rows = np.repeat([0, 5], 6)[:, None] + np.random.default_rng(0).random((12, d))
+    assert DBSCAN(d**0.5, backend=backend).fit_predict(rows).tolist() == [0] * 6 + [1] * 6
+
+
+def test_a_long_chain_does_not_recurse():
+    assert not fast.dbscan(np.random.default_rng(0).permutation(100_000)[:, None], 1, 2).labels.any()
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_with_no_core_row_all_is_noise(backend, metric):
+    model = DBSCAN(1e-9, metric=metric, backend=backend).fit(as_seen_by(metric))
+    assert set(model.labels_) == set(model.predict(as_seen_by(metric)[:3])) == {-1}
+
+
+@pytest.mark.parametrize(("spread", "eps", "least"), [(1, 0.3, 5), (1, 9, 5), (0, 1, 5), (0, 1, 10**6)])
+def test_a_wide_eps_or_copies_take_little_memory_and_few_distances(spread, eps, least):
+    rows = np.random.default_rng(0).random((200_000, 2)) * spread
+    tracemalloc.start()
+    with fast.settings(tally=(tally := fast.Tally())):
+        labels = DBSCAN(eps, min_samples=least).fit_predict(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert set(labels.tolist()) == {0 if least == 5 else -1}
+    assert peak < 100 * len(rows)
+    assert tally.exact < 400 * len(rows)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no timers here")
+def test_ctrl_c_stops_every_finder():
+    script = """
+        import signal, time, numpy as np
+        from twinclust import fast
+        X = np.random.default_rng(0).random((100_000, 24))
+        signal.signal(signal.SIGPROF, signal.default_int_handler)
+        for switches in ({"simd": False}, {"screen": "off"}, {"screen": "float32"}):
+            for call in (lambda: fast.dbscan(X, 0.9), lambda: fast.k_distances(X, 4)):
+                start = time.process_time()
+                signal.setitimer(signal.ITIMER_PROF, 0.1)
+                try:
+                    with fast.settings(threads=1, **switches):
+                        call()
+                except KeyboardInterrupt:
+                    print(time.process_time() - start < 0.6)
+    """
+    assert run(script) == ["True"] * 6
+
+
+@pytest.mark.parametrize(
+    ("name", "least"),
+    [("spiral", 0.9), ("target", 0.9), ("hepta", 0.9), ("lsun", 0.9), ("chainlink", 0.9), ("flame", 0.85)],
+)
+def test_automatic_eps_recovers_public_shapes(shared, name, least):
+    rows, classes = shape(shared, name)
+    assert adjusted_rand_score(classes, DBSCAN("auto").fit_predict(rows)) >= least
+
+
+def test_automatic_eps_mends_crescents_that_the_knee_breaks_in_any_units():
+    rows, classes = make_moons(400, noise=0.05, random_state=0)
+    assert DBSCAN(suggest_eps(rows, method="knee")).fit_predict(rows).max() > 1
+    model = DBSCAN("auto").fit(rows)
+    assert adjusted_rand_score(classes, model.labels_) > 0.98
+    assert suggest_eps(rows * 2.0**40) == model.eps_ * 2.0**40
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_both_backends_suggest_the_same_eps(metric):
+    rows = as_seen_by(metric)[:50, :50]
+    assert suggest_eps(rows, metric=metric, backend="reference") == suggest_eps(rows, metric=metric) > 0
+
+
+def test_lighter_rows_need_a_wider_eps():
+    assert suggest_eps(X, 5, sample_weight=np.full(120, 0.25)) == suggest_eps(X, 20) > suggest_eps(X, 5)
+
+
+def test_a_core_row_is_one_whose_k_distance_is_within_eps():
+    eps = suggest_eps(X, method="knee")
+    assert plain(fast.dbscan(X, eps, 5).is_core) == plain(k_distances(X, 4) <= eps)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        *(({"eps": eps}, "eps") for eps in (-1, np.nan, np.inf, "knee", None, True)),
+        *(({"min_samples": least}, "min_samples must be") for least in (0, 2.5, 10**30)),
+        ({"metric": "haversine"}, "metric must be"),
+        ({"metric": "precomputed"}, "square"),
+    ],
+)
+def test_bad_models_are_refused(backend, options, message):
+    with pytest.raises(ValueError, match=message):
+        DBSCAN(backend=backend, **options).fit(X)
+
+
+@pytest.mark.parametrize("labels", [[0], [0, -1], [0, 0.5], [0, 2**31], [[0], [1]], None, "ab"])
+@pytest.mark.parametrize("form", [np.array, lambda labels: labels])
+def test_bad_labels_are_refused(twin, labels, form):
+    with pytest.raises(ValueError, match="label"):
+        twin.dbscan_predict(X[:2], form(labels), X, 1)
