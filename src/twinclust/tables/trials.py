@@ -26,7 +26,8 @@ _CLEAR, _CLEAR_LEAD = 0.5, 0.15
 _REAL_LEAD = 0.05
 # The silhouette takes every pair of rows; on this many it is good to about 0.005.
 _SCORED_ROWS = 3_000
-_REPEATS = 4
+# Repeats come in fours; with many rows they vary less, and come in twos.
+_REPEATS, _MANY_ROWS = 4, 5_000
 # The repeats stop at 40, or sooner once they have covered this many rows.
 _MOST_REPEATS, _REPEATED_ROWS = 40, 50_000
 # DBSCAN is tried at the radii that make these shares of the rows core rows.
@@ -145,10 +146,10 @@ def _silhouette(method: Method, rows: np.ndarray, labels: np.ndarray) -> float:
 def _stability(method: Method, estimator: Any, rows: np.ndarray, decisive: bool) -> float:
     """If k hangs on it, repeat until it is clear on which side of `STABLE` the mean lies."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        rng = Random(method.seed)
+        rng, batch = Random(method.seed), _REPEATS if len(rows) <= _MANY_ROWS else 2
         scores: list[float] = []
         while len(scores) < min(_MOST_REPEATS, _REPEATED_ROWS / len(rows)):
-            scores += agreements(estimator, rows, repeats=_REPEATS, random_state=rng)
+            scores += agreements(estimator, rows, repeats=batch, random_state=rng)
             if not decisive or abs(fmean(scores) - STABLE) > 3 * stdev(scores) / sqrt(len(scores)):
                 break
     return fmean(scores)
