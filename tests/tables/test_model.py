@@ -86,6 +86,10 @@ def test_no_centre_is_a_row(algorithm):
     assert not np.isin([each["centre"] for each in stored["segments"]], THREE[["income", "visits"]]).any()
 
 
+def test_a_column_that_only_a_few_rows_fill_with_more_than_zero_stays_out_of_the_model():
+    assert "bonus" not in Segmenter().fit(THREE.assign(bonus=[700, 900, 800] + [0] * 117)).to_json()
+
+
 def test_what_has_changed_in_a_new_table_is_noted():
     table = THREE.assign(income=THREE["income"] * 100, plan=["platinum", *THREE["plan"][1:]]).astype(str)
     table.loc[0, "visits"] = "many"

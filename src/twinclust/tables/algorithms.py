@@ -30,6 +30,7 @@ ALGORITHMS = {
     "bisecting": Algorithm("bisecting k-means", "BisectingKMeans", {"n_init": 4}, 10_000),
     # A canopy's own centre is somebody's row, so k-means moves it to a mean.
     "canopy": Algorithm("k-means within canopies", "CanopyKMeans", {}, 10_000),
+    "kernel": Algorithm("kernel k-means", "KernelKMeans", {}, 2_000, saved=False),
     "agglomerative": Algorithm(
         "Ward's agglomerative method", "AgglomerativeClustering", {}, 3_000, saved=False
     ),

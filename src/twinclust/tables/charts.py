@@ -14,6 +14,7 @@ from twinclust.tables.wording import amount
 MAP_SIZE = np.array([400.0, 340.0])
 _BUBBLE_COVER = 0.14  # of the map, by all the bubbles together
 _SMALLEST_RADIUS = 3
+_NUDGES = 40
 _TELLING = 0.5  # the least correlation at which a column names a direction
 _FEW_VALUES = 30
 _TICK_GAP = 13  # per cent of an axis
@@ -60,10 +61,20 @@ def bubble_map(found: Findings) -> BubbleMap:
     radii = np.maximum(np.sqrt(shares * _BUBBLE_COVER * MAP_SIZE.prod() / np.pi), _SMALLEST_RADIUS)
     room = MAP_SIZE / 2 - np.maximum(radii, 10)[:, None] - 8
     places *= (room / np.maximum(np.abs(places), 1e-9)).min()
-    x, y = (MAP_SIZE / 2 + places * [1, -1]).T
+    x, y = (MAP_SIZE / 2 + _parted(places, np.maximum(radii, 10), room) * [1, -1]).T
     bubbles = [Bubble(*each) for each in zip(segments.tolist(), x, y, radii, strict=True)]
     across, first = _ends(found, found.points @ directions[:, 0], "")
     return BubbleMap(bubbles, across, _ends(found, found.points @ directions[:, 1], first)[0])
+
+
+def _parted(places: np.ndarray, radii: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Nudge bubbles that would hide each other until they only touch."""
+    for _ in range(_NUDGES):
+        gaps = places[:, None] - places
+        distances = np.maximum(np.hypot(*gaps.T), 1e-9)
+        overlaps = np.maximum(radii[:, None] + radii - distances, 0)
+        places = np.clip(places + (gaps * (overlaps / distances)[..., None]).sum(axis=1) / 4, -room, room)
+    return places
 
 
 def _widest_directions(points: np.ndarray) -> np.ndarray:

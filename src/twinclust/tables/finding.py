@@ -10,11 +10,11 @@ from twinclust.tables.algorithms import ALGORITHMS, AUTO, Method, suited
 from twinclust.tables.errors import TableError
 from twinclust.tables.model import Model
 from twinclust.tables.naming import name_segments
-from twinclust.tables.preparing import SMALLEST_GROUP, Columns, Preparation, prepare
+from twinclust.tables.preparing import Columns, Preparation, prepare
 from twinclust.tables.profiles import Profile, profile
 from twinclust.tables.progress import step
 from twinclust.tables.rules import Centres, Mixture, Rule
-from twinclust.tables.scaling import FEWEST_TO_CAP
+from twinclust.tables.scaling import FEWEST_TO_CAP, SMALLEST_GROUP
 from twinclust.tables.trials import Trial, Verdict, choose, judge, run_trials
 
 _PICTURED_ROWS = 1_500

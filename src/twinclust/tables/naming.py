@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from twinclust.tables.preparing import SMALLEST_GROUP, Preparation
+from twinclust.tables.preparing import Preparation
 from twinclust.tables.profiles import Category, Measure, Profile
+from twinclust.tables.scaling import SMALLEST_GROUP
 
 OUTLIERS = "Outliers"
 _ORDINARY = "Near the average"

@@ -11,10 +11,8 @@ import pandas as pd
 from twinclust.tables.columns import Reading, Typed, apply_readings, infer_readings
 from twinclust.tables.errors import TableError
 from twinclust.tables.reading import distinct_names
-from twinclust.tables.scaling import FEWEST_TO_CAP, Scale, fit_scale
+from twinclust.tables.scaling import FEWEST_TO_CAP, SMALLEST_GROUP, Scale, fit_scale
 
-# Fewer rows than this could be told apart in a saved model, so no segment or category in one is smaller.
-SMALLEST_GROUP = 5
 _MOST_LEVELS = 50
 # Parts of a date say when a row was recorded, not what it is like.
 _CALENDAR = ("year", "quarter", "month", "week", "weekday", "day")

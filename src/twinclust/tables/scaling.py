@@ -7,6 +7,8 @@ import numpy as np
 
 SCALINGS = ("standard", "min-max", "robust", "none")
 OUTLIER_DEVIATIONS = 5
+# Fewer rows than this could be told apart in a saved model, so no segment or category in one is smaller.
+SMALLEST_GROUP = 5
 # With fewer values than this, the ends of a column are too large a part of it to cap.
 FEWEST_TO_CAP = 20
 _CAPPED_SHARE = 0.01
@@ -68,9 +70,10 @@ def bend(values: np.ndarray, log_unit: float) -> np.ndarray:
 
 
 def fit_scale(values: np.ndarray, scaling: str) -> Scale | None:
-    """The scale of a column, or None if nothing but a value or two sets its rows apart."""
+    """The scale of a column, or None if all but a few of its values are the same."""
     ordered = np.sort(values[~np.isnan(values)])
-    if not len(ordered):
+    fewest = SMALLEST_GROUP if len(ordered) >= FEWEST_TO_CAP else 1
+    if not len(ordered) or np.count_nonzero(ordered != ordered[len(ordered) // 2]) < fewest:
         return None
     low, high = _caps(ordered)
     capped = np.clip(ordered, low, high)

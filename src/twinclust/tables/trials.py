@@ -8,7 +8,6 @@ from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 import twinclust
@@ -179,7 +178,10 @@ def judge(method: Method, rows: np.ndarray, trial: Trial) -> Verdict:
     rng = np.random.RandomState(method.seed)
 
     def score(table: np.ndarray) -> float:
-        return _silhouette(method, table, _labels(method, clone(trial.estimator), table))
+        # DBSCAN's radius suits one table only, so each gets its own search.
+        options = [{"n_clusters": trial.k}] if method.algorithm.takes_k else _candidates(method, table, None)
+        fits = (_labels(method, method.estimator(table, **chosen), table) for chosen in options)
+        return max(_silhouette(method, table, labels) for labels in fits)
 
     shuffles = range(3 if len(rows) < _SCORED_ROWS else 1)
     shuffled = fmean(score(np.column_stack([rng.permutation(column) for column in rows.T])) for _ in shuffles)
