@@ -9,7 +9,8 @@
 #include "radius.h"
 
 enum { MOST_HALVINGS = 12 };
-enum { MOST_COUNTED = 32, MOST_RANKED = 200 }; /* counting has no long chain of steps, but is quadratic */
+enum { MOST_COUNTED = 32, MOST_RANKED = 64 * DLANES }; /* counting has no long chain, but is quadratic */
+enum { GROUPS = 8, MOST_GROUPED = 6 };
 
 typedef struct {
     ptrdiff_t k, count;
@@ -39,17 +40,29 @@ INLINE uint32_t finalists_below(const Finalists *f, ptrdiff_t first, double limi
     return bits;
 }
 
-/* The k-th least square: the greatest that fewer than k others are below. */
-INLINE double count_out(const Finalists *f) {
+/* The k-th least of some squares, which NaN pads: the greatest that fewer than k others are below. */
+INLINE double count_out(const double *squares, ptrdiff_t count, ptrdiff_t k, int vectors) {
     vd zero = vd_set(0), found = zero;
-    for (ptrdiff_t i = 0; i < f->count; i += 2 * DLANES) {
-        vd own[2] = {vd_load(f->squares + i), vd_load(f->squares + i + DLANES)}, below[2] = {0};
-        for (ptrdiff_t j = 0; j < f->count; j++) UNROLLED for (int half = 0; half < 2; half++)
-            below[half] = vd_if_less(vd_set(f->squares[j]), own[half], below[half] + 1, below[half]);
-        UNROLLED for (int half = 0; half < 2; half++)
-            found = vd_max(vd_if_less(below[half], vd_set((double)f->k), own[half], zero), found);
+    for (ptrdiff_t i = 0; i < count; i += vectors * DLANES) {
+        vd own[2], below[2] = {0};
+        UNROLLED for (int v = 0; v < vectors; v++) own[v] = vd_load(squares + i + v * DLANES);
+        for (ptrdiff_t j = 0; j < count; j++) UNROLLED for (int v = 0; v < vectors; v++)
+            below[v] = vd_if_less(vd_set(squares[j]), own[v], below[v] + 1, below[v]);
+        UNROLLED for (int v = 0; v < vectors; v++)
+            found = vd_max(vd_if_less(below[v], vd_set((double)k), own[v], zero), found);
     }
     return -vd_least(-found);
+}
+
+/* A first limit, for a small k: deal a leaf into groups, and let the least of k groups pass. */
+INLINE double first_limit(const vd squares[LEAF_VECTORS], ptrdiff_t k) {
+    double leasts[GROUPS];
+    UNROLLED for (int group = 0; group < GROUPS / DLANES; group++) {
+        vd least = vd_set(INFINITY);
+        UNROLLED for (int i = group; i < LEAF_VECTORS; i += GROUPS / DLANES) least = vd_min(squares[i], least);
+        vd_store(leasts + group * DLANES, least);
+    }
+    return beyond_ties(count_out(leasts, GROUPS, k, 1));
 }
 
 /* A square that at least k of the finalists, and not many more, do not exceed. */
@@ -58,7 +71,6 @@ INLINE double bisect(const Finalists *f) {
     for (ptrdiff_t i = 0; i < f->count; i += DLANES)
         least = vd_min(vd_load(f->squares + i), least), most = vd_max(vd_load(f->squares + i), most);
     double ends[2] = {vd_least(least), -vd_least(-most)};
-    if (f->k == 1) return ends[0];
     for (int step = 0; step < MOST_HALVINGS && f->count > f->k; step++) {
         double middle = (ends[0] + ends[1]) / 2;
         ptrdiff_t below = 0;
@@ -71,7 +83,7 @@ INLINE double bisect(const Finalists *f) {
 
 INLINE void tighten(Finalists *f) {
     for (int i = 0; i < 2; i++) vd_store(f->squares + f->count + i * DLANES, vd_set(NAN));
-    f->limit = beyond_ties(f->count <= MOST_COUNTED && f->k > 1 ? count_out(f) : bisect(f));
+    f->limit = beyond_ties(f->count <= MOST_COUNTED ? count_out(f->squares, f->count, f->k, 2) : bisect(f));
     ptrdiff_t kept = 0;
     for (ptrdiff_t first = 0; first < f->count; first += LANES) {
         uint32_t bits = finalists_below(f, first, f->limit);
@@ -92,7 +104,8 @@ INLINE void hand_to_sorted_list(Finalists *f) {
 /* Take in the marked places of a leaf. */
 INLINE void admit(Finalists *f, const vd squares[LEAF_VECTORS], const int32_t *rows, uint32_t bits) {
     append_leaf(f, squares, rows, bits);
-    if (!f->is_sorted && (f->count > f->k + f->k / 3 || (f->count >= f->k && f->limit == INFINITY))) tighten(f);
+    ptrdiff_t plenty = f->limit == INFINITY ? f->k : f->k + f->k / 3 + 3;
+    if (!f->is_sorted && f->count >= plenty) tighten(f);
     if (f->is_sorted || f->count > most_finalists(f->k)) hand_to_sorted_list(f);
 }
 

@@ -37,12 +37,24 @@ INLINE uint64_t next_key(Siblings *siblings) {
     return key;
 }
 
+/* If one sibling can at best tie with the worst row so far, strike off all that are no nearer and have no
+ * lower row. Returns whether that one was among them. */
+INLINE int drop_losing_ties(Siblings *siblings, const KdTree *tree, int lane, const Finalists *f) {
+    double gap = siblings->gaps[lane];
+    if (distance_of(gap, f->is_cosine) < f->best->distance) return 0;
+    const int32_t *lowest = tree->lowest_row + siblings->first;
+    for (int i = 0; i < FAN; i++)
+        if (siblings->gaps[i] >= gap && lowest[i] > f->best->row) siblings->keys[i] = bits_of(INFINITY);
+    return lowest[lane] > f->best->row;
+}
+
 INLINE void offer_leaf(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, const double *point,
                        ptrdiff_t skipped, Finalists *f) {
     vd squares[LEAF_VECTORS];
     leaf_squares(tree, columns, start, point, 1, squares);
-    uint32_t near = bits_below(squares, LEAF_VECTORS, f->limit);
-    near &= ~((uint32_t)((size_t)(skipped - start) < LEAF) << (skipped & (LEAF - 1)));
+    uint32_t has_skipped = (size_t)(skipped - start) < LEAF;
+    if (f->limit == INFINITY && f->k <= MOST_GROUPED) f->limit = first_limit(squares, f->k + has_skipped);
+    uint32_t near = bits_below(squares, LEAF_VECTORS, f->limit) & ~(has_skipped << (skipped & (LEAF - 1)));
     if (near) admit(f, squares, tree->rows + start, near);
 }
 
@@ -62,10 +74,7 @@ INLINE int64_t search_one(const Nearby *job, ptrdiff_t columns, const double *po
             continue;
         }
         ptrdiff_t node = here->first + key % FAN;
-        if (f->is_sorted) {
-            Neighbour at_best = {distance_of(here->gaps[key % FAN], f->is_cosine), tree->lowest_row[node]};
-            if (!is_nearer(at_best, *f->best)) continue;
-        }
+        if (f->is_sorted && drop_losing_ties(here, tree, key % FAN, f)) continue;
         if (height) meet_siblings(++here, tree, columns, node * FAN, point), height -= FAN_HEIGHT;
         else offer_leaf(tree, columns, (node - tree->first_leaf) * LEAF, point, skipped, f), leaves++;
     }

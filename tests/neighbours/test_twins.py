@@ -137,3 +137,11 @@ def test_prepared_rows_can_be_asked_again_on_any_route():
         for route in ROUTES:
             with fast.settings(**route):
                 assert fast.nearest_neighbors(prepared[first], 3, prepared[second]) == expected
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "nan_euclidean"])
+def test_a_radius_guessed_from_a_misleading_sample_is_put_right(metric):
+    points = lattice(np.random.default_rng(0), 600, 6)
+    points[::12] /= 50  # the sampled rows are one tight group
+    points[5, 0] = np.nan if metric == "nan_euclidean" else 0
+    assert_routes_agree(lambda twin: twin.nearest_neighbors(points, 50, None, metric), ROUTES[:5])

@@ -35,24 +35,26 @@ cdef class Question:
 
 
 cdef class WhichAreNearest(Question):
-    """The nearest points to queries start..stop."""
+    """The k nearest points to queries start..stop."""
 
-    cdef Sheet sheet
     cdef Py_ssize_t start, stop, k
-    cdef object array
-    cdef Neighbour* best
     cdef bint are_points
+    cdef object array, guessed
+    cdef Neighbour* best
+    cdef const double* guesses  # if not NULL, each query looks no farther than its own
 
-    def __init__(self, Sheet sheet, Py_ssize_t start, Py_ssize_t stop, Queries asking):
-        self.sheet, self.start, self.stop, self.k = sheet, start, stop, sheet.answers.k
-        self.are_points = asking.are_points
-        self.allowance = 16 + 2 * self.k * (1 + log(<double>asking.n / self.k))
-        self.array = np.empty((stop - start) * self.k * sizeof(Neighbour), "u1")
+    def __init__(self, Queries asking, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t k):
+        self.start, self.stop, self.k, self.are_points = start, stop, k, asking.are_points
+        self.allowance = 16 + 2 * k * (1 + log(<double>asking.n / k))
+        self.array = np.empty((stop - start, k, 2))  # a Neighbour is a distance and 8 more bytes
         self.best = <Neighbour*>address(self.array)
-        best_clear(self.best, (stop - start) * self.k)
+        best_clear(self.best, (stop - start) * k)
 
     cdef double radius(self, int32_t row) noexcept nogil:
-        return self.best[(row - self.start) * self.k].distance or DONE  # a later row loses a tie at 0
+        cdef double worst = self.best[(row - self.start) * self.k].distance
+        if not worst:
+            return DONE  # a later row loses a tie at 0
+        return min(worst, self.guesses[row - self.start]) if self.guesses else worst
 
     cdef int32_t row_side(self, int32_t row) noexcept nogil:
         return row if self.are_points else -1
@@ -60,10 +62,23 @@ cdef class WhichAreNearest(Question):
     cdef void meet(self, int32_t row, int32_t target, double distance) noexcept nogil:
         best_offer(self.best + (row - self.start) * self.k, self.k, Neighbour(distance, target))
 
-    def report(self):
+    def guess_from(self, WhichAreNearest other):
+        self.guessed = other.array[:, 0, 0].copy()
+        self.guesses = <double*>address(self.guessed)
+
+    def forget_wrong_guesses(self):
+        """Start afresh, with no guess, the queries that found fewer than k within theirs. Returns them."""
+        wrong = np.flatnonzero(self.array[:, 0, 0] > self.guessed)
+        cdef Py_ssize_t place
+        for place in wrong:
+            best_clear(self.best + place * self.k, self.k)
+        self.guesses = NULL
+        return (wrong + self.start).astype(np.int32)
+
+    def report(self, Sheet sheet):
         cdef Py_ssize_t row
         for row in range(self.start, self.stop):
-            best_report(self.best + (row - self.start) * self.k, &self.sheet.answers, row)
+            best_report(self.best + (row - self.start) * self.k, &sheet.answers, row)
 
 
 cdef class WhichAreCores(Question):

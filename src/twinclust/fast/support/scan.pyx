@@ -7,7 +7,7 @@ in between. sieves.pyx has the sieves, and questions.pyx what becomes of the pai
 
 import numpy as np
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, uint32_t
 
 from twinclust.fast.queries cimport Queries
@@ -22,6 +22,8 @@ from twinclust.fast.support.questions import WhichAreCores, WhichAreLinked, Whic
 cdef enum:
     STRETCH_BYTES = 1 << 20
     MOST_NEIGHBOURS = 1 << 21  # held at a time; more queries than that allows are scanned in batches
+    SAMPLING = 12  # from LEAST_GUESSED neighbours up, one target in so many is scanned first
+    LEAST_GUESSED = 20
     GROWTH = 3  # a chunk is this many times smaller than all before it, since the first radii are loose
 
 
@@ -44,11 +46,20 @@ cdef class Scan(Finder):
         """Fill in the reference's distances for the waiting pairs."""
 
     def nearest(self, Sheet sheet):
-        cdef Py_ssize_t count = self.asking.count, batch = max(1, MOST_NEIGHBOURS // sheet.answers.k)
-        for start in range(0, count, batch):
-            question = WhichAreNearest(sheet, start, min(start + batch, count), self.asking)
-            self.scan(question, span(start, min(start + batch, count)), span(0, self.asking.n))
-            question.report()
+        cdef Py_ssize_t k = sheet.answers.k, n = self.asking.n, batch = max(1, MOST_NEIGHBOURS // k)
+        for start in range(0, self.asking.count, batch):
+            stop = min(start + batch, self.asking.count)
+            question, rows = WhichAreNearest(self.asking, start, stop, k), span(start, stop)
+            if k >= LEAST_GUESSED and n >= SAMPLING * k:
+                # Most of the work goes on rows that are later displaced. A radius from a sample spares them.
+                expected = <double>k / <double>SAMPLING
+                sampled = WhichAreNearest(self.asking, start, stop, int(expected + 2 * sqrt(expected) + 1))
+                self.scan(sampled, span(start, stop), span(0, n, SAMPLING))
+                question.guess_from(sampled)
+                self.scan(question, rows, span(0, n))
+                rows = question.forget_wrong_guesses()
+            self.scan(question, rows, span(0, n))
+            question.report(sheet)
 
     def cores(self, eps, weighing):
         question = WhichAreCores(eps, weighing, self.asking.n)
@@ -68,14 +79,17 @@ cdef class Scan(Finder):
 
     cdef int scan(self, Question question, rows, targets) except -1:
         """Let each listed query meet each listed point. `rows` is used up."""
-        cdef Py_ssize_t count = len(rows), total = len(targets), kept, i
+        cdef Py_ssize_t count = len(rows), total = len(targets), size, kept, i
         cdef Py_ssize_t stretch = round_up(STRETCH_BYTES // self.target_bytes + 1, CHUNK)
         cdef int32_t row
         self.question, self.rows, self.targets = question, <int32_t*>address(rows), <int32_t*>address(targets)
-        self.aim(self.targets, total)
+        if count:
+            self.aim(self.targets, total)
         self.last = 0
         while self.last < total and count and not question.is_answered():
-            self.first, self.last, kept = self.last, min(self.last + stretch, total), 0
+            # Under a wide eps, the first few targets link every row.
+            size = CHUNK if question.is_mutual and not self.last else stretch
+            self.first, self.last, kept = self.last, min(self.last + size, total), 0
             for i in range(count):
                 row = self.rows[i]
                 self.rows[kept] = row
@@ -172,8 +186,8 @@ cdef void shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noex
         start += SIEVE_ROWS
 
 
-cdef span(start, stop):
-    return np.arange(start, stop, dtype=np.int32)
+cdef span(start, stop, step=1):
+    return np.arange(start, stop, step, dtype=np.int32)
 
 
 cdef where(mask):
