@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import report, results, runner
+from benchmarks import chart, report, results, runner
 from benchmarks.race import OURS, discover
 
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -23,6 +23,7 @@ SECONDS = click.FloatRange(min=0)
 @click.option("--json", "output", type=NEW_FILE, help="Merge the results into this file, by race name.")
 @click.option("--load", "saved", type=OLD_FILE, help="Print the results in this file; run nothing.")
 @click.option("--markdown", is_flag=True, help="Print a Markdown table.")
+@click.option("--chart", "picture", type=NEW_FILE, help="Draw the ratios in this image file.")
 def main(
     filters: tuple[str, ...],
     list_only: bool,
@@ -32,6 +33,7 @@ def main(
     output: Path | None,
     saved: Path | None,
     markdown: bool,
+    picture: Path | None,
 ) -> None:
     """Race twinclust against its peers, in every race whose name contains one of the FILTERS.
 
@@ -57,6 +59,8 @@ def main(
             results.save(result, output)
     if markdown:
         click.echo(report.as_markdown(finished))
+    if picture:
+        chart.draw(finished, picture)
     click.echo(f"\n{report.summary(finished)}")
     sys.exit(int(any(OURS in result.failures for result in finished)))
 

@@ -59,7 +59,7 @@ def as_markdown(results: list[Result]) -> str:
 
 
 def summary(results: list[Result]) -> str:
-    raced = [(result.ratio, result.goal) for result in results if result.ratio is not None]
+    raced = [(result.ratio, result.goal) for result in results if result.ratio and result.has_outside_peer]
     if not raced:
         return "No race has a ratio."
     mean = geometric_mean(ratio for ratio, _ in raced)

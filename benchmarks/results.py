@@ -32,6 +32,11 @@ class Result:
         return min(peers, key=lambda name: self.timings[name].seconds, default=None)
 
     @property
+    def has_outside_peer(self) -> bool:
+        """A race of our own two ways against each other has a goal under 1, and counts in no mean."""
+        return self.goal >= 1
+
+    @property
     def ratio(self) -> float | None:
         """The fastest peer's time over ours, if both ran."""
         if self.fastest_peer is None or OURS not in self.timings:

@@ -49,11 +49,11 @@ def measure(job: Job) -> Timing:
 
 
 def instruction_set(job: Job) -> AbstractContextManager[Any]:
-    if job.target is None or job.contender != OURS:
+    if job.contender != OURS:
         return nullcontext()
-    from twinclust.fast import settings
+    from twinclust.fast import settings  # loaded before the call, as every peer's own extension is
 
-    return settings(target=job.target)
+    return settings(target=job.target) if job.target else nullcontext()
 
 
 def timed(call: Call) -> tuple[float, Answer]:
