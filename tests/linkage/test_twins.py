@@ -119,6 +119,14 @@ def test_unequal_squares_with_one_root_are_a_tie():
         assert_agrees_with({"simd": False}, building("single", points), [{}, {"pruning": False}])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_grid_shaken_by_a_few_bits_has_near_ties_at_every_limit(seed):
+    rng = np.random.default_rng(seed)
+    flat = rng.permutation(np.argwhere(np.ones((40, 40)))) * 1.25
+    points = np.c_[flat, rng.random(1600) * 10 ** rng.uniform(-7.3, -6.3)]
+    assert_agrees_with({"simd": False}, building("single", points), [{}, THREADS[1]])
+
+
 def test_routes_that_are_given_up_leave_no_trace():
     rng = np.random.default_rng(0)
     curve = np.sort(rng.random((400, 20)), axis=0)

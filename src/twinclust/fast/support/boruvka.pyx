@@ -36,6 +36,9 @@ cdef extern from "boruvka.h" nogil:
     double beyond(double square)
     void lower_bound(const Forest*, int32_t component, double square)
 
+cdef enum:
+    MOST_EFFORT = 400  # in a shard, so that Ctrl-C is noticed even where the boxes rule out little
+
 
 cdef struct Growth:
     Forest forest
@@ -141,8 +144,9 @@ cdef int boruvka(Crew crew, Space space, members, Pair* edges) except -1:
         forest.component[place], forest.partner[place], forest.bound[place] = place, UNKNOWN, INFINITY
     for place in range(nodes):
         forest.shared[place] = MIXED
+    cdef Py_ssize_t effort = space.d * space.d  # for one leaf, roughly
     while growth.components > 1:
-        crew.run(search_shard, &growth, leaves, 500.0 * space.d * space.d, 1, 64)
+        crew.run(search_shard, &growth, leaves, 500.0 * effort, 1, 1 + MOST_EFFORT // effort)
         with nogil:
             choose_edges(&growth)
             edges = join(&growth, edges)

@@ -145,11 +145,6 @@ cdef class ClosestCentres(MergingByAge):
         cdef Probe probe = self.roster.probe(row, values)
         return Search(probe, probe.addend, row, no_pair(), 0, 0)
 
-    cdef unsigned passing(self, Search* search, int level, Py_ssize_t number,
-                          float* estimates) noexcept nogil:
-        """The lanes of a block of boxes that may hold a better partner."""
-        return self.kernels.boxes(&search.probe, self.roster.block(level, number), estimates)
-
     cdef void search_all(self, Search* search) noexcept nogil:
         if self.prunes:
             self.visit(search, self.roster.height, 0, ~0U)
@@ -161,7 +156,7 @@ cdef class ClosestCentres(MergingByAge):
         cdef float estimates[BLOCK]
         cdef float limit
         cdef int lane
-        lanes &= self.passing(search, level, number, estimates)
+        lanes &= self.kernels.boxes(&search.probe, self.roster.block(level, number), estimates)
         while lanes:
             limit = search.probe.factor
             if level > 1:
@@ -225,12 +220,13 @@ cdef class ClosestCentres(MergingByAge):
         for i in range(count):
             searches[i] = self.begin(self.roster.rows[home * BLOCK + i], values + i * self.roster.d)
             self.scan_home(&searches[i])
+            lanes[i] = ~0U
         for number in range(home - 1, -1, -1):  # the older clusters, at this stage, are those before
             for i in range(count):
-                if number == home - 1 or number % BLOCK == BLOCK - 1:
-                    lanes[i] = ~0U
-                    if self.prunes:
-                        lanes[i] = self.passing(&searches[i], 1, number // BLOCK, estimates)
+                if self.prunes and (number == home - 1 or number % BLOCK == BLOCK - 1):
+                    lanes[i] = self.kernels.boxes(
+                        &searches[i].probe, self.roster.block(1, number // BLOCK), estimates
+                    )
                 if lanes[i] >> number % BLOCK & 1:
                     self.scan(&searches[i], number, 1)
         for i in range(count):
