@@ -162,3 +162,8 @@ def test_a_whitener_undoes_its_covariance(d):
     covariance = np.cov(groups(np.random.default_rng(d), 90, d).T)
     whitener = assert_same_bits(lambda twin: twin.prepare_mixture([1], [[0] * d], [covariance]), ROUTES)[3][0]
     np.testing.assert_allclose(whitener @ covariance @ np.transpose(whitener), np.eye(d), atol=1e-12)
+
+
+def test_of_two_equal_weights_the_first_leads_a_merge():
+    points = np.random.default_rng(0).normal(size=(2 * BLOCK, 30))
+    assert_same_bits(lambda twin: twin.em(points, points[:1], covariance_type="diag", max_iter=0), ROUTES[:2])

@@ -131,3 +131,12 @@ def test_backends_agree_and_predict_repeats_the_labels(metric):
 def test_bad_radii_are_named(radii):
     with pytest.raises(ValueError, match=next(iter(radii))):
         Canopy(**radii).fit(np.eye(3))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_row_moved_by_its_canopies_is_searched_again(seed):
+    """Centres drift in and out of small canopies, so a bound kept for such a row would be stale."""
+    points = np.random.default_rng(seed).random((3000, 2))
+    assert_routes_agree(
+        lambda twin: twin.canopy_lloyd(points, points[:20], points[-40:], 0.12, max_iter=30), [{}]
+    )

@@ -25,8 +25,9 @@ class KMeans(TakesDask, CentreModel):
     ----------
     n_clusters : int
         The number of centres.
-    init : "k-means++", "random", "first", array or callable
-        The starting centres. A callable is called as `init(X, n_clusters, random_state=...)`.
+    init : str, array or callable
+        The starting centres: "k-means++", "random", "first", "farthest", "farthest-sample", "far-random",
+        "hierarchical" or "canopy". A callable is called as `init(X, n_clusters, random_state=...)`.
     n_init : int or "auto"
         How many starts to try. "auto" is 1, or 10 for "random" or a callable without refinement.
     refine : bool or "auto"
