@@ -3,6 +3,7 @@
 In `mixture` both libraries take the same steps of EM from the same start. In `mixture-fit` each finds its own
 start by k-means and stops by the same rule. In `mixture-defaults` each keeps its own rule too, and ours is a
 thousand times stricter, so read the iterations and the quality. `mixture-proba` times `predict_proba`.
+Many of the digits' pixels are constant in a cluster, so there the quality reflects each library's floor.
 """
 
 import warnings

@@ -133,10 +133,11 @@ def test_bad_radii_are_named(radii):
         Canopy(**radii).fit(np.eye(3))
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_row_moved_by_its_canopies_is_searched_again(seed):
-    """Centres drift in and out of small canopies, so a bound kept for such a row would be stale."""
-    points = np.random.default_rng(seed).random((3000, 2))
-    assert_routes_agree(
-        lambda twin: twin.canopy_lloyd(points, points[:20], points[-40:], 0.12, max_iter=30), [{}]
-    )
+def test_a_row_moved_by_its_canopies_is_searched_again():
+    """The first row's nearest centre starts just outside its canopy, and then steps in."""
+    points = np.repeat([[0.99, 0], [0.5, 0.9], [1.3, -0.1], [0, 0]], [1, 50, 50, 100], axis=0)
+    for steps, label in (0, 1), (1, 0):
+        fit = assert_same_bits(
+            lambda twin, n=steps: twin.canopy_lloyd(points, [[0.9, 0.45], [0, 0]], [[0, 0]], 1, max_iter=n)
+        )
+        assert fit[1][0] == label

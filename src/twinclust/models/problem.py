@@ -80,7 +80,9 @@ class Problem(NamedTuple):
         """The mean of some rows; the first, if they differ by too little for k-means to accept them."""
         part = self.part(numbers)
         rows = np.asarray(part.points)
-        return part.mean() if float(abs(rows - rows[0]).max()) >= SMALLEST_SPREAD else rows[0].astype(float)
+        # The last row nearly always settles it, and spares a pass over the rest.
+        differ = any(float(abs(some - rows[0]).max()) >= SMALLEST_SPREAD for some in (rows[-1], rows))
+        return part.mean() if differ else rows[0].astype(float)
 
     def distances(self, centres: Any) -> np.ndarray:
         return np.asarray(self.twin.centre_distances(self.points, centres, self.metric))
