@@ -37,7 +37,13 @@ def race(name: str, make: Callable[[], np.ndarray], k: int, weighted: bool = Fal
         points = make()
         return {"points": points, **({"weights": rng().lognormal(size=len(points))} if weighted else {})}
 
-    return Race(f"odd-fit/{name}-k{k}", data, for_each_estimator(fit), inertia, {"k": k, **options})
+    quality = cosine_inertia if options.get("cosine") else inertia
+    return Race(f"odd-fit/{name}-k{k}", data, for_each_estimator(fit), quality, {"k": k, **options})
+
+
+def cosine_inertia(found: Any, points: np.ndarray, **_: np.ndarray) -> float:
+    centres, rows = (table / np.linalg.norm(table, axis=1, keepdims=True) for table in (found, points))
+    return inertia(centres, rows) / 2
 
 
 def rng() -> np.random.Generator:

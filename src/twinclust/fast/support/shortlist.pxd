@@ -30,7 +30,7 @@ cdef class Shortlist:
     cdef bint adopting
     cdef PerWorker gains, measured, windows
 
-    cdef int prepare_screen(self) except -1
+    cdef int prepare_screen(self, Py_ssize_t k) except -1
     cdef int load(self, Table source, list candidates) except -1
     cdef int mark(self) except -1
     cdef list contenders(self, list candidates)

@@ -18,7 +18,8 @@ from twinclust.fast.support.sketches cimport Sketches, prefers_int8, worth_scree
 from twinclust.fast.support.table cimport Table
 
 cdef enum:
-    WINDOW = 256  # rows of a memory map that are sketched, and screened while still in the cache
+    WINDOW = 256  # rows sketched at a time, and screened while still in the cache, if none are stored
+    FEW_CENTRES = 4  # sketching the rows again for each costs less than the memory to store them
 
 # A float64 sum of n terms, in any order, is within n·2⁻⁵³ of exact. This allows four times that.
 cdef double ROUNDING_PER_ROW = 2.0**-51
@@ -48,11 +49,11 @@ cdef class Shortlist:
         self.candidates = []
         if k > 1 and worth_screening(crew, points, (k - 1) * trials):
             self.sketches = Sketches(crew, points, prefers_int8(crew, points, (k - 1) * trials))
-            self.prepare_screen()
+            self.prepare_screen(k)
 
-    cdef int prepare_screen(self) except -1:
+    cdef int prepare_screen(self, Py_ssize_t k) except -1:
         cdef Py_ssize_t size = self.words * MARK_BITS * sizeof(float), row
-        if self.points.is_mapped:
+        if self.points.is_mapped or (k <= FEW_CENTRES and not self.sketches.sketch.is_int8):
             self.windows = self.crew.take_each(sketch_size(&self.sketches.sketch, WINDOW) * sizeof(float))
         else:
             self.sketches.store_rows(self.points)
@@ -133,7 +134,7 @@ cdef class Shortlist:
         cdef Sketch sketch = self.sketches.sketch
         cdef Py_ssize_t size = stop - start
         while start < stop:
-            if self.points.is_mapped:
+            if self.windows.start:
                 size = min(<Py_ssize_t>WINDOW, stop - start)
                 sketch.groups = self.sketches.sketch_window(
                     self.points, start, size, <float*>share(self.windows, worker), worker
