@@ -2,6 +2,8 @@
 
 #include "partners.h"
 
+enum { AHEAD = 256 }; /* values; the processor's own prefetching stops at the end of each page */
+
 static ptrdiff_t first_least(const double *gaps, const double *penalties, ptrdiff_t count) {
     enum { RUN = 4 * DLANES };
     double least = INFINITY;
@@ -46,6 +48,7 @@ static void offer_edges(const Rows *given, ptrdiff_t first, ptrdiff_t row, ptrdi
     vd own = vd_set((double)row), component = vd_set(outlets.components[row]);
     vd best = vd_set(INFINITY), partner = vd_set(NOBODY), others = vd_count_from(row + 1);
     for (ptrdiff_t other = row + 1; other < n; other += DLANES, others += DLANES) {
+        prefetch((const char *)values.data + (first + other - row + AHEAD) * (values.is_float32 ? 4 : 8));
         vd apart = vd_abs(vd_load(outlets.components + other) - component);
         vd gap = load_values(values, first + (other - row - 1), n - other);
         gap = vd_if_less(vd_set(0), apart, gap, vd_set(INFINITY));

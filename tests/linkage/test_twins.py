@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from tests import awkward
-from tests.routes import THREADS, assert_same_bits
+from tests.routes import THREADS, assert_routes_agree, assert_same_bits
 from twinclust import fast
 from twinclust.contract.linkage import CENTRE_METHODS, METHODS
 
@@ -125,6 +125,15 @@ def test_a_grid_shaken_by_a_few_bits_has_near_ties_at_every_limit(seed):
     flat = rng.permutation(np.argwhere(np.ones((40, 40)))) * 1.25
     points = np.c_[flat, rng.random(1600) * 10 ** rng.uniform(-7.3, -6.3)]
     assert_agrees_with({"simd": False}, building("single", points), [{}, THREADS[1]])
+
+
+@pytest.mark.parametrize("levels", [3, 300, 10**9])
+@pytest.mark.parametrize("islands", [1, 3])
+def test_precomputed_single_linkage_by_rounds_and_then_a_table(levels, islands):
+    rng = np.random.default_rng(levels)
+    distances = np.ceil(pdist(rng.random((400, 2))) * levels)
+    distances[pdist(rng.integers(islands, size=(400, 1))) > 0] = np.inf
+    assert_routes_agree(building("single", distances), [{}, THREADS[2]])
 
 
 def test_routes_that_are_given_up_leave_no_trace():
