@@ -18,7 +18,7 @@ from twinclust.fast.support.table cimport Table
 from twinclust.fast.support.tournament cimport MergingByAge
 
 # Nanoseconds for one search. Above this, the threads share each search, and the first ones go in batches.
-cdef double LONG_SEARCH = 8e3
+cdef double LONG_SEARCH = 6e3
 # The roster is tidied when this share of its places is left: sooner if searches are long.
 cdef double TIDY_AT = 0.5, TIDY_LONG_AT = 0.85
 # If a search measures more than this share of the clusters one by one, measuring all with SIMD is quicker.
@@ -124,8 +124,7 @@ cdef class ClosestCentres(MergingByAge):
         for worker in range(self.crew.threads):
             self.search_of(worker)[0] = search[0]
             self.search_of(worker).blocks = self.search_of(worker).exact = 0
-        self.crew.run(part_shard, <void*>self, self.roster.blocks[0], self.roster.block_nanoseconds(),
-                      BLOCK // 2 if self.prunes else 1)
+        self.share_out(part_shard, self.roster.blocks[0], 2)
         for worker in range(self.crew.threads):
             part = self.search_of(worker)
             search.blocks, search.exact = search.blocks + part.blocks, search.exact + part.exact

@@ -32,7 +32,7 @@ cdef class ClosestGaps(Merging):
     cdef int enrol(self) except -1:
         self.allow_offers()
         self.count, self.kernels = self.size, triangle_for(self.crew.target)
-        self.live = <int32_t*>self.crew.take(self.size * sizeof(int32_t))
+        self.live = <int32_t*>self.crew.take((self.size + 2 * AHEAD) * sizeof(int32_t))
         self.lines = <double**>self.crew.take((self.size + AHEAD) * sizeof(double*))
         self.penalties = <double*>self.crew.take(self.size * sizeof(double))
         self.nearest = self.crew.take_each(sizeof(Pair))
@@ -81,7 +81,7 @@ cdef class ClosestGaps(Merging):
             (<Pair*>share(self.nearest, worker))[0] = best
         if self.crew.threads > 1 and (self.count > LEAST_SHARED or self.crew.grain):
             with gil:
-                self.crew.run(update_shard, <void*>self, self.count, 8)
+                self.share_out(update_shard, self.count, 2)
         else:
             update_shard(<void*>self, 0, self.count, 0)
         for worker in range(self.crew.threads):
@@ -121,11 +121,14 @@ cdef class ClosestGaps(Merging):
         cdef double gap
         for place in range(start, middle):
             prefetch(lines[place + AHEAD] + b)
+            prefetch(from_a + live[place + AHEAD])
             c = live[place]
             from_a[c] = gap = gap_to_union(both, from_a[c], lines[place][b], sizes[c])
             if gap < best.gap:
                 best.gap, best.other = gap, c
         for place in range(middle, stop):
+            prefetch(from_a + live[place + 2 * AHEAD])
+            prefetch(from_b + live[place + 2 * AHEAD])
             c = live[place]
             from_a[c] = gap = gap_to_union(both, from_a[c], from_b[c], sizes[c])
             if gap < best.gap:

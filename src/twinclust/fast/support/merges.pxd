@@ -19,7 +19,7 @@ cdef extern from "simd.h" nogil:
     int count_bits(unsigned)
 
 cdef enum:
-    AHEAD = 24  # rows of a matrix to prefetch; enough to cover the wait for memory
+    AHEAD = 48  # rows of a matrix to prefetch; enough to cover the wait for memory
 
 
 cdef inline Py_ssize_t place_in(const int32_t* rows, Py_ssize_t count, int32_t row) noexcept nogil:

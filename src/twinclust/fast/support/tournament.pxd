@@ -3,6 +3,7 @@ from libc.stdint cimport int32_t
 from twinclust.fast.clusters cimport Clusters
 from twinclust.fast.support.crew cimport Crew, PerWorker
 from twinclust.fast.support.merges cimport Pair
+from twinclust.fast.support.pool cimport Task
 
 
 cdef class Tournament:
@@ -28,6 +29,7 @@ cdef class Merging(Tournament):
     cdef bint is_current(self, Pair pair) noexcept nogil
     cdef int renew(self, Py_ssize_t row) except -1 nogil
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil
+    cdef int share_out(self, Task task, Py_ssize_t count, int shards_each) except -1
     cdef int merge_all(self, Pair* merges, Py_ssize_t done) except -1
 
 

@@ -6,6 +6,7 @@ from libc.stdint cimport int32_t
 from twinclust.fast.clusters cimport Clusters
 from twinclust.fast.support.crew cimport Crew, share
 from twinclust.fast.support.merges cimport Pair, in_order, no_pair, precedes
+from twinclust.fast.support.pool cimport Task, run_shards
 
 cdef enum:
     TURNS = 512  # between looks for Ctrl-C; a turn that takes long goes to the crew, which looks too
@@ -90,6 +91,11 @@ cdef class Merging(Tournament):
 
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
         """Add cluster b to cluster a, and make entries for the new pairs."""
+
+    cdef int share_out(self, Task task, Py_ssize_t count, int shards_each) except -1:
+        """Run one step in a few equal shards, so that each thread keeps to the part that is in its cache."""
+        cdef Py_ssize_t shard = self.crew.grain or 1 + count // (shards_each * self.crew.threads)
+        return run_shards(task, <void*>self, count, shard, self.crew.threads)
 
     cdef int merge_all(self, Pair* merges, Py_ssize_t done) except -1:
         """Write the merges that follow the first `done`."""
