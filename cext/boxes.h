@@ -19,11 +19,12 @@ enum { LEAF_VECTORS = LEAF / DLANES, FAN_VECTORS = FAN / DLANES };
     }
 
 /* From a point, whose values are `step` apart, to the LEAF places from `start`. Spare places give NaN. */
-INLINE void leaf_squares(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, const double *point, ptrdiff_t step,
-                         vd squares[LEAF_VECTORS]) {
+INLINE void leaf_squares(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, const double *point,
+                         ptrdiff_t step, vd squares[LEAF_VECTORS]) {
     UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) squares[i] = vd_set(0);
     for (ptrdiff_t column = 0; column < columns; column++) UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) {
-        vd difference = vd_load(tree->values + column * tree->stride + start + i * DLANES) - point[column * step];
+        vd values = vd_load(tree->values + column * tree->stride + start + i * DLANES);
+        vd difference = values - point[column * step];
         squares[i] += difference * difference;
     }
 }
@@ -35,8 +36,8 @@ INLINE vd squared_gap(vd low, vd high, vd other_low, vd other_high) {
 }
 
 /* From a box, whose values are `step` apart, to the FAN nodes from `first`. For a point, low = high. */
-INLINE void fan_gaps(const KdTree *tree, ptrdiff_t columns, ptrdiff_t first, const double *low, const double *high,
-                     ptrdiff_t step, vd gaps[FAN_VECTORS]) {
+INLINE void fan_gaps(const KdTree *tree, ptrdiff_t columns, ptrdiff_t first, const double *low,
+                     const double *high, ptrdiff_t step, vd gaps[FAN_VECTORS]) {
     UNROLLED for (int i = 0; i < FAN_VECTORS; i++) gaps[i] = vd_set(0);
     for (ptrdiff_t column = 0; column < columns; column++) UNROLLED for (int i = 0; i < FAN_VECTORS; i++) {
         ptrdiff_t at = column * tree->box_stride + first + i * DLANES;

@@ -50,7 +50,8 @@ INLINE uint32_t concerned(Question question, const Density *job, const Party *pa
 }
 
 /* Add a whole node to the totals of the rows that have all of it within reach, and return the others. */
-INLINE uint32_t count_node(const Density *job, ptrdiff_t columns, Party *party, uint32_t rows, ptrdiff_t node) {
+INLINE uint32_t count_node(const Density *job, ptrdiff_t columns, Party *party, uint32_t rows,
+                           ptrdiff_t node) {
     vd spans[LEAF_VECTORS];
     leaf_spans(job->askers, columns, party->start, job->tree, node, spans);
     uint32_t covering = rows & bits_below(spans, LEAF_VECTORS, job->limit);
@@ -142,7 +143,8 @@ static int64_t weigh(const Density *job, ptrdiff_t start, ptrdiff_t stop) {
     for (ptrdiff_t leaf = start; leaf < stop; leaf++) {
         int64_t *mass = job->node_masses + (tree->first_leaf + leaf) * job->masses->limbs;
         if (!job->masses->of_rows) *mass = count_bits(places_in(tree, leaf));
-        else FOR_EACH_BIT(i, places_in(tree, leaf)) mass_add_row(mass, job->masses, tree->rows[leaf * LEAF + i]);
+        else FOR_EACH_BIT(i, places_in(tree, leaf))
+            mass_add_row(mass, job->masses, tree->rows[leaf * LEAF + i]);
     }
     return 0;
 }
@@ -254,7 +256,8 @@ static int32_t set_of_leaf(const Density *job, ptrdiff_t leaf) {
 
 static void gather_sets(const Density *job) {
     ptrdiff_t first_leaf = job->tree->first_leaf;
-    for (ptrdiff_t leaf = 0; leaf < first_leaf; leaf++) job->marks[first_leaf + leaf] = set_of_leaf(job, leaf);
+    for (ptrdiff_t leaf = 0; leaf < first_leaf; leaf++)
+        job->marks[first_leaf + leaf] = set_of_leaf(job, leaf);
     for (ptrdiff_t node = first_leaf - 1; node > 0; node--) {
         int32_t left = job->marks[2 * node], right = job->marks[2 * node + 1];
         job->marks[node] = left == NO_CORE ? right : right == NO_CORE || right == left ? left : MIXED;

@@ -31,7 +31,7 @@ typedef struct {
     LeafWork weigh;        /* fill in these leaves' node_masses */
     LeafWork find_cores;   /* set is_core */
     LeafWork link_within;  /* set `cores` from is_core, and unite neighbouring core rows inside each leaf */
-    LeafWork link_across;  /* unite them with those under the earlier siblings of their ancestor at `height` */
+    LeafWork link_across;  /* and with those under the earlier siblings of their ancestor at `height` */
     LeafWork name_sets;    /* reached[row] = a core row's set, or −1 */
     LeafWork mark_labels;  /* set `cores` and these leaves' marks from `labels` */
     LeafWork reach;        /* reached[row] = the lowest label among its neighbours, for rows that hold −1 */

@@ -59,7 +59,8 @@ INLINE double first_limit(const vd squares[LEAF_VECTORS], ptrdiff_t k) {
     double leasts[GROUPS];
     UNROLLED for (int group = 0; group < GROUPS / DLANES; group++) {
         vd least = vd_set(INFINITY);
-        UNROLLED for (int i = group; i < LEAF_VECTORS; i += GROUPS / DLANES) least = vd_min(squares[i], least);
+        UNROLLED for (int i = group; i < LEAF_VECTORS; i += GROUPS / DLANES)
+            least = vd_min(squares[i], least);
         vd_store(leasts + group * DLANES, least);
     }
     return beyond_ties(count_out(leasts, GROUPS, k, 1));
@@ -88,8 +89,10 @@ INLINE void tighten(Finalists *f) {
     for (ptrdiff_t first = 0; first < f->count; first += LANES) {
         uint32_t bits = finalists_below(f, first, f->limit);
         vi_append(f->rows + kept, vi_load(f->rows + first), bits);
-        UNROLLED for (int i = 0; i < LANES; i += DLANES)
-            kept += vd_append(f->squares + kept, vd_load(f->squares + first + i), bits >> i & first_lanes(DLANES));
+        UNROLLED for (int i = 0; i < LANES; i += DLANES) {
+            vd squares = vd_load(f->squares + first + i);
+            kept += vd_append(f->squares + kept, squares, bits >> i & first_lanes(DLANES));
+        }
     }
     f->count = kept;
 }
@@ -132,7 +135,8 @@ INLINE void report(Finalists *f, const Answers *answers, ptrdiff_t query) {
         }
         vd_store(ranks + i, rank);
     }
-    for (ptrdiff_t i = 0; i < f->count; i++) f->best[(ptrdiff_t)ranks[i]] = (Neighbour){distances[i], f->rows[i]};
+    for (ptrdiff_t i = 0; i < f->count; i++)
+        f->best[(ptrdiff_t)ranks[i]] = (Neighbour){distances[i], f->rows[i]};
     for (ptrdiff_t i = 0; i < answers->kept; i++) {
         Neighbour neighbour = f->best[f->k - answers->kept + i];
         answers->distances[query * answers->kept + i] = neighbour.distance;

@@ -5,7 +5,7 @@
 
 enum { AHEAD = 4 }; /* queries are fetched this early, since their order jumps about the table */
 
-/* Some sibling boxes. Gaps order as their bits do, so with its lane in the lowest bits each has its own key. */
+/* Some sibling boxes. Gaps order as their bits do; a key is a gap with its lane in the lowest bits. */
 typedef struct {
     double gaps[FAN];
     uint64_t keys[FAN], next; /* keys below `next` have been dealt with */

@@ -2,7 +2,9 @@
 #pragma once
 #include <math.h>
 
-static inline double distance_of(double square, int is_cosine) { return is_cosine ? square / 2 : sqrt(square); }
+static inline double distance_of(double square, int is_cosine) {
+    return is_cosine ? square / 2 : sqrt(square);
+}
 
 /* Above every square that gives no greater a distance than this one, whatever rounds or underflows. */
 static inline double beyond_ties(double square) { return square * (1 + 0x1p-50) + 0x1p-1000; }
@@ -16,6 +18,7 @@ static inline double loose_limit(double radius, int is_cosine) {
 static inline double exact_limit(double radius, int is_cosine) {
     double square = radius * (is_cosine ? 2 : radius);
     while (square < INFINITY && distance_of(square, is_cosine) > radius) square = nextafter(square, 0);
-    while (square < INFINITY && distance_of(square, is_cosine) <= radius) square = nextafter(square, INFINITY);
+    while (square < INFINITY && distance_of(square, is_cosine) <= radius)
+        square = nextafter(square, INFINITY);
     return square;
 }

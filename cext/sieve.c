@@ -4,7 +4,8 @@
 #include "estimate.h"
 #include "paired.h"
 
-static void load(const Sketch *sketch, const Rows *rows, const int32_t *members, float *tile, float *scratch) {
+static void load(const Sketch *sketch, const Rows *rows, const int32_t *members, float *tile,
+                 float *scratch) {
     ptrdiff_t words = sketch_words(sketch);
     for (int lane = 0; lane < SIEVE_ROWS; lane += LANES) {
         float *group = tile + lane * words;

@@ -324,8 +324,8 @@ INLINE int vd_append(double *list, vd v, unsigned bits) {
     return count_bits(bits);
 #elif defined(TARGET_AVX2)
     /* For each pattern of bits, the halves of the marked lanes, one to a hexadecimal digit. */
-    static const uint32_t marked[16] = {0, 0x10, 0x32, 0x3210, 0x54, 0x5410, 0x5432, 0x543210,
-                                        0x76, 0x7610, 0x7632, 0x763210, 0x7654, 0x765410, 0x765432, 0x76543210};
+    static const uint32_t marked[16] = {0, 0x10, 0x32, 0x3210, 0x54, 0x5410, 0x5432, 0x543210, 0x76, 0x7610,
+                                        0x7632, 0x763210, 0x7654, 0x765410, 0x765432, 0x76543210};
     vf_store(list, vf_permute((vf)v, vi_set(marked[bits]) >> 4 * vi_count_from(0)));
     return count_bits(bits);
 #else

@@ -26,7 +26,8 @@ static ptrdiff_t enclose(const KdTree *tree, ptrdiff_t node, ptrdiff_t start, pt
             lows[half] = vd_min(v, lows[half]), highs[half] = vd_max(v, highs[half]);
         }
         double low = vd_least(vd_min(lows[0], lows[1])), high = -vd_least(-vd_max(highs[0], highs[1]));
-        tree->low[column * tree->box_stride + node] = low, tree->high[column * tree->box_stride + node] = high;
+        tree->low[column * tree->box_stride + node] = low;
+        tree->high[column * tree->box_stride + node] = high;
         widest = high - low > width ? column : widest, width = MAX(width, high - low);
     }
     return widest;
@@ -70,7 +71,8 @@ static void mark_left(const double *values, ptrdiff_t size, double pivot, ptrdif
         }
         /* NaN looks like a tie, but comes after every real one. */
         if (ties)
-            for (uint32_t equal = ~(below | above); equal && ties; equal &= equal - 1, ties--) below |= equal & -equal;
+            for (uint32_t equal = ~(below | above); equal && ties; equal &= equal - 1, ties--)
+                below |= equal & -equal;
         marks[first / LEAF] = below;
     }
 }
@@ -107,7 +109,8 @@ static void split(const KdTree *tree, ptrdiff_t node, int height, int to_leaves,
             partition_values(values + column * tree->stride, size, marks, spare);
         partition_rows(tree->rows + start, size, marks, (int32_t *)spare);
     }
-    if (to_leaves) split(tree, 2 * node, height - 1, 1, scratch), split(tree, 2 * node + 1, height - 1, 1, scratch);
+    if (to_leaves)
+        for (int side = 0; side < 2; side++) split(tree, 2 * node + side, height - 1, 1, scratch);
 }
 
 DEFINE_KERNELS(tree) = {fill, split};

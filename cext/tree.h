@@ -1,7 +1,7 @@
 /* A k-d tree with full leaves and no pointers.
  *
  * The rows are copied, column by column, into an order in which each node is one run of *places*. Node 1 is
- * the root and node i has children 2i and 2i + 1, so its eight descendants three levels down lie side by side,
+ * the root and node i has children 2i and 2i + 1, so its eight descendants three levels down are adjacent,
  * and one vector tests all their boxes. Leaf j is node first_leaf + j and holds places j·LEAF onwards.
  * Leaves fill from the left: the last in use may be short, and nodes beyond it are empty.
  *
@@ -43,7 +43,7 @@ typedef struct {
     /* Copy rows start..stop to the places of the same numbers. */
     void (*fill)(const KdTree *tree, const Rows *rows, ptrdiff_t start, ptrdiff_t stop);
 
-    /* Find a node's box and share its places between its children; with `to_leaves`, theirs too, and so on. */
+    /* Find a node's box and share its places between its children; with `to_leaves`, and so on down. */
     void (*split)(const KdTree *tree, ptrdiff_t node, int height, int to_leaves, double *scratch);
 } tree_kernels;
 

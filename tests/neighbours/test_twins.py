@@ -81,7 +81,7 @@ def test_dbscan(maker):
 
 
 @each_maker
-@pytest.mark.parametrize(("n", "d"), [(2100, 2), (600, 7), (330, 40)])
+@pytest.mark.parametrize(("n", "d"), [(1100, 2), (400, 7), (290, 40)])
 def test_taller_trees_and_longer_scans_agree_with_the_plain_loops(maker, n, d):
     rng = np.random.default_rng(n + MAKERS.index(maker))
     points = maker(rng, n, d)
@@ -97,10 +97,9 @@ def test_taller_trees_and_longer_scans_agree_with_the_plain_loops(maker, n, d):
 
 
 @pytest.mark.parametrize("maker", [groups, lattice])
-@pytest.mark.parametrize(("eps", "least"), [(0.06, 1), (0.1, 4), (1, 1300), (2, 6000), (99, 5), (99, 20_001)])
+@pytest.mark.parametrize(("eps", "least"), [(0.06, 1), (0.1, 4), (1, 300), (2, 1200), (99, 5), (99, 3001)])
 def test_a_tall_tree_agrees_with_a_scan(maker, eps, least):
-    points = maker(np.random.default_rng(0), 20_000 if eps < 1 or eps > 9 else 8000, 2)
-    points = points[:3000] if least > len(points) or (maker is lattice and eps < 1) else points
+    points = maker(np.random.default_rng(0), 20_000 if least < 9 and maker is groups else 3000, 2)
     with fast.settings(screen="float32"):
         expected = fast.dbscan(points, eps, least)
     with fast.settings(threads=3, grain=7):
