@@ -144,3 +144,14 @@ def test_a_radius_guessed_from_a_misleading_sample_is_put_right(metric):
     points[::12] /= 50  # the sampled rows are one tight group
     points[5, 0] = np.nan if metric == "nan_euclidean" else 0
     assert_routes_agree(lambda twin: twin.nearest_neighbors(points, 50, None, metric), ROUTES[:5])
+
+
+def test_a_tied_box_is_searched_if_it_holds_a_lower_row():
+    points = np.repeat([[1], [-1]], [64, 128], axis=0)  # the tree comes to the later rows first
+    assert assert_same_bits(lambda twin: twin.nearest_neighbors(points, 2, [[0]]))[1] == [[0, 1]]
+
+
+def test_a_box_one_bit_beyond_eps_is_not_counted_whole():
+    points = np.repeat([[0], [0.5], [1]], [768, 100, 156], axis=0)
+    is_core = assert_routes_agree(lambda twin: twin.dbscan(points, np.nextafter(1, 0), 1024), FEW_ROUTES)[1]
+    assert is_core == (points.ravel() == 0.5).tolist()

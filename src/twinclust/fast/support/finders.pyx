@@ -22,6 +22,7 @@ cdef enum:
     SOME_COLUMNS = 16  # a tree costs little to try
     MANY_COLUMNS = 32  # a tree is tried first only up to here, and for MANY_QUERIES that repay building it
     MANY_QUERIES = 4096
+    LEAST_SHARED_WORK = 400_000  # multiplications; a finder skips so many that fewer are not worth a thread
     LEAST_SCREENED_POINTS = 256  # among fewer, a screen rules out too few
 
 # The share of pairs that a finder may measure exactly before the next would have been quicker.
@@ -65,6 +66,8 @@ cdef class Finders:
 
     def __init__(self, Crew crew, Queries asking):
         self.crew, self.asking, self.steps = crew, asking, plan(crew, asking)
+        if asking.work < LEAST_SHARED_WORK and not crew.grain:
+            crew.threads = 1
 
     def nearest(self, sheet):
         """Fill in each query's nearest points."""
