@@ -27,16 +27,20 @@ def outcome(call, twin):
         return f"ValueError: {error}"
 
 
-def assert_same_bits(call, routes=ROUTES, truth=reference):
-    """`call(twin)` is the same for the reference and for the fast twin on every route. Returns it."""
-    expected = outcome(call, truth)
+def assert_routes_give(expected, call, routes):
     for route in routes:
         with fast.settings(**route):
             assert outcome(call, fast) == expected, route
     return expected
 
 
+def assert_same_bits(call, routes=ROUTES, truth=reference):
+    """`call(twin)` is the same for the reference and for the fast twin on every route. Returns it."""
+    return assert_routes_give(outcome(call, truth), call, routes)
+
+
 def assert_routes_agree(call, routes=ROUTES):
     """For inputs too large for the reference: every route equals the plain Cython loops."""
     with fast.settings(simd=False):
-        return assert_same_bits(call, routes, truth=fast)
+        expected = outcome(call, fast)
+    return assert_routes_give(expected, call, routes)  # outside that block, or every route would be plain
