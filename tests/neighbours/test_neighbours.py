@@ -1,6 +1,7 @@
 """The search and the two estimators, against scikit-learn and cases worked by hand."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -196,3 +197,12 @@ def test_copies_of_one_row_cost_a_few_distances_each(d):
     assert found.indices[[0, 2, -1]].tolist() == [[1, 2, 3], [0, 1, 3], [0, 1, 2]]
     assert (near.indices == [0, 1, 2]).all()
     assert tally.exact + tally.screened < 100 * 23_000
+
+
+@pytest.mark.parametrize("d", [3, 40])
+def test_several_threads_may_put_a_models_first_question(d):
+    rows = groups(np.random.default_rng(0), 3000, d)
+    model = KNeighborsRegressor().fit(rows, rows[:, 0])
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(model.predict, [None] * 4))
+    assert plain(answers) == [model.predict(None).tolist()] * 4

@@ -78,5 +78,5 @@ cdef class Tree:
 cdef Tree tree_of(Crew crew, Table points):
     """The table's tree, built on first use and then kept with it."""
     if "tree" not in points.derived:
-        points.derived["tree"] = Tree(crew, points)
+        points.derived.setdefault("tree", Tree(crew, points))  # another thread's may be in use by now
     return points.derived["tree"]

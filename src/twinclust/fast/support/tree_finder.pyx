@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log, pow
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memset
@@ -167,11 +168,14 @@ cdef class TreeFinder(Finder):
         if patience > 1 or count <= tries:
             return 0
         cdef Py_ssize_t attempt, item
+        cdef double allowed = patience * tries * rows_each * self.asking.n
         for attempt in range(tries):
             item = (2 * attempt + 1) * count // (2 * tries)
             shard(<void*>self, item, item + 1, 0)
-        if self.take_measured() > patience * tries * rows_each * self.asking.n:
-            raise TooSlow
+            PyErr_CheckSignals()
+            allowed -= self.take_measured()
+            if allowed < 0:
+                raise TooSlow
         return 0
 
     cdef int64_t take_measured(self) noexcept:
