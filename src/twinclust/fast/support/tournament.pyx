@@ -9,7 +9,7 @@ from twinclust.fast.support.merges cimport Pair, in_order, no_pair, precedes
 from twinclust.fast.support.pool cimport Task, run_shards
 
 cdef enum:
-    TURNS = 512  # between looks for Ctrl-C; a turn that takes long goes to the crew, which looks too
+    TURNS = 128  # between looks for Ctrl-C; a turn that takes long goes to the crew, which looks too
 
 
 cdef class Tournament:
