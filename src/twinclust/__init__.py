@@ -24,6 +24,7 @@ _HOMES = {
     "KNeighborsRegressor": "models.neighbours",
     "KPrototypes": "models.prototypes",
     "Segmenter": "tables.segmenter",
+    "choose_k": "selection.choosing",
     "k_distances": "models.eps",
     "kmeans_plusplus": "models.starts",
     "silhouette_samples": "models.silhouette",

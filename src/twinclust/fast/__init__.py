@@ -13,6 +13,7 @@ try:
         prepare_mixture,
         responsibilities,
     )
+    from twinclust.fast.gibbs import draw_labels, pooled_log_likelihood
     from twinclust.fast.gram import kernel_matrix
     from twinclust.fast.hierarchy import cut_tree
     from twinclust.fast.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
@@ -27,6 +28,7 @@ try:
     from twinclust.fast.seeding import kmeans_plusplus
     from twinclust.fast.silhouette import silhouette_samples, silhouettes
     from twinclust.fast.support.switches import TARGETS, Tally, settings
+    from twinclust.fast.transect import count_along
 except ModuleNotFoundError as error:
     if not str(error.name).startswith(__name__):
         raise
@@ -46,11 +48,13 @@ __all__ = [
     "canopy_lloyd",
     "canopy_members",
     "centre_distances",
+    "count_along",
     "cut_tree",
     "dbscan",
     "dbscan_predict",
     "densities",
     "diana",
+    "draw_labels",
     "em",
     "encode",
     "far_random",
@@ -72,6 +76,7 @@ __all__ = [
     "nearest_neighbors",
     "nearest_prototypes",
     "pairwise_distances",
+    "pooled_log_likelihood",
     "prepare",
     "prepare_mixed",
     "prepare_mixture",

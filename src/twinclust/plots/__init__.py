@@ -1,5 +1,6 @@
 """Pictures of clusterings. Each plot draws on `ax=`, or on a new figure, and returns its axes."""
 
+from twinclust.plots.choice import k_curve
 from twinclust.plots.gaussians import ellipses
 from twinclust.plots.hierarchy import dendrogram
 from twinclust.plots.neighbours import core_rows, k_distance_curve, regions
@@ -15,6 +16,7 @@ __all__ = [
     "dendrogram",
     "ellipses",
     "iterations",
+    "k_curve",
     "k_distance_curve",
     "panels",
     "regions",

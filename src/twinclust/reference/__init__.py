@@ -12,6 +12,7 @@ from twinclust.reference.gaussians import (
     prepare_mixture,
     responsibilities,
 )
+from twinclust.reference.gibbs import draw_labels, pooled_log_likelihood
 from twinclust.reference.gram import kernel_matrix
 from twinclust.reference.hierarchy import cut_tree
 from twinclust.reference.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
@@ -25,6 +26,7 @@ from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, near
 from twinclust.reference.refinement import RefinableLloyd, mergers
 from twinclust.reference.seeding import kmeans_plusplus
 from twinclust.reference.silhouette import silhouette_samples, silhouettes
+from twinclust.reference.transect import count_along
 
 __all__ = [
     "EM",
@@ -35,11 +37,13 @@ __all__ = [
     "canopy_lloyd",
     "canopy_members",
     "centre_distances",
+    "count_along",
     "cut_tree",
     "dbscan",
     "dbscan_predict",
     "densities",
     "diana",
+    "draw_labels",
     "em",
     "encode",
     "far_random",
@@ -61,6 +65,7 @@ __all__ = [
     "nearest_neighbors",
     "nearest_prototypes",
     "pairwise_distances",
+    "pooled_log_likelihood",
     "prepare",
     "prepare_mixed",
     "prepare_mixture",

@@ -1,7 +1,7 @@
 """Whether clusters come back when some of the rows are left out (Ben-Hur, Elisseeff and Guyon 2002)."""
 
-from math import ceil
-from statistics import fmean
+from math import ceil, sqrt
+from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,21 @@ from sklearn.metrics import adjusted_rand_score
 
 from twinclust.contract import inputs
 from twinclust.models.base import as_rng, numpy_rng
+from twinclust.selection.sweep import Curve, Sweep
 
 KEPT_SHARE = 0.8
+STABLE = 0.9
+
+
+def by_stability(sweep: Sweep, *, repeats: int = 10) -> Curve:
+    """The largest k whose clusters come back, or else 1."""
+    inputs.check_count("repeats", repeats, least=2)
+    means, errors = {}, {}
+    for k in sweep.each("stability", [k for k in sweep.ks[1:] if k < KEPT_SHARE * len(sweep.rows)]):
+        scores = agreements(sweep.estimator(k), sweep.rows, repeats=repeats, random_state=sweep.seed)
+        means[k], errors[k] = fmean(scores), stdev(scores) / sqrt(repeats)
+    k = max((k for k, mean in means.items() if mean >= STABLE), default=1)
+    return Curve(k, "agreement (last above the line)", means, errors, STABLE)
 
 
 def stability(
