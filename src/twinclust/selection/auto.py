@@ -7,10 +7,13 @@ from sklearn.metrics import adjusted_rand_score
 from twinclust.selection.landscape import landscapes
 from twinclust.selection.silhouette import WEAK
 from twinclust.selection.sweep import Curve, Sweep
+from twinclust.selection.valleys import depths
 
 FOR_KMEANS = ("valleys", "silhouette", "hierarchical", "evolution", "elbow")
 FOR_OTHERS = ("silhouette", "stability", "elbow")
 SHALLOW = 0.1  # the least depth of valley that a vote can turn into a border
+UNMISTAKABLE = 0.75  # the same, for a valley that only the worse landscape shows
+NEAR_THE_END = 0.8  # of the range
 SAME_BORDERS = 0.8  # an adjusted Rand index
 
 
@@ -23,20 +26,55 @@ def most_named(answers: Iterable[int]) -> int:
 def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
     """The k that the methods point to together, and anything that a user should know about it."""
     if "valleys" not in curves:
-        silhouette = curves["silhouette"]
-        unstable = "stability" in curves and curves["stability"].k == 1
-        if unstable and silhouette.scores.get(silhouette.k, 0) <= WEAK:
-            return 1, []
-        return most_named(curves[name].k for name in FOR_OTHERS if name in curves), []
+        return without_valleys(curves), []
     fewest = curves["valleys"].k
     if fewest == 1:  # the others always find something, even in noise
         return 1, []
-    most = max([fewest] + [k for k, depth in curves["valleys"].scores.items() if depth >= SHALLOW])
+    most = max(fewest, most_possible(sweep, curves["valleys"]))
     votes = [curves[name].k for name in FOR_KMEANS if fewest <= curves[name].k <= most]
-    k = most_named(sorted(votes + [most] * (most > fewest)))
-    notes = [f"Only {fewest} of the {k} clusters stand clearly apart; the rest overlap."] * (k > fewest)
-    land = landscapes(sweep)[0]
-    agreement = adjusted_rand_score(land.labels, sweep.labels(k)[land.numbers])
-    if len(land.mixture.weights) == k and agreement < SAME_BORDERS:
-        notes.append(f"k-means cuts across these clusters, for their shapes: try GaussianMixture({k}).")
+    k = most_named(sorted([*votes, most] if most > fewest else votes))
+    notes = [f"Only {fewest} of the {k} clusters are beyond doubt."] if k > fewest else []
+    notes += misfit(sweep, k)
+    if k < sweep.ks[-1] and is_cramped(sweep, curves):
+        notes.append("There are signs of more clusters than the range holds: try a wider k_range.")
     return k, notes
+
+
+def misfit(sweep: Sweep, k: int) -> list[str]:
+    """A note if k-means, given the right k, would still not find the clusters that were counted."""
+    land = landscapes(sweep)[0]
+    labels = sweep.labels(k)[land.numbers]
+    if len(set(labels.tolist())) < k:
+        strays = len(sweep.rows) - len(land.numbers)
+        return [
+            f"{strays:,} rows lie far from all others. They are not counted as clusters, but they draw the "
+            "model's centres away: remove them with KMeansOutlierDetector."
+        ]
+    if len(land.mixture.weights) == k and adjusted_rand_score(land.labels, labels) < SAME_BORDERS:
+        return [f"k-means cuts across the shapes of these clusters: try GaussianMixture({k})."]
+    return []
+
+
+def most_possible(sweep: Sweep, valleys: Curve) -> int:
+    """The count of peaks if shallow valleys are believed too, or the deepest of the worse landscape."""
+    counts = [k for k, depth in valleys.scores.items() if depth >= SHALLOW]
+    for other in landscapes(sweep)[1:]:
+        counts.append(1 + sum(depth >= UNMISTAKABLE for depth in depths(sweep.twin, other)))
+    return sweep.nearest_k(max(counts, default=1))
+
+
+def without_valleys(curves: dict[str, Curve]) -> int:
+    """For any estimator: 1 if the clusters are both weak and unstable, or else a plain vote."""
+    silhouette = curves["silhouette"]
+    unstable = "stability" in curves and curves["stability"].k == 1
+    if unstable and silhouette.scores.get(silhouette.k, 0) <= WEAK:
+        return 1
+    return most_named(curves[name].k for name in FOR_OTHERS if name in curves)
+
+
+def is_cramped(sweep: Sweep, curves: dict[str, Curve]) -> bool:
+    """Whether there are clusters, and both the mixture and some method come near the end of the range."""
+    if "valleys" not in curves or curves["valleys"].k == 1:
+        return False
+    components = len(landscapes(sweep)[0].mixture.weights)
+    return min(components, max(curves[name].k for name in FOR_KMEANS)) > NEAR_THE_END * sweep.ks[-1]

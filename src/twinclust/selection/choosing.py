@@ -19,8 +19,7 @@ from twinclust.selection.choice import Choice
 from twinclust.selection.methods import Method, has_likelihood, has_rows, methods_for
 from twinclust.selection.sweep import Curve, Sweep, count_parameter
 
-FIRST_END, LAST_END = 20, 80  # of the default range
-CROWDED = 0.75  # an answer beyond this share of the default range doubles it
+FIRST_END, LATER_ENDS = 20, (40, 80)  # of the default range
 MATRIX_ROWS = 3_000  # the default sample where a fit or a score holds a number for every pair of rows
 PATIENCE = 2  # seconds before a progress bar appears unasked
 
@@ -44,7 +43,7 @@ def choose_k(
     ----------
     X : table of rows
     k_range : values of k to try, such as `range(2, 16)`; or one number, the largest
-        By default up to 20, and "auto" goes on to 40 or 80 if its answer is near the end. k = 1, meaning no
+        By default up to 20, and "auto" goes on to 40 or 80 if that looks too few. k = 1, meaning no
         clusters, is always considered.
     method : "auto", "all", a name or a list of names
         The names are "valleys", "silhouette", "hierarchical", "evolution", "elbow", "gap", "stability",
@@ -67,19 +66,17 @@ def choose_k(
         if not any(each.takes(option) for each in methods.values()):
             raise TypeError(f"{option!r} is not an option of choose_k with method={method!r}")
     is_auto = method in ("auto", "all")
-    bar = tqdm(desc="choosing k", delay=0 if verbose else PATIENCE, disable=verbose is False, leave=False)
-    with running(backend, n_jobs), bar:
+    with running(backend, n_jobs), progress(verbose) as bar:
         table = as_table(X, estimator, backend)
         rows = sample(table, rows_to_read(sample_size, methods, estimator) or len(table), estimator, seed)
         sweep = Sweep(rows, as_ks(k_range, rows), estimator, seed, backend, bar)
-        while True:
-            curves = {name: read(sweep, each, options) for name, each in methods.items()}
-            k, notes = auto.combine(sweep, curves) if is_auto else (auto.most_named(answers(curves)), [])
-            end = sweep.ks[-1]
-            wider = as_ks(min(2 * end, LAST_END), rows)
-            if k_range is not None or method != "auto" or k <= CROWDED * end or wider == sweep.ks:
-                break
-            sweep.ks = wider
+        curves = read(sweep, methods, options)
+        for end in LATER_ENDS if is_auto and k_range is None else ():
+            if auto.is_cramped(sweep, curves):
+                sweep.ks = as_ks(None, rows, end)
+                curves = read(sweep, methods, options)
+        answers = (curve.k for curve in curves.values())
+        k, notes = auto.combine(sweep, curves) if is_auto else (auto.most_named(answers), [])
         vouched = next((curve.estimator for curve in curves.values() if curve.k == k), None)
         model = sweep.estimator(k) if is_auto or vouched is None else clone(vouched)
         labels = np.asarray(model.fit_predict(X))
@@ -87,14 +84,19 @@ def choose_k(
     return Choice(k, model, labels, curves, notes, sweep.ks, len(rows), len(table))
 
 
-def answers(curves: dict[str, Curve]) -> list[int]:
-    return [curve.k for curve in curves.values()]
+def progress(verbose: bool | None) -> Any:
+    """A count of steps, not a share: the range may grow, and steps differ a hundredfold in length."""
+    delay, hidden = 0 if verbose else PATIENCE, verbose is not None and not verbose
+    return tqdm(desc="choosing k", unit=" steps", delay=delay, disable=hidden, leave=False)
 
 
-def read(sweep: Sweep, method: Method, options: dict[str, Any]) -> Curve:
+def read(sweep: Sweep, methods: dict[str, Method], options: dict[str, Any]) -> dict[str, Curve]:
     if sweep.ks == [1]:
-        return Curve(1, "every row is the same", {})
-    return method.run(sweep, **{name: value for name, value in options.items() if method.takes(name)})
+        return dict.fromkeys(methods, Curve(1, "every row is the same", {}))
+    return {
+        name: method.run(sweep, **{key: value for key, value in options.items() if method.takes(key)})
+        for name, method in methods.items()
+    }
 
 
 def as_table(X: Any, estimator: Any, backend: str) -> Any:
@@ -134,10 +136,10 @@ def sample(table: Any, size: int, estimator: Any, seed: int) -> Any:
     return rows if has_rows(estimator) else rows[:, numbers]
 
 
-def as_ks(k_range: Any, rows: Any) -> list[int]:
+def as_ks(k_range: Any, rows: Any, default_end: int = FIRST_END) -> list[int]:
     """1 and the values asked for, in order. Any that the rows cannot fill become the most that they can."""
     if k_range is None or isinstance(k_range, Integral):
-        end = min(FIRST_END, max(len(rows) // 2, 2)) if k_range is None else k_range
+        end = min(default_end, max(len(rows) // 2, 2)) if k_range is None else k_range
         k_range = range(1, int(end) + 1)
     if isinstance(k_range, tuple) and len(k_range) == 2:
         raise ValueError(f"k_range={k_range} could be two values or two ends: pass a list or a range")

@@ -14,6 +14,8 @@ MOST_COLUMNS = 20  # wider rows are seen along this many principal axes
 STRAY = 3  # a row is a stray if it is this many times as lonely as 95% of the rows are at most
 ROUGH, FINE = {"max_iter": 30, "tol": 2e-3}, {"max_iter": 200, "tol": 2e-5}  # to compare; for the winner
 REG_COVAR = 1e-5
+STRONG = 6  # the lead in BIC that several Gaussians need over one: Kass and Raftery's "strong evidence"
+MISFIT = 0.35  # BIC for each value; round Gaussians this far behind lie along a flat cloud, in chance clumps
 
 
 class Landscape(NamedTuple):
@@ -27,12 +29,13 @@ class Landscape(NamedTuple):
 
 
 def landscapes(sweep: Sweep) -> list[Landscape]:
-    """The better one first. There is no full one where the rows are too few for a covariance matrix."""
+    """The better one first. The other is left out if it is far worse, or if the rows are too few for it."""
 
     def make() -> list[Landscape]:
         surveyor = sweep.keep("surveyor", lambda: Surveyor(sweep))
         shapes = [shape for shape in ("spherical", "full") if surveyor.score(1, shape) < inf]
-        return sorted(map(surveyor.best, shapes), key=lambda landscape: landscape.bic)
+        found = sorted(map(surveyor.best, shapes), key=lambda landscape: landscape.bic)
+        return [each for each in found if each.bic - found[0].bic < MISFIT * each.points.size]
 
     return sweep.keep(("landscapes", sweep.ks[-1]), make)
 
@@ -49,7 +52,7 @@ class Surveyor:
 
     def best(self, shape: str) -> Landscape:
         ks = self.sweep.each("valleys", range(1, self.sweep.ks[-1] + 1))
-        score, k = min((self.score(k, shape), k) for k in ks)
+        score, k = min((self.score(k, shape) + STRONG * (k > 1), k) for k in ks)
         mixture = self.fit(k, shape, FINE).mixture
         labels = np.asarray(self.sweep.twin.likeliest_components(self.prepared, mixture))
         return Landscape(score, mixture, self.points, labels, self.numbers)

@@ -4,7 +4,7 @@ A mixture may spend several Gaussians on one cluster, or cover an even cloud wit
 the landscape: components that no valley parts count as one. Heights are logs of densities throughout.
 """
 
-from itertools import combinations, zip_longest
+from itertools import combinations
 from math import exp, log, sqrt
 from types import ModuleType
 
@@ -15,7 +15,6 @@ from twinclust.selection.landscape import Landscape, landscapes
 from twinclust.selection.sweep import Curve, Sweep
 
 DEEP = 0.5  # a valley counts if the density falls by this share of the lower peak
-UNMISTAKABLE = 0.75  # a valley this deep counts even if only the worse landscape shows it
 STEPS = 24  # points along a ridge
 SPAN, WINDOW = 16, 4  # bins from one mean to the other, and bins counted together
 DOUBT = 0.7  # standard errors added to a valley's count, since the emptiest window is partly luck
@@ -23,9 +22,7 @@ DOUBT = 0.7  # standard errors added to a valley's count, since the emptiest win
 
 def by_valleys(sweep: Sweep) -> Curve:
     """The number of peaks behind a deep valley. The score of k is the depth behind the k-th peak."""
-    best, *others = (depths(sweep.twin, landscape) for landscape in landscapes(sweep))
-    unmistakable = [depth for other in others for depth in other if depth >= UNMISTAKABLE]
-    found = dict(enumerate(map(max, zip_longest(best, unmistakable, fillvalue=0.0)), start=2))
+    found = dict(enumerate(depths(sweep.twin, landscapes(sweep)[0]), start=2))
     count = 1 + sum(depth >= DEEP for depth in found.values())
     scores = {k: found.get(k, 0.0) for k in sweep.ks[1:]}
     return Curve(sweep.nearest_k(count), "depth of valley (last above the line)", scores, threshold=DEEP)

@@ -1,0 +1,227 @@
+import pickle
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
+
+import twinclust as tc
+from benchmarks.choosing import public
+from benchmarks.suites import formless, grouped
+from twinclust import choose_k
+from twinclust.selection.methods import METHODS
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+X, TRUTH = make_blobs(150, centers=[(1, 9), (12, 0), (14, 14)], random_state=0)
+QUICK = {"references": 3, "repeats": 3, "draws": 5}
+
+
+def choose(*arguments, **options):
+    return choose_k(*arguments, random_state=0, verbose=False, **options)
+
+
+def words(result):
+    return " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("method", ["auto", *(name for name in METHODS if name not in ("aic", "dic"))])
+def test_every_method_finds_three_plain_clusters(method):
+    result = choose(X, 6, method)
+    assert result.k == 3
+    assert adjusted_rand_score(TRUTH, result.labels) == 1
+    assert (result.model.predict(X) == result.labels).all()
+
+
+@pytest.mark.parametrize("method", ["aic", "dic"])
+def test_the_lenient_criteria_gain_little_past_the_true_k(method):
+    result = choose(X, 4, method)
+    _, two, three, four = result.table[method]
+    assert two - three > 10 * abs(three - four)
+    assert result.model.n_components == result.k >= 3
+
+
+def test_both_backends_give_the_same_result():
+    fast, reference = (choose(X[:45], 4, "all", backend=name, **QUICK) for name in ("fast", "reference"))
+    assert reference.model.backend == "reference"
+    np.testing.assert_equal(dict(fast.table), dict(reference.table))
+    assert (fast.answers, str(fast)) == (reference.answers, str(reference))
+    assert (fast.model.cluster_centers_ == reference.model.cluster_centers_).all()
+
+
+def test_a_method_scores_the_same_alone_and_in_company():
+    together = choose(X, 5, "all", n_jobs=1, **QUICK)
+    assert choose(X, 5, "gap", references=3).table["gap"] == together.table["gap"]
+    assert choose(X, 5, "dic", draws=5).table["dic"] == together.table["dic"]
+
+
+def test_the_cheap_methods_share_one_fit_for_each_k(monkeypatch):
+    fitted, fit = [], tc.KMeans.fit
+    monkeypatch.setattr(tc.KMeans, "fit", lambda self, X: fitted.append(self.n_clusters) or fit(self, X))
+    choose(X, 5)
+    assert sorted(fitted) == [1, 2, 3, 3, 4, 5]
+
+
+@pytest.mark.parametrize("make", [grouped, formless])
+@pytest.mark.parametrize("seed", range(8))
+def test_auto_is_right_on_generated_sets(make, seed):
+    rows, k = make(seed)
+    assert choose(rows).k == k
+
+
+def test_auto_is_right_on_the_public_sets(shared):
+    assert [choose(rows).k for rows, _ in public()] == [15, 15, 20, 15, 31, 8, 7, 4, 4]
+
+
+@pytest.mark.parametrize("method", ["gap", "evolution", "valleys", "auto"])
+def test_noise_has_no_structure(method):
+    result = choose(np.random.default_rng(0).random((600, 2)), range(2, 6), method)
+    assert str(result).startswith("k = 1, no cluster structure")
+
+
+def test_whole_numbers_are_not_clusters():
+    assert choose(np.random.default_rng(0).binomial(6, 0.5, (1000, 2))).k == 1
+
+
+def test_old_faithful_in_its_own_units(shared):
+    assert choose(np.loadtxt(shared / "classic" / "faithful.csv", delimiter=",", skiprows=1)[:, 1:]).k == 2
+
+
+AWKWARD = {
+    "tiny": X * 1e-60,
+    "huge": X * 1e60,
+    "far": X + 1e9,
+    "float32": X.astype(np.float32),
+    "integers": X.round().astype(int),
+    "constant column": np.c_[X, np.ones(150)],
+    "repeated column": np.c_[X, X],
+    "wide": np.c_[X, np.random.default_rng(0).normal(size=(150, 200))],
+    "three distinct rows": np.repeat([[0, 0], [5, 0], [0, 9]], 20, axis=0),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_tables(name):
+    assert choose(AWKWARD[name], 5, "all", **QUICK).k == 3
+
+
+def test_strays_are_not_counted_and_are_reported():
+    result = choose(np.vstack([X, [[500, 0], [0, -900]]]))
+    assert result.k == 3
+    assert "2 rows lie far from all others" in words(result)
+
+
+def test_identical_rows_are_one_cluster():
+    assert "Every row is the same" in words(choose(np.ones((9, 2)), method="all"))
+
+
+@pytest.mark.parametrize("n", [3, 4, 7])
+def test_a_handful_of_rows(n):
+    assert 1 <= choose(X[:n], 9, "all", **QUICK).k < n
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        tc.GaussianMixture(covariance_type="diag"),
+        tc.AgglomerativeClustering(linkage="average"),
+        tc.DivisiveClustering(),
+        tc.BisectingKMeans(),
+        tc.KMeans(metric="cosine"),
+        tc.KernelKMeans(gamma=0.02),
+    ],
+    ids=repr,
+)
+def test_other_estimators(estimator):
+    before = estimator.get_params()
+    result = choose(X, 5, estimator=estimator, repeats=3)
+    assert (result.k, type(result.model), estimator.get_params()) == (3, type(estimator), before)
+    assert set(result.answers) == {"elbow", "silhouette", "stability"}
+
+
+def test_categories_and_mixed_tables_with_gaps():
+    pandas = pytest.importorskip("pandas")
+    rng = np.random.default_rng(0)
+    codes = np.where(rng.random((150, 6)) < 0.1, rng.integers(3, size=(150, 6)), TRUTH[:, None])
+    table = pandas.DataFrame(np.array(["a", "b", "c"])[codes], columns=list("uvwxyz"))
+    table.iloc[3, 2] = None
+    assert choose(table, 5, estimator=tc.KModes(n_init=3), repeats=3).k == 3
+    table["number"] = np.where(np.arange(150) == 5, np.nan, X[:, 0])
+    result = choose(table, 5, "silhouette", estimator=tc.KPrototypes(n_init=3, gamma=9), sample_size=100)
+    assert (result.k, list(result.model.feature_names_in_)) == (3, list(table))
+
+
+def test_a_matrix_of_distances_is_sampled_both_ways():
+    matrix = np.linalg.norm(X[:, None] - X, axis=2)
+    estimator = tc.AgglomerativeClustering(metric="precomputed", linkage="average")
+    assert choose(matrix, 6, estimator=estimator, sample_size=60).k == 3
+
+
+def test_the_verdict_states_sampling_and_the_model_sees_every_row():
+    result = choose(X, 6, sample_size=90)
+    assert "sample of 90 of the 150 rows" in words(result)
+    assert len(result.model.labels_) == 150
+    assert "sample" not in words(choose(X, 6))
+
+
+def test_the_verdict_states_disagreement_and_the_ends_of_the_range():
+    result = choose(X, 6, ["elbow", "canopy"], t2=1000)
+    assert (result.k, result.agreement) == (3, 0.5)
+    assert "disagree: 1 of 2 say 3 (elbow); canopy says 1" in words(result)
+    assert "end of the range" in words(choose(X, 2))
+    assert "start of the range" in words(choose(X, range(4, 7)))
+    assert "range" not in words(choose(X, 6))
+
+
+def test_the_default_range_grows():
+    grid = [(9 * i, 9 * j) for i in range(5) for j in range(5)]
+    assert choose(make_blobs(750, centers=grid, random_state=0)[0]).k == 25
+
+
+def test_the_table_and_the_plot_hold_every_score():
+    result = pickle.loads(pickle.dumps(choose(X, [2, 3, 5], ["gap", "silhouette"])))
+    assert str(result.table).split("\n")[0].split() == ["k", "gap", "gap_error", "silhouette"]
+    assert result.table["k"] == [1, 2, 3, 5]
+    _, ax = result.plot()
+    assert list(ax.lines[0].get_ydata()) == result.table["silhouette"][1:]
+    assert ax.get_title("left") == "silhouette: k = 3"
+    with pytest.raises(ValueError, match="2 curves"):
+        result.plot(ax)
+    plt.close(ax.figure)
+
+
+def test_progress_shows_when_asked_or_slow(capsys, monkeypatch):
+    monkeypatch.setattr("twinclust.selection.choosing.PATIENCE", 0)
+    for verbose in (True, None, False):
+        choose_k(X, 3, "elbow", verbose=verbose)
+        assert ("choosing k" in capsys.readouterr().err) == (verbose is not False)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "best"}, "method must be"),
+        ({"method": []}, "method must be"),
+        ({"method": ["auto"]}, "method must be"),
+        ({"k_range": [1]}, "at least 2"),
+        ({"k_range": [2.5]}, "k_range"),
+        ({"k_range": (2, 9)}, "two ends"),
+        ({"sample_size": 0.5}, "sample_size"),
+        ({"estimator": tc.DBSCAN()}, "n_clusters or n_components"),
+        ({"estimator": tc.KModes(), "method": "gap"}, "cannot judge"),
+        ({"method": "gap", "rule": "last"}, "rule"),
+        ({"references": 5}, "not an option"),
+        ({"backend": "c"}, "backend"),
+        ({"X": X[:2]}, "at least 3 rows"),
+        ({"X": np.vstack([X, [0, np.nan]]), "sample_size": 9}, "NaN at row 150"),
+    ],
+)
+def test_bad_input_is_refused(options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        choose(**{"X": X} | options)
+
+
+def test_dask_is_refused():
+    with pytest.raises(TypeError, match="Dask"):
+        choose(pytest.importorskip("dask.array").from_array(X))
