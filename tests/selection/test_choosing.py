@@ -109,7 +109,7 @@ def test_awkward_tables(name):
 def test_strays_are_not_counted_and_are_reported():
     result = choose(np.vstack([X, [[500, 0], [0, -900]]]))
     assert result.k == 3
-    assert "2 rows lie far from all others" in words(result)
+    assert "Stray rows (2)" in words(result)
 
 
 def test_identical_rows_are_one_cluster():

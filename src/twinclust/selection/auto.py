@@ -47,7 +47,7 @@ def misfit(sweep: Sweep, k: int) -> list[str]:
     if len(set(labels.tolist())) < k:
         strays = len(sweep.rows) - len(land.numbers)
         return [
-            f"{strays:,} rows lie far from all others. They are not counted as clusters, but they draw the "
+            f"Stray rows ({strays:,}) lie far from all others. They count as no cluster, but they draw the "
             "model's centres away: remove them with KMeansOutlierDetector."
         ]
     if len(land.mixture.weights) == k and adjusted_rand_score(land.labels, labels) < SAME_BORDERS:

@@ -104,7 +104,7 @@ class Sweep:
         """An unfitted model of k clusters."""
         model = KMeans() if self.given is None else clone(self.given)
         own = model.get_params(deep=False)
-        settings = {count_parameter(model): k, "distance_threshold": None}
+        settings: dict[str, Any] = {count_parameter(model): k, "distance_threshold": None}
         if self.backend != "fast":
             settings["backend"] = self.backend
         if own.get("random_state") is None:
