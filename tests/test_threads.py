@@ -10,7 +10,7 @@ from textwrap import dedent
 import numpy as np
 import pytest
 
-from twinclust import fast
+from twinclust import BisectingKMeans, KernelKMeans, KMeans, KModes, KPrototypes, fast, silhouette_score
 from twinclust.fast.support.switches import current
 
 
@@ -80,3 +80,44 @@ def test_omp_num_threads_limits_the_default(monkeypatch):
 def test_a_bad_setting_is_refused(switch):
     with pytest.raises(ValueError, match="must be"), fast.settings(**switch):
         pass
+
+
+class Pausing:
+    """Centres that run `action` midway through the step that reads them."""
+
+    def __init__(self, action):
+        self.action = action
+
+    def __array__(self, dtype=None, copy=None):
+        self.action()
+        return np.array([[0.0], [9.0]])
+
+
+def test_a_second_thread_cannot_step_a_fit_midway_through_a_step():
+    fit, errors = fast.RefinableLloyd([[0], [1], [9]], [[0]]), []
+    steps = [fit.assign, fit.update, fit.partition, fit.converged, fit.sizes, lambda: fit.survey(0)]
+    with ThreadPoolExecutor(1) as pool:
+        fit.place(Pausing(lambda: errors.extend(pool.submit(step).exception() for step in steps)))
+        assert ["another thread" in str(error) for error in errors] == [True] * len(steps)
+        assert pool.submit(fit.sizes).result() == [2, 1]
+
+
+def test_a_fit_that_was_interrupted_midway_gives_its_centres_and_no_more():
+    fit = fast.Lloyd([[0], [1], [9]], [[0]])
+    with pytest.raises(KeyboardInterrupt):
+        fit.place(Pausing(lambda: signal.default_int_handler(signal.SIGINT, None)))
+    with pytest.raises(RuntimeError, match="interrupted"):
+        fit.partition()
+    assert fit.centres.tolist() == [[0]]
+
+
+def test_estimators_fit_side_by_side():
+    X = np.random.default_rng(0).integers(9, size=(600, 4))
+    kinds = [KMeans, BisectingKMeans, KernelKMeans, KModes, KPrototypes]
+
+    def fit(kind):
+        labels = kind(4, n_init=2, random_state=0).fit_predict(X)
+        return labels.tolist(), silhouette_score(X, labels)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(fit, kinds * 2)) == list(map(fit, kinds)) * 2

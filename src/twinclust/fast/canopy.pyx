@@ -169,8 +169,6 @@ cdef restrict(Lloyd fit, Cover cover):
     """Move each row whose nearest centre is not allowed to the nearest that is."""
     for row, label in cover.corrections(fit.positions, fit.label):
         fit.relabel(row, label)
-        if fit.search is not None:
-            fit.search.forget(row)
     fit.sums.refresh()
 
 

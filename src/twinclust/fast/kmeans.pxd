@@ -2,11 +2,12 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.support.crew cimport Crew
 from twinclust.fast.support.search cimport Search
+from twinclust.fast.support.stepwise cimport Stepwise
 from twinclust.fast.support.sums cimport Sums
 from twinclust.fast.support.table cimport Table, Weights
 
 
-cdef class Lloyd:
+cdef class Lloyd(Stepwise):
     cdef readonly Table points
     cdef readonly object metric
     cdef readonly Py_ssize_t iterations, changed

@@ -29,12 +29,14 @@ from twinclust.fast.support.crew cimport Crew, address
 from twinclust.fast.support.kernels cimport MOST_LANES
 from twinclust.fast.support.measuring cimport nearest_others, own_distances, total_cost
 from twinclust.fast.support.search cimport new_search
+from twinclust.fast.support.stepwise cimport Stepwise
 from twinclust.fast.support.sums cimport Sums
 from twinclust.fast.support.table cimport Table, Weights, own_table
 
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
+from twinclust.fast.support.stepwise import step
 
 
 def lloyd(
@@ -85,7 +87,7 @@ cdef int32_t nearest(Table points, Py_ssize_t row, Table centres) except -1:
     return found
 
 
-cdef class Lloyd:
+cdef class Lloyd(Stepwise):
     """A fit in progress. It starts with every point assigned; call `update` and `assign` in turn."""
 
     def __cinit__(self, points: Any, centres: Any, weights: Any = None, metric: str = "euclidean"):
@@ -104,6 +106,7 @@ cdef class Lloyd:
             self.search = new_search(self.crew, self.points, start.n, self.label, self.sums)
         self.place(start)
 
+    @step
     def place(self, centres: Any) -> None:
         """Start again from these centres, however many, and assign every point."""
         self.move_to(centres)
@@ -118,6 +121,7 @@ cdef class Lloyd:
     def labels(self) -> np.ndarray:
         return self.label_array[: self.points.n].copy()
 
+    @step
     def assign(self) -> None:
         """Give each point to its nearest centre, and count the points that changed cluster."""
         cdef Py_ssize_t row
@@ -130,6 +134,7 @@ cdef class Lloyd:
             self.changed = self.search.assign(self.positions)
         self.sums.refresh()
 
+    @step
     def update(self) -> None:
         """Move each centre to the mean of its points, and add up the squared moves."""
         self.refill()
@@ -141,6 +146,7 @@ cdef class Lloyd:
         self.positions = means
         self.iterations += 1
 
+    @step
     def converged(self, tol: float = 0.0) -> bool:
         """Whether no label changed, or the centres moved little beside the smallest gap between two."""
         if self.changed == 0:
@@ -156,6 +162,7 @@ cdef class Lloyd:
             self.closest_pair = a, b
         return self.shift <= float(tol) * squared_distance(self.positions, a, self.positions, b)
 
+    @step
     def partition(self) -> Partition:
         """The centres and labels so far, with their inertia: Σ weight × cost."""
         cdef const double* centres = <const double*>self.positions.rows.data
@@ -176,6 +183,8 @@ cdef class Lloyd:
         if cluster != was:
             self.label[row] = cluster
             self.sums.move(row, was, self.label)
+            if self.search is not None:
+                self.search.forget(row)
         return cluster != was
 
     cdef void mean(self, Py_ssize_t cluster, double* centre) noexcept:
@@ -206,8 +215,6 @@ cdef class Lloyd:
             donor = np.zeros(self.k, np.uint8)
             donor[self.label[farthest]] = True
             self.relabel(farthest, cluster)
-            if self.search is not None:
-                self.search.forget(farthest)
             costs[farthest] = -1
             self.keep_spare(costs, donor)
         self.sums.refresh()

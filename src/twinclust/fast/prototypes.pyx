@@ -25,6 +25,7 @@ from twinclust.fast.support.means cimport PresentMeans
 from twinclust.fast.support.records cimport (
     MIXED_TILE, Centres, MixedCentres, MixedRows, Moves, Records, as_records, mixed_for, mixed_kernels
 )
+from twinclust.fast.support.stepwise cimport Stepwise
 from twinclust.fast.support.table cimport Weights
 from twinclust.fast.support.totals cimport merged
 from twinclust.fast.support.votes cimport Votes
@@ -32,6 +33,7 @@ from twinclust.fast.support.votes cimport Votes
 from twinclust.contract import inputs
 from twinclust.contract.mixed import Mixed
 from twinclust.contract.results import Partition
+from twinclust.fast.support.stepwise import step
 
 
 def kprototypes(
@@ -103,7 +105,7 @@ cdef int nearest(Crew crew, Records points, Centres centres, int32_t* labels, do
     return 0
 
 
-cdef class Prototypes:
+cdef class Prototypes(Stepwise):
     """A fit in progress. It starts with every point assigned; call `update` and `assign` in turn."""
 
     cdef readonly Py_ssize_t iterations, changed
@@ -145,6 +147,7 @@ cdef class Prototypes:
     def labels(self) -> np.ndarray:
         return self.label_array[0, : self.points.n].copy()
 
+    @step
     def assign(self) -> None:
         """Give each point to its nearest centre, count those that changed cluster, and add up the cost."""
         cdef Py_ssize_t i
@@ -163,6 +166,7 @@ cdef class Prototypes:
         self.votes.move(self.moves)
         self.means.move(self.moves, self.label)
 
+    @step
     def update(self) -> None:
         """Move each centre to the means and modes of its points."""
         self.refill()

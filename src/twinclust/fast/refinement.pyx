@@ -21,6 +21,7 @@ from twinclust.fast.support.totals cimport exact, gathered, rounded
 
 from twinclust.contract import inputs
 from twinclust.contract.refinement import STRIDE, TICKETS, Mergers, Survey, as_sizes
+from twinclust.fast.support.stepwise import step
 
 cdef enum:
     RUN = 256  # distances held on the stack at a time
@@ -42,10 +43,12 @@ cdef class RefinableLloyd(Lloyd):
     cdef PerWorker findings
     cdef uint32_t first, stride  # 32-bit arithmetic is modulo TICKETS
 
+    @step
     def sizes(self) -> list[float]:
         """The weight of each cluster."""
         return [self.sums.weight(cluster) for cluster in range(self.k)]
 
+    @step
     def survey(self, first_ticket: Any) -> Survey:
         """Add up each cluster's error, and draw one of its rows about in proportion to its share."""
         inputs.check_count("first_ticket", first_ticket, least=0)

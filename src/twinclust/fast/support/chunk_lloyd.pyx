@@ -61,8 +61,6 @@ def relabel(Lloyd fit not None, Py_ssize_t row, int32_t cluster) -> None:
     if not (0 <= row < fit.points.n and 0 <= cluster < fit.k):
         raise IndexError(f"there is no row {row}, or no cluster {cluster}")
     fit.relabel(row, cluster)
-    if fit.search is not None:
-        fit.search.forget(row)
     fit.sums.refresh()
 
 
