@@ -9,8 +9,9 @@ typedef struct {
 } Affinity;
 
 typedef struct {
-    /* Add sign × a row of the matrix, from column start to stop. The sums are padded to MOST_LANES. */
-    void (*add)(const Rows *matrix, ptrdiff_t row, double sign, ptrdiff_t start, ptrdiff_t stop, Affinity to);
+    /* Add factor × a row of the matrix, from column start to stop. The sums are padded to MOST_LANES. */
+    void (*add)(const Rows *matrix, ptrdiff_t row, double factor, ptrdiff_t start, ptrdiff_t stop,
+                Affinity to);
 } affinity_kernels;
 
 DECLARE_KERNELS(affinity)

@@ -40,7 +40,8 @@ INLINE void score_panel(int is_int8, ptrdiff_t words, const float *const tile[2]
         return;
     }
     vi dots[PANEL][2];
-    UNROLLED for (int j = 0; j < PANEL; j++) dots[j][0] = dots[j][1] = broadcast_bits(WORD(panel, OFFSET) + j);
+    UNROLLED for (int j = 0; j < PANEL; j++)
+        dots[j][0] = dots[j][1] = broadcast_bits(WORD(panel, OFFSET) + j);
     for (ptrdiff_t word = INT8_HEADER; word < words; word++) {
         vi x[2] = {vi_load(WORD(tile[0], word)), vi_load(WORD(tile[1], word))};
         UNROLLED for (int j = 0; j < PANEL; j++) UNROLLED for (int half = 0; half < 2; half++)

@@ -5,14 +5,14 @@
 #include "paired.h"
 
 /* Without their sign, floats order as their bit patterns do. Subtracting 1 sends zero to the far end. */
-#define SCAN_MAGNITUDES(real, bits, most)                                          \
-    const bits *values = rows->data;                                               \
-    bits largest = 0, below_smallest = most;                                       \
-    for (ptrdiff_t i = start * rows->columns, end = stop * rows->columns; i < end; i++) { \
-        bits size = values[i] & most, below = (size - 1) & most;                   \
-        largest = MAX(largest, size);                                              \
-        below_smallest = MIN(below_smallest, below);                               \
-    }                                                                              \
+#define SCAN_MAGNITUDES(real, bits, most)                                                             \
+    const bits *values = rows->data;                                                                  \
+    bits largest = 0, below_smallest = most;                                                          \
+    for (ptrdiff_t i = start * rows->columns, end = stop * rows->columns; i < end; i++) {             \
+        bits size = values[i] & most, below = (size - 1) & most;                                      \
+        largest = MAX(largest, size);                                                                 \
+        below_smallest = MIN(below_smallest, below);                                                  \
+    }                                                                                                 \
     union { bits pattern; real value; } top = {largest}, bottom = {largest ? below_smallest + 1 : 0}; \
     return (Magnitudes){top.value, bottom.value}
 
@@ -26,8 +26,8 @@ static Magnitudes magnitudes(const Rows *rows, ptrdiff_t start, ptrdiff_t stop) 
 enum { AHEAD = 16 }; /* listed rows are fetched this early, to hide the trip to memory */
 
 /* In four columns or fewer, transposing costs more than the plain loop. */
-INLINE void narrow_to_own(Rows rows, const int32_t *list, ptrdiff_t start, ptrdiff_t count, const double *centres,
-                          const int32_t *labels, double *out) {
+INLINE void narrow_to_own(Rows rows, const int32_t *list, ptrdiff_t start, ptrdiff_t count,
+                          const double *centres, const int32_t *labels, double *out) {
     for (ptrdiff_t i = 0; i < count; i++) {
         ptrdiff_t row = list ? list[i] : start + i;
         if (list && i + 2 * AHEAD < count) prefetch(row_start(rows, list[i + 2 * AHEAD]));
@@ -45,8 +45,11 @@ static void to_own(const Rows *table, const int32_t *list, ptrdiff_t start, ptrd
                    const double *centre_values, const int32_t *labels, double *out) {
     Rows rows = *table, centres = {centre_values, 0, rows.columns, 0};
     switch (rows.columns) {
-#define NARROW(d) \
-    case d: rows.columns = d; FOR_EITHER_TYPE(rows, narrow_to_own(rows, list, start, count, centre_values, labels, out)) return;
+#define NARROW(d)                                                                                  \
+    case d:                                                                                        \
+        rows.columns = d;                                                                          \
+        FOR_EITHER_TYPE(rows, narrow_to_own(rows, list, start, count, centre_values, labels, out)) \
+        return;
         NARROW(1) NARROW(2) NARROW(3) NARROW(4)
     }
     for (ptrdiff_t done = 0; done < count; done += DLANES) {
@@ -92,8 +95,8 @@ INLINE void block_to_all(Rows rows, ptrdiff_t row, ptrdiff_t stop, const double 
     }
 }
 
-static void to_all(const Rows *table, ptrdiff_t start, ptrdiff_t stop, const double *columns, ptrdiff_t stride,
-                   ptrdiff_t others, double *out) {
+static void to_all(const Rows *table, ptrdiff_t start, ptrdiff_t stop, const double *columns,
+                   ptrdiff_t stride, ptrdiff_t others, double *out) {
     Rows rows = *table;
     for (ptrdiff_t row = start; row < stop; row += BLOCK, out += BLOCK * others) {
         FOR_EITHER_TYPE(rows, block_to_all(rows, row, stop, columns, stride, others, out))
@@ -108,7 +111,8 @@ INLINE void transpose_rows(Rows rows, const int32_t *members, double *tile) {
             UNROLLED for (int i = 0; i < DLANES; i++)
                 values[i] = load_chunk(rows, members[half * DLANES + i], column, width);
             vd_transpose(values);
-            UNROLLED for (int i = 0; i < DLANES; i++) vd_store(tile + (2 * (column + i) + half) * DLANES, values[i]);
+            UNROLLED for (int i = 0; i < DLANES; i++)
+                vd_store(tile + (2 * (column + i) + half) * DLANES, values[i]);
         })
 }
 
@@ -116,7 +120,8 @@ typedef struct {
     vd best, second, label;
 } Leaders;
 
-INLINE void find_leaders(const double *tile, ptrdiff_t d, const double *centres, ptrdiff_t k, Leaders leaders[2]) {
+INLINE void find_leaders(const double *tile, ptrdiff_t d, const double *centres, ptrdiff_t k,
+                         Leaders leaders[2]) {
     leaders[0] = leaders[1] = (Leaders){vd_set(INFINITY), vd_set(INFINITY), vd_set(0)};
     for (ptrdiff_t first = 0; first < k; first += BLOCK) {
         vd totals[BLOCK][2] = {0};
@@ -129,9 +134,9 @@ INLINE void find_leaders(const double *tile, ptrdiff_t d, const double *centres,
             if (first + j >= k) break;
             UNROLLED for (int half = 0; half < 2; half++) {
                 Leaders *so_far = leaders + half;
-                vd distance = totals[j][half];
+                vd distance = totals[j][half], number = vd_set((double)(first + j));
                 /* Strictly less, so a tie stays with the lower centre. */
-                so_far->label = vd_if_less(distance, so_far->best, vd_set((double)(first + j)), so_far->label);
+                so_far->label = vd_if_less(distance, so_far->best, number, so_far->label);
                 so_far->second = vd_min(so_far->second, vd_max(so_far->best, distance));
                 so_far->best = vd_min(so_far->best, distance);
             }
@@ -139,8 +144,8 @@ INLINE void find_leaders(const double *tile, ptrdiff_t d, const double *centres,
     }
 }
 
-static void nearest(const Rows *table, const int32_t *list, ptrdiff_t count, const double *centres, ptrdiff_t k,
-                    double scale, Nearest out, double *tile) {
+static void nearest(const Rows *table, const int32_t *list, ptrdiff_t count, const double *centres,
+                    ptrdiff_t k, double scale, Nearest out, double *tile) {
     Rows rows = *table;
     for (ptrdiff_t done = 0; done < count; done += 2 * DLANES) {
         int32_t spare[2 * DLANES];

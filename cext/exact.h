@@ -8,7 +8,9 @@ typedef struct {
 } Magnitudes;
 
 /* Doubles of scratch that `nearest` needs. */
-static inline ptrdiff_t nearest_scratch(ptrdiff_t columns) { return round_up(columns, MOST_LANES) * MOST_LANES; }
+static inline ptrdiff_t nearest_scratch(ptrdiff_t columns) {
+    return round_up(columns, MOST_LANES) * MOST_LANES;
+}
 
 typedef struct {
     Magnitudes (*magnitudes)(const Rows *rows, ptrdiff_t start, ptrdiff_t stop);
@@ -23,8 +25,8 @@ typedef struct {
                    ptrdiff_t others, double *out);
 
     /* Record the nearest of k centres for each listed row. */
-    void (*nearest)(const Rows *rows, const int32_t *list, ptrdiff_t count, const double *centres, ptrdiff_t k,
-                    double scale, Nearest nearest, double *scratch);
+    void (*nearest)(const Rows *rows, const int32_t *list, ptrdiff_t count, const double *centres,
+                    ptrdiff_t k, double scale, Nearest nearest, double *scratch);
 
     /* out[row] = that row ÷ divisors[row]. */
     void (*divide)(const Rows *rows, ptrdiff_t start, ptrdiff_t stop, const double *divisors, double *out);

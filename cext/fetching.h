@@ -12,14 +12,18 @@ typedef struct {
 } Requests;
 
 INLINE void request(Requests *queue, const void *start, ptrdiff_t size) {
-    ptrdiff_t count = queue->count, lines = ((uintptr_t)start % CACHE_LINE + size + CACHE_LINE - 1) / CACHE_LINE;
+    ptrdiff_t count = queue->count;
+    ptrdiff_t lines = ((uintptr_t)start % CACHE_LINE + size + CACHE_LINE - 1) / CACHE_LINE;
     lines = MIN(lines, MOST_REQUESTS - count);
-    for (ptrdiff_t i = 0; i < lines; i++) queue->lines[count + i] = (const char *)start + MIN(i * CACHE_LINE, size - 1);
+    for (ptrdiff_t i = 0; i < lines; i++)
+        queue->lines[count + i] = (const char *)start + MIN(i * CACHE_LINE, size - 1);
     queue->count = (int)(count + lines);
 }
 
 INLINE ptrdiff_t row_bytes(Rows rows) { return rows.columns * (rows.is_float32 ? 4 : 8); }
-INLINE const char *row_start(Rows rows, ptrdiff_t row) { return (const char *)rows.data + row * row_bytes(rows); }
+INLINE const char *row_start(Rows rows, ptrdiff_t row) {
+    return (const char *)rows.data + row * row_bytes(rows);
+}
 
 INLINE void send_requests(Requests *queue, int most) {
     int sent = queue->sent, stop = MIN(sent + most, queue->count);

@@ -15,9 +15,10 @@ typedef struct {
      * scaled squared distance to the nearest centre so far, within MARGIN and rounded up.
      * `closest` and `weights` (or NULL) are padded with zeros to a multiple of MARK_BITS. */
     void (*screen)(const Sketch *sketch, ptrdiff_t count, const float *closest, const float *weights,
-                   const float *candidates, ptrdiff_t trials, uint32_t *marks, ptrdiff_t marks_stride, Gain *gains);
+                   const float *candidates, ptrdiff_t trials, uint32_t *marks, ptrdiff_t marks_stride,
+                   Gain *gains);
 
-    /* List the marked rows from start to stop, and return their number. The list has MOST_LANES spare places. */
+    /* List the marked rows from start to stop, and count them. The list has MOST_LANES spare places. */
     ptrdiff_t (*marked)(const uint32_t *marks, ptrdiff_t start, ptrdiff_t stop, int32_t *list);
 
     /* Σ values·weights (or NULL), added in any order. */

@@ -35,7 +35,8 @@ INLINE const int32_t *next_rows(const int32_t *list, ptrdiff_t count, int size, 
 INLINE void record(Nearest nearest, int32_t row, int32_t label, double best, double second, double scale) {
     nearest.labels[row] = label;
     if (!nearest.upper) return;
-    double upper = sqrt(best) * scale * (1 + MARGIN) + FLOOR, lower = sqrt(second) * scale * (1 - MARGIN) - FLOOR;
+    double upper = sqrt(best) * scale * (1 + MARGIN) + FLOOR;
+    double lower = sqrt(second) * scale * (1 - MARGIN) - FLOOR;
     nearest.upper[row] = upper < 0x1p100 ? (float)upper : INFINITY;
     nearest.lower[row] = (float)MIN(lower, 0x1p100);
 }

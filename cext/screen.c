@@ -16,8 +16,8 @@ typedef struct {
 } Tile;
 
 /* Score every centre, keeping each row's two lowest scores; with int8, keep all the scores too. */
-INLINE void estimate(int is_int8, const Sketch *sketch, const float *centres, ptrdiff_t k, Tile *tile, float *kept,
-                     Requests *requests) {
+INLINE void estimate(int is_int8, const Sketch *sketch, const float *centres, ptrdiff_t k, Tile *tile,
+                     float *kept, Requests *requests) {
     ptrdiff_t words = sketch_words(sketch);
     vf best[2], second[2], label[2] = {0}, number = {0};
     best[0] = best[1] = second[0] = second[1] = vf_set(FAR);
@@ -45,7 +45,8 @@ INLINE void estimate(int is_int8, const Sketch *sketch, const float *centres, pt
                 LANE(reaches, i) = *WORD(centre_sketch(centres, words, tile->label[lane + i]), REACH);
             reaches *= vf_load(WORD(tile->groups[half], REACH));
         }
-        vf ceiling = upper_bound(best[half] + base, base, reaches, sketch_error(sketch->columns)) * (1 + 4 * MARGIN);
+        float error = sketch_error(sketch->columns);
+        vf ceiling = upper_bound(best[half] + base, base, reaches, error) * (1 + 4 * MARGIN);
         vf floor = vf_max(second[half] + base, vf_set(0));
         unsigned trusted = vf_less(ceiling, vf_set(FAR / 4)); /* not NaN, and not led by a FAR centre */
         tile->trusted |= trusted << lane;
@@ -61,7 +62,8 @@ INLINE void list_pairs(Tile *tile, ptrdiff_t k, const float *kept) {
     vf base[2], ceiling[2];
     unsigned open[2];
     UNROLLED for (int half = 0; half < 2; half++) {
-        base[half] = vf_load(WORD(tile->groups[half], BASE)), ceiling[half] = vf_load(tile->ceiling + half * LANES);
+        base[half] = vf_load(WORD(tile->groups[half], BASE));
+        ceiling[half] = vf_load(tile->ceiling + half * LANES);
         open[half] = (tile->doubtful & tile->trusted) >> half * LANES & first_lanes(LANES);
     }
     ptrdiff_t count = 0;
@@ -78,10 +80,13 @@ INLINE void list_pairs(Tile *tile, ptrdiff_t k, const float *kept) {
 INLINE vd close_distances(Rows rows, const int32_t *members, Rows centres, const int32_t *pairs) {
     vd totals[DLANES];
     uint32_t row[DLANES], centre[DLANES];
-    UNROLLED for (int i = 0; i < DLANES; i++)
-        totals[i] = vd_set(0), row[i] = members[(uint32_t)pairs[i] % TILE], centre[i] = (uint32_t)pairs[i] / TILE;
+    UNROLLED for (int i = 0; i < DLANES; i++) {
+        totals[i] = vd_set(0);
+        row[i] = members[(uint32_t)pairs[i] % TILE], centre[i] = (uint32_t)pairs[i] / TILE;
+    }
     FOR_EACH_CHUNK(rows.columns, UNROLLED for (int i = 0; i < DLANES; i++) {
-        vd difference = load_chunk(rows, row[i], column, width) - load_chunk(centres, centre[i], column, width);
+        vd values = load_chunk(rows, row[i], column, width);
+        vd difference = values - load_chunk(centres, centre[i], column, width);
         totals[i] = vd_madd(difference, difference, totals[i]);
     })
     vd_transpose(totals);
@@ -136,12 +141,15 @@ INLINE void write_tile(const Tile *tile, ptrdiff_t size, Nearest nearest) {
 }
 
 /* Ask for what `gather` will read for these rows. */
-INLINE void request_sketches(const Sketch *sketch, Rows rows, const int32_t *list, ptrdiff_t count, Requests *requests) {
+INLINE void request_sketches(const Sketch *sketch, Rows rows, const int32_t *list, ptrdiff_t count,
+                             Requests *requests) {
     ptrdiff_t words = sketch_words(sketch), first = list[0], span = list[count - 1] - first + 1;
     if (sketch->groups) {
         for (ptrdiff_t i = 0, asked = -1; i < count; i++)
-            if (list[i] / LANES != asked)
-                asked = list[i] / LANES, request(requests, WORD(sketch->groups, asked * words), words * sizeof(vf));
+            if (list[i] / LANES != asked) {
+                asked = list[i] / LANES;
+                request(requests, WORD(sketch->groups, asked * words), words * sizeof(vf));
+            }
     } else if (span * row_bytes(rows) < count * (row_bytes(rows) + CACHE_LINE)) {
         request(requests, row_start(rows, first), span * row_bytes(rows));
     } else {
@@ -149,8 +157,9 @@ INLINE void request_sketches(const Sketch *sketch, Rows rows, const int32_t *lis
     }
 }
 
-static ptrdiff_t nearest(const Sketch *sketch, const Rows *rows, int32_t *list, ptrdiff_t count, const Rows *centres,
-                         const float *centre_sketches, Nearest out, float *scratch, int64_t *refined) {
+static ptrdiff_t nearest(const Sketch *sketch, const Rows *rows, int32_t *list, ptrdiff_t count,
+                         const Rows *centres, const float *centre_sketches, Nearest out, float *scratch,
+                         int64_t *refined) {
     ptrdiff_t k = centres->count, unsettled = 0;
     float *sketching = scratch + sketch_size(sketch, 1), *kept = sketching + sketch_scratch(sketch->columns);
     Requests requests;
@@ -163,9 +172,11 @@ static ptrdiff_t nearest(const Sketch *sketch, const Rows *rows, int32_t *list, 
         if (size > 0) {
             memmove(tile->members, next_rows(list + done, size, TILE, tile->members), sizeof tile->members);
             tile->doubtful = UINT32_MAX >> (32 - size), tile->pair_count = 0;
-            for (int half = 0; half < 2; half++)
-                tile->groups[half] = KERNELS(sketch).gather(sketch, rows, tile->members + half * LANES,
-                                                            WORD(scratch, half * sketch_words(sketch)), sketching);
+            for (int half = 0; half < 2; half++) {
+                const int32_t *members = tile->members + half * LANES;
+                float *room = WORD(scratch, half * sketch_words(sketch));
+                tile->groups[half] = KERNELS(sketch).gather(sketch, rows, members, room, sketching);
+            }
             if (coming > 0) request_sketches(sketch, *rows, list + done + TILE, coming, &requests);
             if (sketch->is_int8) estimate(1, sketch, centre_sketches, k, tile, kept, &requests);
             else estimate(0, sketch, centre_sketches, k, tile, NULL, &requests);

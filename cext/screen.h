@@ -18,8 +18,9 @@ static inline ptrdiff_t screen_scratch(const Sketch *sketch, ptrdiff_t k) {
 typedef struct {
     /* Record the nearest centre of each listed row that can be settled. Keep the others at the front
      * of the list, in order, and return their number. Add the float64 distances used to *refined. */
-    ptrdiff_t (*nearest)(const Sketch *sketch, const Rows *rows, int32_t *list, ptrdiff_t count, const Rows *centres,
-                         const float *centre_sketches, Nearest nearest, float *scratch, int64_t *refined);
+    ptrdiff_t (*nearest)(const Sketch *sketch, const Rows *rows, int32_t *list, ptrdiff_t count,
+                         const Rows *centres, const float *centre_sketches, Nearest nearest, float *scratch,
+                         int64_t *refined);
 } screen_kernels;
 
 DECLARE_KERNELS(screen)

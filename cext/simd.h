@@ -94,9 +94,12 @@ INLINE vd vd_widen_first(const float *from, int n) {
 }
 #elif defined(TARGET_AVX2)
 INLINE vd vd_widen(const float *from) { return _mm256_cvtps_pd(vhalf_load(from)); }
-INLINE vd vd_load_first(const double *from, int n) { return _mm256_maskload_pd(from, (__m256i){0, 1, 2, 3} < n); }
+INLINE vd vd_load_first(const double *from, int n) {
+    return _mm256_maskload_pd(from, (__m256i){0, 1, 2, 3} < n);
+}
 INLINE vd vd_widen_first(const float *from, int n) {
-    return _mm256_cvtps_pd(_mm_maskload_ps(from, _mm_cmplt_epi32(_mm_setr_epi32(0, 1, 2, 3), _mm_set1_epi32(n))));
+    __m128i wanted = _mm_cmplt_epi32(_mm_setr_epi32(0, 1, 2, 3), _mm_set1_epi32(n));
+    return _mm256_cvtps_pd(_mm_maskload_ps(from, wanted));
 }
 #else
 INLINE vd vd_widen(const float *from) { return CONVERT(vhalf_load(from), vd); }

@@ -11,9 +11,11 @@ INLINE vf round_to_float32(const Sketch *sketch, Rows rows, const int32_t *membe
     FOR_EACH_CHUNK(rows.columns, {
         vd shift = vd_load(sketch->shift + column);
         vf values[DLANES];
-        UNROLLED for (int i = 0; i < DLANES; i++)
-            values[i] = vf_narrow(vd_madd(load_chunk(rows, members[2 * i], column, width), scale, shift),
-                                  vd_madd(load_chunk(rows, members[(2 * i + 1) % LANES], column, width), scale, shift));
+        UNROLLED for (int i = 0; i < DLANES; i++) {
+            vd even = load_chunk(rows, members[2 * i], column, width);
+            vd odd = load_chunk(rows, members[(2 * i + 1) % LANES], column, width);
+            values[i] = vf_narrow(vd_madd(even, scale, shift), vd_madd(odd, scale, shift));
+        }
         vf_deal(values, DLANES);
         UNROLLED for (int i = 0; i < DLANES; i++) {
             if (i == width) break;
@@ -32,12 +34,14 @@ INLINE void round_to_int8(float *floats, ptrdiff_t columns, vf squares, int is_c
     vf largest[4] = {vf_set(TINY), vf_set(TINY), vf_set(TINY), vf_set(TINY)}, lost[4] = {0}, total = {0};
     for (ptrdiff_t quad = 0; quad < quads; quad++) UNROLLED for (int i = 0; i < 4; i++)
         largest[i] = vf_max(vf_abs(vf_load(WORD(floats, 1 + 4 * quad + i))), largest[i]);
-    vf step = vf_max(vf_max(largest[0], largest[1]), vf_max(largest[2], largest[3])) / levels, per_step = 1 / step;
+    vf step = vf_max(vf_max(largest[0], largest[1]), vf_max(largest[2], largest[3])) / levels;
+    vf per_step = 1 / step;
     for (ptrdiff_t quad = 0; quad < quads; quad++) {
         vu bytes = {0};
         UNROLLED for (int i = 0; i < 4; i++) {
             /* Adding `rounder` leaves the nearest whole number in the low bits of the float. */
-            vf value = vf_load(WORD(floats, 1 + 4 * quad + i)), shifted = vf_madd(value, per_step, vf_set(rounder));
+            vf value = vf_load(WORD(floats, 1 + 4 * quad + i));
+            vf shifted = vf_madd(value, per_step, vf_set(rounder));
             vf steps = shifted - rounder, remainder = vf_madd(-steps, step, value);
             lost[i] = vf_madd(remainder, remainder, lost[i]);
             if (is_centre) total += steps;
@@ -52,12 +56,16 @@ INLINE void round_to_int8(float *floats, ptrdiff_t columns, vf squares, int is_c
     vi_store(WORD(group, OFFSET), CONVERT(total, vi) * -128);
 }
 
-INLINE vf base_of(vf squares, ptrdiff_t columns) { return squares * ((1 - sketch_error(columns)) / 2) - TINY; }
+INLINE vf base_of(vf squares, ptrdiff_t columns) {
+    return squares * ((1 - sketch_error(columns)) / 2) - TINY;
+}
 
-static void sketch_row_group(const Sketch *sketch, Rows rows, const int32_t *members, float *group, float *scratch) {
+static void sketch_row_group(const Sketch *sketch, Rows rows, const int32_t *members, float *group,
+                             float *scratch) {
+    float *floats = sketch->is_int8 ? scratch : group;
     vf squares;
-    FOR_EITHER_TYPE(rows, squares = round_to_float32(sketch, rows, members, sketch->is_int8 ? scratch : group))
-    if (sketch->is_int8) round_to_int8(scratch, rows.columns, squares, 0, group);
+    FOR_EITHER_TYPE(rows, squares = round_to_float32(sketch, rows, members, floats))
+    if (sketch->is_int8) round_to_int8(floats, rows.columns, squares, 0, group);
     vf base = vf_if_less(squares, vf_set(sketch->row_limit), base_of(squares, rows.columns), vf_set(NAN));
     vf_store(WORD(group, BASE), base);
 }
@@ -70,7 +78,8 @@ static void sketch_centre_group(const Sketch *sketch, Rows centres, const int32_
     if (vf_less(squares, limit) != first_lanes(LANES))
         for (ptrdiff_t word = 1; word <= centres.columns; word++)
             vf_store(WORD(floats, word), vf_if_less(squares, limit, vf_load(WORD(floats, word)), zero));
-    if (sketch->is_int8) round_to_int8(floats, centres.columns, vf_if_less(squares, limit, squares, zero), 1, group);
+    if (sketch->is_int8)
+        round_to_int8(floats, centres.columns, vf_if_less(squares, limit, squares, zero), 1, group);
     vf_store(WORD(group, BASE), vf_if_less(squares, limit, base_of(squares, centres.columns), vf_set(FAR)));
 }
 
@@ -78,8 +87,8 @@ INLINE void rows_from(ptrdiff_t first, ptrdiff_t stop, int32_t *members) {
     for (int i = 0; i < LANES; i++) members[i] = (int32_t)MIN(first + i, stop - 1);
 }
 
-static void sketch_rows(const Sketch *sketch, const Rows *rows, ptrdiff_t start, ptrdiff_t stop, float *groups,
-                        float *scratch) {
+static void sketch_rows(const Sketch *sketch, const Rows *rows, ptrdiff_t start, ptrdiff_t stop,
+                        float *groups, float *scratch) {
     for (ptrdiff_t first = start; first < round_up(stop, TILE); first += LANES) {
         int32_t members[LANES];
         rows_from(first, stop, members);
@@ -87,12 +96,13 @@ static void sketch_rows(const Sketch *sketch, const Rows *rows, ptrdiff_t start,
     }
 }
 
-static void sketch_centres(const Sketch *sketch, const Rows *centres, ptrdiff_t start, ptrdiff_t stop, float *groups,
-                           float *scratch) {
+static void sketch_centres(const Sketch *sketch, const Rows *centres, ptrdiff_t start, ptrdiff_t stop,
+                           float *groups, float *scratch) {
     for (ptrdiff_t first = start; first < stop; first += LANES) {
         int32_t members[LANES];
         rows_from(first, stop, members);
-        sketch_centre_group(sketch, *centres, members, stop - first, groups + first * sketch_words(sketch), scratch);
+        float *group = groups + first * sketch_words(sketch);
+        sketch_centre_group(sketch, *centres, members, stop - first, group, scratch);
     }
 }
 
@@ -104,7 +114,7 @@ static const float *gather(const Sketch *sketch, const Rows *rows, const int32_t
     if (!memcmp(&wanted, &whole_group, sizeof wanted)) return sketch->groups + members[0] * words;
     vf lanes = CONVERT(vi_count_from(0), vf);
     for (int lane = 0; lane < LANES;) {
-        /* Each stored group fills the lanes from its first wanted row on; later groups overwrite the excess. */
+        /* A stored group fills the lanes from its first wanted row on; later ones overwrite the excess. */
         ptrdiff_t first = members[lane] / LANES * LANES;
         const float *stored = sketch->groups + first * words;
         vf filled = vf_set((float)lane);

@@ -1,6 +1,7 @@
 #include "sums.h"
 
 #include "loading.h"
+#include "two_sum.h"
 
 /* Cut values into limbs; add them to one cluster's sums and, unless it is NULL, take them from another's. */
 INLINE void transfer(Grid grid, vd values, double *to, double *from) {
@@ -17,8 +18,10 @@ INLINE void transfer(Grid grid, vd values, double *to, double *from) {
 INLINE void move_row(Grid grid, Rows rows, int32_t row, double *to, double *from) {
     ptrdiff_t place = weight_place(&grid);
     if (!grid.weights) {
-        FOR_EACH_CHUNK(rows.columns,
-                       transfer(grid, load_chunk(rows, row, column, width), to + column, from ? from + column : NULL))
+        FOR_EACH_CHUNK(rows.columns, {
+            vd values = load_chunk(rows, row, column, width);
+            transfer(grid, values, to + column, from ? from + column : NULL);
+        })
         to[place] += 1;
         if (from) from[place] -= 1;
         return;
@@ -33,8 +36,8 @@ INLINE void move_row(Grid grid, Rows rows, int32_t row, double *to, double *from
     transfer(grid, weight, to + place, from ? from + place : NULL);
 }
 
-static ptrdiff_t move(const Grid *shared_grid, const Rows *table, int32_t *list, int32_t *was, ptrdiff_t count,
-                      const int32_t *labels, double *sums, char *touched) {
+static ptrdiff_t move(const Grid *shared_grid, const Rows *table, int32_t *list, int32_t *was,
+                      ptrdiff_t count, const int32_t *labels, double *sums, char *touched) {
     enum { AHEAD = 4 };
     Grid grid = *shared_grid;
     Rows rows = *table;
@@ -63,12 +66,6 @@ static void merge(const Grid *grid, double *into, double *from) {
     for (ptrdiff_t i = 0, size = cluster_size(grid); i < size; i++) into[i] += from[i], from[i] = 0;
 }
 
-/* Add to *sum, and return exactly what the rounding lost (Knuth's two-sum). */
-INLINE vd add_exactly(vd *sum, vd term) {
-    vd before = *sum, after = *sum = before + term, added = after - before;
-    return (before - (after - added)) + (term - added);
-}
-
 /* A sum that is high + low, give or take `slack`. */
 typedef struct {
     vd high, low, slack;
@@ -76,8 +73,10 @@ typedef struct {
 
 INLINE Wide join_limbs(const Grid *grid, const double *sums) {
     Wide sum = {0};
-    for (ptrdiff_t l = 0; l < grid->limbs; l++)
-        sum.slack += vd_abs(add_exactly(&sum.low, add_exactly(&sum.high, vd_load(sums + l * line_size(grid)))));
+    for (ptrdiff_t l = 0; l < grid->limbs; l++) {
+        vd lost = add_exactly(&sum.high, vd_load(sums + l * line_size(grid)));
+        sum.slack += vd_abs(add_exactly(&sum.low, lost));
+    }
     sum.low = add_exactly(&sum.high, sum.low);
     return sum;
 }
