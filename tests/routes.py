@@ -17,6 +17,7 @@ ROUTES = [
         for target, screen, threads in product(fast.TARGETS, ("off", "float32", "int8"), THREADS)
     ),
 ]
+EXACT_ROUTES = [route for route in ROUTES if route.get("screen", "off") == "off"]
 
 
 def outcome(call, twin):

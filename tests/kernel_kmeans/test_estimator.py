@@ -13,7 +13,12 @@ NEW, NEW_RING = make_circles(90, factor=0.3, noise=0.05, random_state=1)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([KernelKMeans(3, n_init=2)])
+@parametrize_with_checks(
+    [KernelKMeans(3, n_init=2)],
+    expected_failed_checks=lambda _: {
+        "check_sample_weight_equivalence_on_dense_data": "a random start depends on the order of the rows"
+    },
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -89,3 +94,19 @@ def test_a_matrix_that_cannot_fit_is_refused_before_any_work(backend):
 def test_bad_input_gets_a_clear_error(backend, options, X, message):
     with pytest.raises(ValueError, match=message):
         KernelKMeans(2, backend=backend, **options).fit(X)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "polynomial", "linear"])
+def test_whole_weights_count_as_repeated_rows(backend, kernel):
+    weights, start = np.arange(90) % 4, np.arange(90) % 3
+    weighted = KernelKMeans(3, kernel=kernel, init=start, backend=backend).fit(NEW, sample_weight=weights)
+    repeated = KernelKMeans(3, kernel=kernel, init=start.repeat(weights)).fit(NEW.repeat(weights, axis=0))
+    assert list(weighted.labels_) == list(weighted.predict(NEW)) == list(repeated.predict(NEW))
+    assert weighted.inertia_ == pytest.approx(repeated.inertia_)
+
+
+@pytest.mark.parametrize("init", ["k-means++", "random"])
+def test_a_weightless_row_is_no_centre(backend, init):
+    model = KernelKMeans(2, kernel="linear", init=init, n_init=1, random_state=0, backend=backend)
+    near, middle, far = model.fit_predict([[0], [6], [900]], sample_weight=[1, 1, 0])
+    assert (near != middle == far, model.inertia_) == (True, 0)

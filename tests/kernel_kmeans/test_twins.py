@@ -7,11 +7,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import pairwise_kernels
 
 from tests import awkward
-from tests.routes import ROUTES, assert_routes_agree, assert_same_bits
+from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits
 from twinclust import fast
 from twinclust.contract.kernel_kmeans import KERNELS
-
-EXACT_ROUTES = [route for route in ROUTES if route.get("screen", "off") == "off"]
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -19,14 +17,14 @@ EXACT_ROUTES = [route for route in ROUTES if route.get("screen", "off") == "off"
 @settings(max_examples=3)
 @given(data=st.data())
 def test_twins_agree(kernel, maker, data):
-    points, _, rng = data.draw(awkward.tables(maker, 80, (1, 2, 9)))
+    points, weights, rng = data.draw(awkward.tables(maker, 80, (1, 2, 9)))
     members = rng.integers(-1, min(6, len(points)), size=len(points))
     formula = {"kernel": kernel, "gamma": 10.0 ** rng.integers(-2, 3)}
 
     def call(twin):
         gram, across = (twin.kernel_matrix(points, others, **formula) for others in (None, points[::3] / 2))
-        fit = twin.kernel_kmeans(gram, members, max_iter=8)
-        return gram, across, fit, twin.nearest_kernel_centres(across, fit.members, fit.squares)
+        fit = twin.kernel_kmeans(gram, members, weights, max_iter=8)
+        return gram, across, fit, twin.nearest_kernel_centres(across, fit.members, fit.squares, weights)
 
     assert_same_bits(call, EXACT_ROUTES)
 
@@ -54,14 +52,24 @@ def test_a_sum_on_the_edge_of_rounding_is_added_up_again():
     assert assert_same_bits(lambda twin: twin.kernel_kmeans(square, [0] * 4).squares) == [(1 + 2.0**-52) / 16]
 
 
+def test_a_loss_is_remembered_after_the_sum_has_cancelled():
+    gram = np.array([[0, 1, 2.0**-60, 2.0**-130, -(2.0**-60), -1]]).T
+    assert assert_same_bits(lambda twin: twin.nearest_kernel_centres(gram, [0, *[1] * 5], [0, 0])) == [1]
+
+
 def test_a_tie_goes_to_the_lowest_cluster():
     gram = np.outer([-1, 0, 1], [-1, 0, 1])
-    assert assert_same_bits(lambda twin: twin.kernel_kmeans(gram, [1, -1, 0], 0).labels) == [1, 0, 0]
+    assert assert_same_bits(lambda twin: twin.kernel_kmeans(gram, [1, -1, 0], None, 0).labels) == [1, 0, 0]
 
 
 def test_an_empty_cluster_takes_the_first_of_the_farthest_rows():
     gram = np.outer([-3, -1, 1, 3], [-3, -1, 1, 3])
-    assert assert_same_bits(lambda twin: twin.kernel_kmeans(gram, [0, 1, 1, 0], 1).members) == [1, 0, 0, 0]
+    assert assert_same_bits(lambda twin: twin.kernel_kmeans(gram, [0, 1, 1, 0], None, 1).members) == [
+        1,
+        0,
+        0,
+        0,
+    ]
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -83,7 +91,7 @@ def test_a_linear_kernel_gives_lloyds_partition(twin, seed):
 
 def test_the_inertia_never_rises():
     gram = fast.kernel_matrix(awkward.groups(np.random.default_rng(0), 200, 2), gamma=0.2)
-    costs = [fast.kernel_kmeans(gram, np.arange(200) % 5, steps).inertia for steps in range(8)]
+    costs = [fast.kernel_kmeans(gram, np.arange(200) % 5, None, steps).inertia for steps in range(8)]
     assert all(later <= earlier for earlier, later in pairwise(costs))
     assert costs[-1] < costs[0]
 
@@ -95,7 +103,9 @@ def test_the_inertia_never_rises():
         ("kernel_kmeans", (np.eye(2), [0, 2]), "row 1 is 2"),
         ("kernel_kmeans", (np.eye(2), [-1, -1]), "no row is in a cluster"),
         ("kernel_kmeans", (np.eye(2) * np.nan, [0, 1]), "NaN"),
-        ("kernel_kmeans", (np.eye(2), [0, 1], -1), "max_iter"),
+        ("kernel_kmeans", (np.eye(2), [0, 1], None, -1), "max_iter"),
+        ("kernel_kmeans", (np.eye(2), [0, -1], [0, 1]), "at least one that has weight"),
+        ("kernel_kmeans", (np.eye(2), [0, 1], [1]), "1 weights for 2 rows"),
         ("nearest_kernel_centres", (np.eye(2), [0, 1], [1]), "each of 2 clusters"),
         ("nearest_kernel_centres", (np.eye(2), [0, 1], [1, np.nan]), "each of 2 clusters"),
         ("nearest_kernel_centres", (np.eye(2), [0], [1]), "1 labels for 2 rows"),

@@ -16,7 +16,8 @@ class KernelPartition(NamedTuple):
     """Each row's nearest centre, the total cost and the iterations run; then the centres themselves.
 
     A centre has no coordinates: it is the mean of the rows that `members` gives to it, and `squares` has
-    its squared length (infinity, if it has no rows). Once the fit has converged, `members` equals `labels`.
+    its squared length (infinity, if it has no rows). Once the fit has converged, `members` equals `labels`,
+    but for −1 at each row of no weight.
     """
 
     labels: Any
@@ -47,7 +48,7 @@ def check_gram(rows: int, columns: int) -> None:
 
 def check_started(clusters: int) -> None:
     if not clusters:
-        raise ValueError("no row is in a cluster: each centre needs at least one")
+        raise ValueError("no row is in a cluster: each centre needs at least one that has weight")
 
 
 def as_squares(squares: Any, clusters: int) -> inputs.Row:

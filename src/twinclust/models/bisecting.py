@@ -16,8 +16,9 @@ from twinclust.models.base import as_rng, fitting_rows, new_rows, progress_bar, 
 from twinclust.models.blockwise import blockwise
 from twinclust.models.centres import CentreModel
 from twinclust.models.kmeans import warn_if_short
+from twinclust.models.problem import Problem, pose
 from twinclust.models.refinement import coast
-from twinclust.models.starts import Problem, as_start, pose
+from twinclust.models.starts import as_start
 
 
 @dataclass

@@ -11,9 +11,10 @@ from sklearn.utils import Tags
 from twinclust.contract import inputs, metrics
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kernel_kmeans import GRAM, KERNELS, check_gram, check_room
-from twinclust.contract.kmeans import as_trials
 from twinclust.contract.labels import NOISE, as_labels
-from twinclust.models.base import as_rng, fitting_rows, new_rows, numpy_rng, progress_bar, running, twin
+from twinclust.models.base import as_rng, fitting_rows, new_rows, progress_bar, running, twin
+from twinclust.models.drawing import draw_apart
+from twinclust.models.problem import Problem, as_sample_weights
 
 PIECE = 1 << 22  # values of a kernel matrix that are held at a time for new rows
 STRIP = 64  # rows compared with their mirror image at a time
@@ -43,7 +44,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
     Attributes
     ----------
     labels_ : array of shape (n_samples,), each row's nearest centre
-    inertia_ : float, the sum of squared distances in the kernel's space
+    inertia_ : float, the weighted sum of squared distances in the kernel's space
     n_iter_ : int, how often the centres were moved
     gamma_ : float, the gamma in use
     """
@@ -77,7 +78,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         self.backend = backend
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         X = fitting_rows(self, X)
         inputs.check_cluster_count(self.n_clusters, len(X))
@@ -87,18 +88,20 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         given, rng = self._given_start(len(X)), as_rng(self.random_state)
         runs = 1 if given else self.n_init
         with running(self.backend, self.n_jobs):
-            gram, fits = self._gram(X), []
+            weights = as_sample_weights(self.backend, sample_weight, len(X))
+            gram, fits = self._gram(X, weights), []
+            problem = Problem(twin(self.backend), gram, weights, "precomputed")
             with progress_bar(self.verbose, "kernel k-means", "starts", runs) as bar:
                 for _ in range(runs):
-                    members = given or seeded(STARTS[self.init](gram, self.n_clusters, rng), len(X))
-                    fits.append(twin(self.backend).kernel_kmeans(gram, members, self.max_iter))
+                    members = given or seeded(STARTS[self.init](problem, self.n_clusters, rng), len(X))
+                    fits.append(problem.twin.kernel_kmeans(gram, members, weights, self.max_iter))
                     if bar is not None:
                         bar.update()
         best = min(fits, key=lambda fit: fit.inertia)
-        self._centres = np.asarray(best.members, np.int32), np.asarray(best.squares)
+        self._centres = np.asarray(best.members, np.int32), np.asarray(best.squares), weights
         self.labels_ = np.asarray(best.labels, np.int32)
         self.inertia_, self.n_iter_ = best.inertia, best.iterations
-        if (found := len(np.unique(self.labels_))) < self.n_clusters:
+        if (found := np.count_nonzero(np.bincount(self.labels_, weights))) < self.n_clusters:
             message = f"the kernel tells only {found} clusters apart, fewer than n_clusters={self.n_clusters}"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
@@ -122,7 +125,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
             raise ValueError(f"init must use each cluster from 0 to {self.n_clusters - 1}, and no other")
         return members
 
-    def _gram(self, X: np.ndarray) -> Any:
+    def _gram(self, X: np.ndarray, weights: Any) -> Any:
         """The kernel matrix, checked once for every start. Keeps what `predict` needs of the rows."""
         backend = twin(self.backend)
         if self.kernel == "precomputed":
@@ -136,7 +139,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         # Far from the origin, dot products swamp the distances. Moving the rows changes no linear cluster.
         self._origin = np.quantile(rows, 0.5, axis=0, method="lower") if self.kernel == "linear" else 0.0
         self._rows = rows - self._origin
-        self.gamma_ = suited_gamma(rows, self.kernel) if self.gamma is None else self.gamma
+        self.gamma_ = suited_gamma(rows, weights, self.kernel) if self.gamma is None else self.gamma
         return backend.prepare(self._gram_with(None), name=GRAM)
 
     def _gram_with(self, X: np.ndarray | None) -> Any:
@@ -153,9 +156,11 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         return tags
 
 
-def suited_gamma(rows: np.ndarray, kernel: str) -> float:
+def suited_gamma(rows: np.ndarray, weights: Any, kernel: str) -> float:
     """A gamma with which the clusters do not depend on the data's units."""
-    scale = rows.var(axis=0).sum() / 2 if kernel == "rbf" else np.square(rows).mean(axis=0).sum()
+    if kernel == "rbf":
+        rows = rows - np.average(rows, axis=0, weights=weights)
+    scale = np.average(np.square(rows), axis=0, weights=weights).sum() / (2 if kernel == "rbf" else 1)
     return 1 / float(scale) if scale > 1e-300 else 1.0
 
 
@@ -170,26 +175,20 @@ def check_symmetric(gram: np.ndarray) -> None:
             raise ValueError(f"{GRAM} is not symmetric")
 
 
-def plusplus_rows(gram: Any, k: int, rng: Chance) -> list[int]:
+def plusplus_rows(problem: Problem, k: int, rng: Chance) -> list[int]:
     """Greedy k-means++ in the kernel's space. It stops early if every row lies on a centre."""
-    matrix = np.asarray(gram)
-    diagonal = matrix.diagonal().astype(float)
-    chosen: list[int] = []
-    costs, candidates = np.full(len(matrix), np.inf), np.array([int(rng.random() * len(matrix))])
-    while True:
-        squares = diagonal + diagonal[candidates, None] - 2 * matrix[candidates].astype(float)
-        outcomes = np.minimum(costs, np.maximum(squares, 0))
-        best = outcomes.sum(axis=1).argmin()
-        chosen.append(int(candidates[best]))
-        costs, running_sum = outcomes[best], outcomes[best].cumsum()
-        if len(chosen) == k or not running_sum[-1]:
-            return chosen
-        draws = [rng.random() for _ in range(as_trials(None, k))]
-        candidates = (running_sum / running_sum[-1]).searchsorted(draws, side="right")
+    gram = np.asarray(problem.points)
+    diagonal = gram.diagonal().astype(float)
+
+    def costs_from(rows: np.ndarray) -> np.ndarray:
+        return np.maximum(diagonal + diagonal[rows, None] - 2 * gram[rows].astype(float), 0)
+
+    odds = np.ones(len(gram)) if problem.weights is None else np.asarray(problem.weights)
+    return draw_apart(costs_from, k, odds, problem.weights, rng)
 
 
-def random_rows(gram: Any, k: int, rng: Chance) -> list[int]:
-    return numpy_rng(rng).choice(len(gram), k, replace=False).tolist()
+def random_rows(problem: Problem, k: int, rng: Chance) -> list[int]:
+    return problem.draw(k, rng).tolist()
 
 
 def seeded(rows: list[int], count: int) -> np.ndarray:

@@ -14,8 +14,9 @@ from twinclust.models.anywhere import fitting_table, pose_anywhere
 from twinclust.models.base import as_rng, progress_bar, running
 from twinclust.models.blockwise import TakesDask
 from twinclust.models.centres import CentreModel
+from twinclust.models.problem import Problem
 from twinclust.models.refinement import Refiner
-from twinclust.models.starts import Problem, Start, as_start
+from twinclust.models.starts import Start, as_start
 
 
 class KMeans(TakesDask, CentreModel):

@@ -12,8 +12,9 @@ from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.models.base import as_rng, fitting_rows, new_rows, running
 from twinclust.models.blockwise import blockwise
+from twinclust.models.problem import Problem, pose
 from twinclust.models.refinement import Refiner
-from twinclust.models.starts import Problem, plusplus_rows, pose
+from twinclust.models.starts import plusplus_rows
 
 FENCE = 3  # interquartile ranges above the upper quartile: Tukey's "far out"
 MOST_FITS = 10  # a heavy tail offers a new small cluster for ever

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from twinclust.contract.inputs import Chance
-from twinclust.contract.kmeans import as_trials
 from twinclust.contract.mixed import Mixed
 from twinclust.contract.results import Partition
 from twinclust.models.columns import as_arrays, filled, gaps
+from twinclust.models.drawing import draw, draw_apart
+from twinclust.models.problem import repeated
 
 
 class MixedProblem:
@@ -23,8 +24,6 @@ class MixedProblem:
     def __init__(self, twin: ModuleType, table: Mixed, weights: Any, gamma: float | None) -> None:
         self.twin, self.table, self.points = twin, table, twin.prepare_mixed(table, "X")
         self.size, self.has_gaps = len(table.codes), any(half.any() for half in gaps(table))
-        if weights is not None:
-            weights = twin.prepare_weights(one_for_each(weights, self.size), self.size)
         self.weights = weights
         self.odds = np.ones(self.size) if weights is None else np.asarray(weights)
         self.gamma = self.default_gamma() if gamma is None else gamma
@@ -60,18 +59,6 @@ class MixedProblem:
         return np.asarray(self.twin.prototype_distances(self.points, centres, self.gamma)).T
 
 
-def one_for_each(weights: Any, size: int) -> Any:
-    """One number stands for that weight on every row."""
-    return np.full(size, weights) if np.isscalar(weights) else weights
-
-
-def draw(odds: np.ndarray, size: int, rng: Chance) -> np.ndarray:
-    """Rows drawn in proportion to their odds, with replacement."""
-    running = odds.cumsum()
-    targets = [rng.random() * running[-1] for _ in range(size)]
-    return np.minimum(running.searchsorted(targets, "right"), running.searchsorted(running[-1]))
-
-
 def cao(problem: MixedProblem, k: int, rng: Chance) -> Iterator[Mixed]:
     """Rows that are both typical and far apart (Cao, Liang and Bai 2009)."""
     density = np.asarray(problem.twin.densities(problem.points, problem.weights)) * (problem.odds > 0)
@@ -100,15 +87,8 @@ def farthest_apart(problem: MixedProblem, k: int, density: np.ndarray, first: in
 
 def drawn_apart(problem: MixedProblem, k: int, odds: np.ndarray, rng: Chance) -> Mixed:
     """Each next centre is the best of a few rows drawn by odds × dissimilarity to the centres so far."""
-    chosen = [draw(odds, 1, rng)[0]]
-    nearest = problem.costs(problem.rows(chosen))[0]
-    while len(chosen) < k:
-        candidates = draw(odds * nearest, as_trials(None, k), rng)
-        outcomes = np.minimum(nearest, problem.costs(problem.rows(candidates)), order="C")
-        best = (outcomes if problem.weights is None else outcomes * problem.odds).sum(axis=1).argmin()
-        chosen.append(candidates[best])
-        nearest = outcomes[best]
-    return problem.rows(chosen)
+    chosen = draw_apart(lambda rows: problem.costs(problem.rows(rows)), k, odds, problem.weights, rng)
+    return problem.rows(repeated(chosen, k))
 
 
 def one_swapped(problem: MixedProblem, rng: Chance) -> Mixed:

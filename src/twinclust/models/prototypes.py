@@ -26,7 +26,8 @@ from twinclust.models.columns import (
     gaps,
     named_columns,
 )
-from twinclust.models.prototype_starts import STARTS, MixedProblem, one_for_each
+from twinclust.models.problem import as_sample_weights
+from twinclust.models.prototype_starts import STARTS, MixedProblem
 
 # A start is dropped if this many more steps like its last would leave it behind. More is slower and safer.
 PATIENCE = 30
@@ -78,7 +79,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         """Minus the cost of these rows about the fitted centres, so that higher is better."""
         with running(self.backend, self.n_jobs):
             table, centres = self._against_centres(X)
-            weights = one_for_each(sample_weight, len(table.codes))
+            weights = as_sample_weights(self.backend, sample_weight, len(table.codes))
             return -twin(self.backend).Prototypes(table, centres, self.gamma_, weights).inertia
 
     def _fit(self, X: Any, columns: list[Any], categorical: list[int], gamma: Any, weights: Any) -> Self:
@@ -90,6 +91,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
             running(self.backend, self.n_jobs),
             progress_bar(self.verbose, "prototypes", "iterations") as bar,
         ):
+            weights = as_sample_weights(self.backend, weights, len(columns[0]))
             problem = MixedProblem(coding.twin, coding.sort(coding.encode(columns)), weights, gamma)
             starts = self._starts(problem, coding, X)
             problem.best, costs = self._run(problem, next(starts), inf, bar)

@@ -10,10 +10,10 @@ from typing import Any
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.kernel_kmeans import GRAM, KernelPartition, as_squares, check_gram, check_started
-from twinclust.contract.labels import as_labels
+from twinclust.contract.labels import NOISE, as_labels
 
 
-def kernel_kmeans(gram: Any, members: Any, max_iter: int = 300) -> KernelPartition:
+def kernel_kmeans(gram: Any, members: Any, weights: Any = None, max_iter: int = 300) -> KernelPartition:
     """Cluster by a kernel matrix. Each centre starts as the mean of its `members`; −1 is in no cluster.
 
     >>> fit = kernel_kmeans([[x * y for y in (0, 1, 10, 11)] for x in (0, 1, 10, 11)], [0, 1, -1, -1])
@@ -23,54 +23,72 @@ def kernel_kmeans(gram: Any, members: Any, max_iter: int = 300) -> KernelPartiti
     inputs.check_count("max_iter", max_iter, least=0)
     gram = inputs.as_rows(gram, GRAM)
     check_gram(len(gram), len(gram[0]))
-    members = as_labels(members, len(gram))
-    k, iterations = max(members) + 1, 0
-    check_started(k)
+    members, weights, k = start(gram, members, weights)
+    iterations = 0
     while True:
         clusters = grouped(members, k)
-        squares = [squared_length(gram, rows) for rows in clusters]
-        nearest = [nearest_centre(gram, i, clusters, squares) for i in range(len(gram))]
-        labels = [label for _, label in nearest]
-        costs = [max(0.0, gram[i][i] + rest) for i, (rest, _) in enumerate(nearest)]
-        if labels == members or iterations == max_iter:
-            return KernelPartition(labels, fsum(costs), iterations, members, squares)
-        members, iterations = labels, iterations + 1
+        squares = [squared_length(gram, weights, rows) for rows in clusters]
+        rests, labels = nearest_centres(gram, weights, clusters, squares)
+        costs = [max(0.0, gram[i][i] + rest) for i, rest in enumerate(rests)]
+        if with_weight(labels, weights) == members or iterations == max_iter:
+            inertia = fsum(weight * cost for weight, cost in zip(weights, costs, strict=True))
+            return KernelPartition(labels, inertia, iterations, members, squares)
+        members, iterations = with_weight(labels, weights), iterations + 1
         for cluster in range(k):
             if cluster not in members:
                 refill(gram, members, costs, cluster)
 
 
-def nearest_kernel_centres(gram: Any, members: Any, squares: Any) -> list[int]:
+def nearest_kernel_centres(gram: Any, members: Any, squares: Any, weights: Any = None) -> list[int]:
     """Each new row's nearest centre. The matrix has a row for each fitted row, a column for each new one."""
     gram = inputs.as_rows(gram, GRAM)
-    members = as_labels(members, len(gram))
+    members, weights, k = start(gram, members, weights)
+    return nearest_centres(gram, weights, grouped(members, k), as_squares(squares, k))[1]
+
+
+def start(gram: Rows, members: Any, weights: Any) -> tuple[list[int], Row, int]:
+    """Check the members and the weights, and count the clusters."""
+    labels, weights = as_labels(members, len(gram)), inputs.as_weights(weights, len(gram))
+    members = with_weight(labels, weights)
     check_started(max(members) + 1)
-    squares = as_squares(squares, max(members) + 1)
-    clusters = grouped(members, len(squares))
-    return [nearest_centre(gram, i, clusters, squares)[1] for i in range(len(gram[0]))]
+    return members, weights, max(labels) + 1
+
+
+def with_weight(labels: list[int], weights: Row) -> list[int]:
+    """A row of no weight is a member of no cluster."""
+    return [label if weight else NOISE for label, weight in zip(labels, weights, strict=True)]
 
 
 def grouped(members: list[int], k: int) -> list[list[int]]:
     return [[row for row, label in enumerate(members) if label == cluster] for cluster in range(k)]
 
 
-def affinity(gram: Rows, rows: list[int], i: int) -> float:
-    """Σ K(c, x), over a cluster's rows c."""
-    return fsum(gram[row][i] for row in rows)
+def size_of(weights: Row, rows: list[int]) -> float:
+    """A cluster's weight."""
+    return fsum(weights[row] for row in rows)
 
 
-def squared_length(gram: Rows, rows: list[int]) -> float:
+def affinity(gram: Rows, weights: Row, rows: list[int], i: int) -> float:
+    """Σ weight × K(c, x), over a cluster's rows c."""
+    return fsum(weights[row] * gram[row][i] for row in rows)
+
+
+def squared_length(gram: Rows, weights: Row, rows: list[int]) -> float:
     """Mean K(c, c′). An empty cluster has no centre."""
-    return fsum(affinity(gram, rows, i) for i in rows) / len(rows) / len(rows) if rows else inf
+    size = size_of(weights, rows)
+    return fsum(weights[i] * (affinity(gram, weights, rows, i) / size) for i in rows) / size if size else inf
 
 
-def nearest_centre(gram: Rows, i: int, clusters: list[list[int]], squares: Row) -> tuple[float, int]:
-    """The least squared distance but for K(x, x), which is the same for every centre, and whose it is."""
-    return min(
-        (squares[cluster] - 2 * affinity(gram, rows, i) / len(rows), cluster)
-        for cluster, rows in enumerate(clusters)
-        if rows
-    )
+def nearest_centres(
+    gram: Rows, weights: Row, clusters: list[list[int]], squares: Row
+) -> tuple[Row, list[int]]:
+    """Each row's least squared distance but for K(x, x), which is the same for all, and whose it is."""
+    sizes = {cluster: size_of(weights, rows) for cluster, rows in enumerate(clusters) if rows}
+    nearest = [
+        min((squares[c] - 2 * affinity(gram, weights, clusters[c], i) / size, c) for c, size in sizes.items())
+        for i in range(len(gram[0]))
+    ]
+    return [rest for rest, _ in nearest], [label for _, label in nearest]
 
 
 def refill(gram: Rows, members: list[int], costs: Row, empty: int) -> None:
