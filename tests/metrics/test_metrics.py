@@ -6,9 +6,8 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import pairwise_distances
 
 from tests import awkward
-from tests.routes import ROUTES, assert_same_bits
-
-EXACT_ROUTES = [route for route in ROUTES if route.get("screen", "off") == "off"]
+from tests.routes import EXACT_ROUTES, assert_same_bits
+from twinclust.contract import metrics
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "nan_euclidean"])
@@ -86,3 +85,12 @@ def test_a_matrix_larger_than_memory_is_refused_with_its_size(twin, monkeypatch)
     monkeypatch.setattr("twinclust.contract.metrics.memory_size", lambda: 1e9)
     with pytest.raises(MemoryError, match=r"20,000 rows would take (3\.2|12\.8) GB"):
         twin.pairwise_distances(np.zeros((20_000, 1)))
+
+
+@pytest.mark.parametrize(("limit", "applies"), [("1000\n", True), ("max\n", False), (f"{2**63}\n", False)])
+def test_a_containers_limit_counts_if_it_is_lower(limit, applies, tmp_path, monkeypatch):
+    (tmp_path / "limit").write_text(limit)
+    monkeypatch.setattr(metrics, "CONTAINER_LIMITS", [])
+    physical = metrics.memory_size.__wrapped__()
+    monkeypatch.setattr(metrics, "CONTAINER_LIMITS", [tmp_path / "absent", tmp_path / "limit"])
+    assert metrics.memory_size.__wrapped__() == (1000 if applies else physical)

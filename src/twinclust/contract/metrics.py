@@ -1,6 +1,8 @@
 """The metrics, the rules for a matrix of distances given in place of rows, and the limit on its size."""
 
 import os
+from contextlib import suppress
+from functools import cache
 from math import inf, isqrt
 from typing import Any
 
@@ -14,6 +16,8 @@ LARGEST_DISTANCE = 1e120
 ROUNDING = 1e-5
 # A float in a list takes a pointer and an object.
 BYTES_IN_ARRAY, BYTES_IN_LIST = 8, 32
+# Where a Linux container finds its limit, under control groups version 2 and version 1.
+CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class TooLargeError(MemoryError, ValueError):
@@ -26,13 +30,19 @@ def check_fits(
     """Refuse, before any work, a matrix of so many `values` if memory could not hold it."""
     needed, memory = values * bytes_each, memory_size()
     if needed > memory:
-        sizes = f"{needed / 1e9:,.1f} GB, and this computer has {memory / 1e9:,.1f} GB of memory"
+        sizes = f"{needed / 1e9:,.1f} GB, and there is {memory / 1e9:,.1f} GB of memory"
         raise TooLargeError(f"{what} would take {sizes}: {advice}")
 
 
+@cache
 def memory_size() -> float:
-    """Bytes of physical memory. Windows has no such call, and itself refuses at once what it cannot give."""
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else inf
+    """Bytes of physical memory, or a container's limit if that is lower."""
+    # Windows has no such call, and itself refuses at once what it cannot give.
+    size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else inf
+    for path in CONTAINER_LIMITS:
+        with suppress(OSError, ValueError), open(path, "rb") as limit:  # no file, or "max", is no limit
+            size = min(size, int(limit.read()))
+    return size
 
 
 def pair_count(n: int) -> int:
