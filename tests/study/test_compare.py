@@ -1,6 +1,7 @@
 """`twinclust compare`, and what all the commands share."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -134,3 +135,18 @@ def test_bad_input_gets_one_line(run, line, message):
     result = run(line)
     assert result.exit_code == 1
     assert message in result.output and len(result.output.splitlines()) == 1
+
+
+def test_lloyd_on_the_digits_always_has_its_peak(monkeypatch):
+    monkeypatch.setattr(comparing, "TRACED_OVERRUN", 0)
+    monkeypatch.setattr(comparing, "digits", lambda k: data.Source("digits", np.arange(80.0).reshape(-1, 2)))
+    found, [traced] = study.compare("lloyd"), study.compare("lloyd", memory=True).races
+    assert 0.5 < found.races[0].reference.peak_bytes / traced.reference.peak_bytes < 2
+    assert "one iteration" in str(found)
+
+
+def test_a_csv_without_the_tables_extra_says_how_to_get_it(monkeypatch):
+    monkeypatch.delattr("twinclust.tables", raising=False)
+    monkeypatch.setitem(sys.modules, "twinclust.tables", None)
+    with pytest.raises(ImportError, match=r"rows.csv needs the tables extra.*make run.*pip install"):
+        study.compare("lloyd", data="rows.csv")

@@ -1,7 +1,7 @@
 """Race the twins, and check that they return the same bits."""
 
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from math import inf
 from typing import Any
 
@@ -12,7 +12,7 @@ from twinclust.study.data import Sample, Source, choose_source, digits
 from twinclust.study.differences import first_difference
 from twinclust.study.pair import Pair
 from twinclust.study.pairs import all_pairs, find_pair
-from twinclust.study.timing import Timing, check_repeats, machine, measure
+from twinclust.study.timing import Timing, check_repeats, machine, measure, peak_bytes
 
 # Seconds for one call of every reference together, and of any one. Each takes about 15 times that in all.
 ALL_CALLS, ONE_CALL = 0.9, 0.3
@@ -21,6 +21,7 @@ TRACED_OVERRUN = 3
 # This race fills the picture, so it gets every row.
 SHOWPIECE = "digits", "lloyd"
 UNTRACED = "A peak of - would take ten times as long as the call to trace; --memory does so anyway."
+ONE_ITERATION = "Unless --memory is given, the peak of lloyd's reference may be traced over one iteration."
 LEGEND = "Seconds are medians after a warm-up, ± is their spread, and peak is the memory a call adds."
 
 
@@ -148,9 +149,13 @@ def run_reference(
     try:
         if (source.name, pair.name) != SHOWPIECE:
             sample = sample.within(source.patience(seconds), twin)
-        return sample, *measure(twin, sample.arguments, repeats, inf if memory else TRACED_OVERRUN * seconds)
+        timing, result = measure(twin, sample.arguments, repeats, inf if memory else TRACED_OVERRUN * seconds)
     except ValueError as error:
         raise ValueError(f"{pair.name} refuses this input: {error}") from error
+    if (source.name, pair.name) == SHOWPIECE and timing.peak_bytes is None:
+        # Every iteration holds as much as the first.
+        timing = replace(timing, peak_bytes=peak_bytes(twin, lambda: sample.arguments() | {"max_iter": 1}))
+    return sample, timing, result
 
 
 def race(sample: Sample, reference: Timing, expected: Any, repeats: int | None) -> Race:
@@ -161,4 +166,5 @@ def race(sample: Sample, reference: Timing, expected: Any, repeats: int | None) 
 
 def summarise(source: Source, races: list[Race], *notes: str) -> Comparison:
     shortfall = source.shortfall(min(race.size["n"] for race in races), "the reference")
-    return Comparison(source.name, machine(), [*source.notes, *notes, *shortfall], races)
+    traced = [ONE_ITERATION for race in races if (source.name, race.algorithm) == SHOWPIECE]
+    return Comparison(source.name, machine(), [*source.notes, *notes, *shortfall, *traced], races)

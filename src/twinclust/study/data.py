@@ -146,7 +146,11 @@ def read_numbers(path: str | os.PathLike[str]) -> tuple[np.ndarray, list[str]]:
     try:
         from twinclust import tables
     except ModuleNotFoundError as error:
-        raise ImportError(f"reading a table needs {error.name}: install twinclust[tables]") from error
+        raise ImportError(
+            f"reading {Path(path).name} needs the tables extra ({error.name} is missing), which `make run` "
+            "does not install. In the checkout, run `.venv/bin/pip install -e '.[tables]'`; elsewhere, "
+            "install twinclust[tables]. A .npy file needs no extra"
+        ) from error
 
     table = tables.read_table(Path(path))
     readings = tables.infer_readings(table.cells, usual_decimal=table.usual_decimal)
