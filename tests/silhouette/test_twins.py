@@ -7,10 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from tests import awkward
-from tests.routes import ROUTES, assert_routes_agree, assert_same_bits
+from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits
 from twinclust import fast
-
-EXACT_ROUTES = [route for route in ROUTES if route.get("screen", "off") == "off"]
 
 
 def scores(points, labellings, metric="euclidean"):
@@ -65,6 +63,16 @@ def test_the_nearest_cluster_is_chosen_by_exact_sums():
     labels = [0, 0, *[1] * 8, *[2] * 4]
     found = assert_same_bits(scores(distances, [labels], "precomputed"), EXACT_ROUTES)
     assert found[0][0] == (0.5 + 2.0**-53) / 4 - 1
+
+
+def test_the_nearest_cluster_is_found_among_subnormal_distances():
+    distances = np.random.default_rng(0).integers(1, 9, size=66) * 5e-324
+    assert_same_bits(scores(distances, [np.arange(12) % 3], "precomputed"), EXACT_ROUTES)
+
+
+def test_a_row_with_copies_counts_exactly_that_often():
+    points = np.random.default_rng(0).normal(size=(12, 2)).repeat(7, axis=0)
+    assert_same_bits(scores(points, [np.arange(84) // 42]), EXACT_ROUTES)
 
 
 def test_identical_rows_cost_one_distance():

@@ -147,6 +147,8 @@ def check_spread(spread: float) -> None:
 
 
 def next_draw(rng: Chance) -> float:
+    if not hasattr(rng, "random"):
+        raise TypeError(f"rng must be a generator, such as random.Random(0), not {rng!r:.40}")
     draw = float(rng.random())
     if not 0 <= draw < 1:
         raise ValueError(f"rng.random() must give a number in [0, 1), not {draw!r}")

@@ -3,6 +3,7 @@
 from math import inf
 from typing import Any, NamedTuple
 
+from twinclust.contract.inputs import as_list, as_number
 from twinclust.contract.results import compared_by_value
 
 # Row r holds ticket (first + r × STRIDE) mod TICKETS. A stride of TICKETS / φ spreads them evenly.
@@ -29,7 +30,7 @@ class Mergers(NamedTuple):
 
 def as_sizes(sizes: Any, count: int) -> list[float]:
     """Clusters' weights. They are sums, so they may pass the limits on a row's weight."""
-    sizes = list(map(float, sizes))
-    if len(sizes) != count or not all(0 <= size < inf for size in sizes):
+    sizes = [as_number(size) for size in as_list(sizes, "sizes")]
+    if len(sizes) != count or not all(size is not None and 0 <= size < inf for size in sizes):
         raise ValueError(f"sizes must be {count} finite numbers, none negative")
     return sizes
