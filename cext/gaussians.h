@@ -5,6 +5,7 @@
 #define EM_BLOCK 256 /* BLOCK in contract/mixture.py */
 /* A component's values for a block lie this far apart: off a power of two, which would crowd the cache. */
 #define EM_STRIDE (EM_BLOCK + 8)
+#define EM_PANEL 4 /* lines of a Cholesky factor that share one pass over the earlier lines */
 
 typedef struct {
     ptrdiff_t count, columns;
@@ -12,7 +13,19 @@ typedef struct {
     const double *peaks, *means, *whiteners;
     const double *origin; /* unless NULL, one matrix serves all, and `means` are whitened from here */
     double farthest;
+    double negligible; /* a log more than this below its row's highest may stand as any other that is */
+    ptrdiff_t glance;  /* unless 0, this many columns make a guess at each row's likeliest component */
+    const double *glance_peaks;
 } Gaussians;
+
+/* out[i] = Σ factors[j][i] × values[j], in order for j below `stop`; `out` holds the terms before `first`.
+ * Lines have `width` values and lie `stride` apart. With `is_lower`, values[j] is zero past its place j. */
+typedef struct {
+    const double *values, *factors;
+    double *out;
+    ptrdiff_t stride, first, stop, width;
+    int is_lower;
+} Combination;
 
 /* Doubles of scratch that any kernel here needs. */
 static inline ptrdiff_t gaussians_scratch(ptrdiff_t columns, int has_matrices) {
@@ -36,10 +49,8 @@ typedef struct {
     void (*moments)(const Rows *, ptrdiff_t start, ptrdiff_t count, const double *shares, int has_matrices,
                     double *out, double *scratch);
 
-    /* out = Σ factors[j·stride] × the `width` values at lines + j·stride, in order for j below `count`.
-     * With `is_lower`, line j is zero past its place j. */
-    void (*combine)(const double *lines, const double *factors, ptrdiff_t stride, ptrdiff_t count,
-                    ptrdiff_t width, int is_lower, double *out);
+    /* Work out one line of `out`, or a panel of them. */
+    void (*combine)(Combination, int is_panel);
 } gaussians_kernels;
 
 DECLARE_KERNELS(gaussians)

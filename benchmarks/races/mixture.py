@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.data import Dataset, digits, groups, housing, uniform
+from benchmarks.data import Dataset, digits, embeddings, groups, housing, uniform
 from benchmarks.race import OURS, Answer, Call, Race
 from benchmarks.races._kmeans import points_and_centres
 
@@ -88,12 +88,17 @@ RACES = [
     steps(Dataset(groups, 300, 2), 3, "full"),
     steps(Dataset(groups, 100_000, 16), 8, "full"),
     steps(Dataset(groups, 100_000, 64), 32, "diag"),
+    steps(Dataset(embeddings, 5_000, 768, bits=32), 20, "diag", 10),
     steps(Dataset(groups, 30_000, 21), 12, "tied"),
+    steps(Dataset(groups, 10_000, 100, bits=32), 10, "tied", 10),
     steps(Dataset(uniform, 200_000, 3, bits=32), 10, "spherical", 10),
     steps(Dataset(uniform, 20_000, 50, bits=32), 20, "diag"),
-    steps(Dataset(groups, 10_000, 150), 5, "full", 10),
+    steps(Dataset(groups, 10_000, 150), 5, "full", 5),
+    steps(Dataset(uniform, 5_000, 150, bits=32), 5, "full", 10),
+    steps(Dataset(embeddings, 5_000, 384, bits=32), 4, "full", 5),
     race("mixture-fit", Dataset(digits, 1797, 64), 10, "full", tol=1e-3),
     race("mixture-fit", Dataset(housing, 20_433, 9), 6, "full", tol=1e-3),
+    race("mixture-defaults", Dataset(groups, 300, 2), 3, "full"),
     race("mixture-defaults", Dataset(groups, 50_000, 10), 10, "full"),
     race("mixture-proba", Dataset(groups, 200_000, 12), 10, "full"),
 ]

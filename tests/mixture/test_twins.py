@@ -10,7 +10,7 @@ from tests.routes import THREADS, assert_routes_agree, assert_same_bits
 from twinclust import fast
 from twinclust.contract.mixture import BLOCK, COVARIANCE_TYPES, SAMPLE, Mixture, middle
 
-# There is no screen and no pruning. A grain makes even the smallest input take the kernels.
+# There is no screen. A grain makes even the smallest input take the kernels.
 ROUTES = [{}, {"simd": False}, *({"target": t, "grain": 1} | n for t in fast.TARGETS for n in THREADS[::2])]
 PREDICTIONS = ("log_densities", "responsibilities", "likeliest_components")
 each_type = pytest.mark.parametrize("covariance_type", COVARIANCE_TYPES)
@@ -152,12 +152,46 @@ def test_shares_on_either_side_of_each_limit():
     assert labels[-1] == 0, "a tie goes to the lowest component"
 
 
+@pytest.mark.parametrize("gap", [0, 1e-9, 36.9, 37.1, 744, 746.1])
+def test_giving_up_early_on_either_side_of_each_limit(gap):
+    """The first column puts component 0 `gap` behind, and the last one a little more."""
+    row, means = np.zeros((1, 30)), np.zeros((2, 30))
+    means[0, 0], means[:, -1] = np.sqrt(1 + 2 * gap), [0.1 if gap < 700 else 2, 1]
+    whiteners = np.array([np.eye(30), np.eye(30) + np.eye(30, k=1)])  # alike, but not seen as tied
+
+    def call(twin):
+        fit = twin.EM(row, means)
+        fit.mixture = Mixture([0.5, 0.5], means, whiteners, whiteners)
+        return fit.expect(row), [getattr(twin, name)(row, fit.mixture) for name in PREDICTIONS]
+
+    summary, (_, _, labels) = assert_same_bits(call, ROUTES)
+    assert (summary[1][0] > 0) == (gap < 37)
+    assert labels == [1]
+
+
+def test_giving_up_early_where_the_first_columns_mislead():
+    rng = np.random.default_rng(0)
+    points = groups(rng, 3 * BLOCK - 5, 41)
+    points[:, :8] = rng.normal(size=(len(points), 8))
+    call = fit_and_predict(points, points[:7], rng.integers(0, 3, len(points)), "full", reg_covar=0.1)
+    assert not isinstance(assert_routes_agree(call, [*ROUTES, {"pruning": False}]), str)
+
+
+def test_a_summary_is_left_as_it_was_and_needs_weight(twin):
+    fit = twin.EM([[0], [2]], [[1]])
+    summary = fit.expect([[0], [2]])
+    assert list(fit.merge(summary, summary).weights) == [4]
+    assert list(summary.weights) == [2]
+    with pytest.raises(ValueError, match="no weight"):
+        fit.maximise(summary._replace(weights=[0.0]))
+
+
 def test_a_far_component_costs_tied_ones_no_digits(twin):
     mixture = twin.prepare_mixture([0.8, 0.1, 0.1], [[1e30], [0], [3]], [[[1]]] * 3)
     assert list(twin.likeliest_components([[1], [2], [1e30]], mixture)) == [1, 2, 0]
 
 
-@pytest.mark.parametrize("d", [5, 37])
+@pytest.mark.parametrize("d", [5, 8, 37])
 def test_a_whitener_undoes_its_covariance(d):
     covariance = np.cov(groups(np.random.default_rng(d), 90, d).T)
     whitener = assert_same_bits(lambda twin: twin.prepare_mixture([1], [[0] * d], [covariance]), ROUTES)[3][0]

@@ -20,6 +20,7 @@ FARTHEST = 1e240  # a squared Mahalanobis distance from here on is infinite, so 
 MOST_CELLS = 100_000_000  # in all the covariance matrices together; a fit holds about ten copies
 
 SINGULAR = "a covariance is not positive definite: raise reg_covar, or use fewer components"
+NO_WEIGHT = "the summary holds no weight to fit a mixture to"
 TOO_FAR = "a row is over 1e120 standard deviations from every component: drop or rescale it"
 
 

@@ -13,7 +13,8 @@ cdef class Density:
     cdef double nanoseconds  # for a row, roughly
     cdef bint too_far
 
-    cdef int adopt(self, weights, means, whiteners) except -1
+    cdef int adopt(self, weights, means, whiteners, double negligible) except -1
+    cdef double* log_peaks(self, const double* weights, Py_ssize_t columns) except NULL
     cdef int whiten_means(self) except -1
     cdef double* log_joints(self, Py_ssize_t start, Py_ssize_t count, int worker) noexcept nogil
     cdef void notice(self, const double* logs, Py_ssize_t count) noexcept nogil

@@ -3,6 +3,7 @@
 Beyond the reference, rows are read in place, a block at a time on each thread, and the kernels of
 cext/gaussians.c put several rows in a SIMD vector. Each lane does one row's arithmetic in the reference's
 order, and `exp` and `log` are the C library's, as Python's are. So no bit can change.
+The kernels also give up on a distance once its running sum, which only grows, has made its share 0.
 
 A block's values are kept in a table with a line for each component. Where `crew.plain` is set, the plain
 loops below fill it; they have the kernels' signatures.
@@ -20,7 +21,7 @@ from libc.string cimport memcpy
 from twinclust.fast.distance cimport prepare
 from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
 from twinclust.fast.support.gaussian_kernels cimport (
-    EM_BLOCK, EM_STRIDE, Gaussians, gaussians_for, gaussians_kernels, gaussians_scratch
+    EM_BLOCK, EM_PANEL, EM_STRIDE, Combination, Gaussians, gaussians_for, gaussians_kernels, gaussians_scratch
 )
 from twinclust.fast.support.kernels cimport Rows, value_at
 from twinclust.fast.support.table cimport Table
@@ -31,6 +32,10 @@ from twinclust.contract.mixture import Mixture
 
 cdef double LOG_TWO_PI = rules.LOG_TWO_PI, FARTHEST = rules.FARTHEST, LARGEST_VALUE = inputs.LARGEST_VALUE
 cdef double EXP_WORK = 30  # an `exp` takes about as long as this many multiplications
+cdef double UNDERFLOW = 746  # `exp` is exactly 0 from minus this down
+# With this many columns, giving up early repays a guess from the first fifth: a 25th of the work.
+cdef Py_ssize_t MANY_COLUMNS = 24, COLUMNS_PER_GLANCED = 5
+cdef object ndarray = np.ndarray, FLOAT64 = np.dtype("f8")
 
 
 def prepare_mixture(weights: Any, means: Any, covariances: Any) -> Mixture:
@@ -41,17 +46,17 @@ def prepare_mixture(weights: Any, means: Any, covariances: Any) -> Mixture:
 
 def log_densities(points: Any, mixture: Mixture) -> np.ndarray:
     """The log of the mixture's density at each point."""
-    return Prediction(points, mixture).run(DENSITIES)
+    return Prediction(points, mixture, DENSITIES).run()
 
 
 def responsibilities(points: Any, mixture: Mixture) -> np.ndarray:
     """The probability that each point came from each component."""
-    return Prediction(points, mixture).run(SHARES)
+    return Prediction(points, mixture, SHARES).run()
 
 
 def likeliest_components(points: Any, mixture: Mixture) -> np.ndarray:
     """The number of the component that each point most likely came from; the lowest, if several tie."""
-    return Prediction(points, mixture).run(LABELS)
+    return Prediction(points, mixture, LABELS).run()
 
 
 cdef void likeliest(const double* table, Py_ssize_t k, Py_ssize_t count, double* tops,
@@ -106,11 +111,12 @@ cdef void log_joints(const Gaussians* model, const Rows* rows, Py_ssize_t start,
             )
 
 
-cdef double log_peak(const Gaussians* model, Py_ssize_t component, double weight) except? -1:
-    """log(weight × density) at a component's mean."""
+cdef double log_peak(const Gaussians* model, Py_ssize_t component, double weight,
+                     Py_ssize_t columns) except? -1:
+    """log(weight × density) at a component's mean, in the first `columns`."""
     cdef Py_ssize_t i, d = model.columns
     cdef double value, total = log(weight) if weight else -INFINITY
-    for i in range(d):
+    for i in range(columns):
         value = model.whiteners[(component * d + i) * d + i if model.has_matrices else component * d + i]
         if value <= 0:
             raise ValueError(rules.SINGULAR)
@@ -147,15 +153,21 @@ cdef bint whiten(const double* covariance, Py_ssize_t d, double* inverse, double
                  const gaussians_kernels* kernels) noexcept nogil:
     """The inverse of the Cholesky factor, if there is one. `upper` is scratch for the factor, transposed.
 
-    The reference works out one dot product after another. Here each lane adds up one of a line of them.
+    The reference works out one dot product after another. Here each lane adds up one of a line of them,
+    and a panel of lines takes together the terms that are known when it begins.
     """
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t i, j, done = 0
     cdef double root
     cdef double* sums
     for i in range(d):
         sums = upper + i * d
-        kernels.combine(upper + i, upper + i, d, i, d - i, False, sums + i)
-        kernels.combine(inverse, upper + i, d, i, i, True, inverse + i * d)
+        if i and not i % EM_PANEL:
+            done = i if i + EM_PANEL <= d else 0
+            if done:
+                kernels.combine(Combination(upper + i, upper + i, sums + i, d, 0, i, d - i, False), True)
+                kernels.combine(Combination(inverse, upper + i, inverse + i * d, d, 0, i, i, True), True)
+        kernels.combine(Combination(upper + i, upper + i, sums + i, d, done, i, d - i, False), False)
+        kernels.combine(Combination(inverse, upper + i, inverse + i * d, d, done, i, i, True), False)
         if not covariance[i * d + i] - sums[i] > 0:
             return False
         sums[i] = root = sqrt(covariance[i * d + i] - sums[i])
@@ -189,7 +201,7 @@ cdef void whiten_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worke
 cdef whiteners_of(covariances):
     """The whitener of each covariance in a C-contiguous array."""
     if covariances.ndim == 2:
-        if not covariances.min() > 0:
+        if not within(<double*>address(covariances), covariances.size, 5e-324, DBL_MAX):
             raise ValueError(rules.SINGULAR)
         return 1 / np.sqrt(covariances)
     inverses = np.zeros(covariances.shape)
@@ -205,26 +217,31 @@ cdef whiteners_of(covariances):
     return inverses
 
 
-cdef bint within(array, double low, double high) except -1:
-    cdef const double* values = <const double*>address(array)
-    cdef Py_ssize_t i, size = array.size
-    cdef bint inside = size > 0
+cdef bint within(const double* values, Py_ssize_t size, double low, double high) noexcept:
+    cdef Py_ssize_t i
     for i in range(size):
-        inside &= (low <= values[i]) & (values[i] <= high)
-    return inside
+        if not low <= values[i] <= high:
+            return False
+    return size > 0
+
+
+cdef as_plain(array, double low=-DBL_MAX, double high=DBL_MAX):
+    """An array of floats as C-contiguous float64, if all are within these limits; otherwise None."""
+    if type(array) is not ndarray or array.dtype.kind != "f":
+        return None
+    if array.dtype is not FLOAT64 or not array.flags.carray:
+        array = array.astype(FLOAT64, order="C")
+    return array if within(<double*>address(array), array.size, low, high) else None
 
 
 cdef tuple as_components(weights, means, shapes, str name):
     """The parts of a mixture as float64 arrays. The contract looks at any that are not plainly right."""
-    parts = weights, means, shapes
-    if all([type(part) is np.ndarray and part.dtype == float and part.flags.aligned for part in parts]):
-        w, m, s = [np.asarray(part, order="C") for part in parts]
-        if (
-            m.ndim == 2 and w.shape == m.shape[:1] and s.shape in (m.shape, m.shape + m.shape[1:])
-            and within(w, 0, DBL_MAX) and np.count_nonzero(w)
-            and within(m, -LARGEST_VALUE, LARGEST_VALUE) and within(s, -DBL_MAX, DBL_MAX)
-        ):
-            return w, m, s
+    w, m, s = as_plain(weights, 0, DBL_MAX), as_plain(means, -LARGEST_VALUE, LARGEST_VALUE), as_plain(shapes)
+    if w is not None and m is not None and s is not None:
+        size = m.shape
+        if len(size) == 2 and w.shape == size[:1] and s.shape in (size, size + size[1:]):
+            if not within(<double*>address(w), size[0], 0, 0):
+                return w, m, s
     return tuple([np.array(part) for part in rules.as_components(weights, means, shapes, name)])
 
 
@@ -245,17 +262,25 @@ cdef class Density:
             self.steps.log_joints, self.steps.posteriors = log_joints, posteriors
             self.steps.likeliest = likeliest
 
-    cdef int adopt(self, weights, means, whiteners) except -1:
-        """Take on checked parts of the right shapes."""
+    cdef int adopt(self, weights, means, whiteners, double negligible) except -1:
+        """Take on checked parts of the right shapes. Logs over `negligible` below the top may be inexact."""
+        cdef Gaussians* model = &self.model
+        self.arrays, model.negligible = (means, whiteners), negligible
+        model.means, model.whiteners = <double*>address(means), <double*>address(whiteners)
+        model.peaks = self.log_peaks(<double*>address(weights), model.columns)
+        if is_tied(model):
+            self.whiten_means()
+        elif model.has_matrices and model.columns >= MANY_COLUMNS and self.crew.settings.pruning:
+            model.glance = model.columns // COLUMNS_PER_GLANCED
+            model.glance_peaks = self.log_peaks(<double*>address(weights), model.glance)
+        return 0
+
+    cdef double* log_peaks(self, const double* weights, Py_ssize_t columns) except NULL:
         cdef Py_ssize_t component
         cdef double* peaks = <double*>self.crew.take(self.model.count * sizeof(double))
-        self.arrays, self.model.peaks = (means, whiteners), peaks
-        self.model.means, self.model.whiteners = <double*>address(means), <double*>address(whiteners)
         for component in range(self.model.count):
-            peaks[component] = log_peak(&self.model, component, (<double*>address(weights))[component])
-        if is_tied(&self.model):
-            self.whiten_means()
-        return 0
+            peaks[component] = log_peak(&self.model, component, weights[component], columns)
+        return peaks
 
     cdef int whiten_means(self) except -1:
         cdef Py_ssize_t component, j, k = self.model.count, d = self.model.columns
@@ -297,19 +322,20 @@ cdef class Prediction(Density):
     cdef Wanted wanted
     cdef void* out
 
-    def __init__(self, points, mixture):
+    def __init__(self, points, mixture, Wanted wanted):
         cdef Table rows = prepare(points)
         weights, means, whiteners = as_components(
             mixture.weights, mixture.means, mixture.whiteners, "whiteners"
         )
         inputs.check_columns("means", means.shape[1], rows.d)
         Density.__init__(self, rows, len(means), whiteners.ndim == 3)
-        self.adopt(weights, means, whiteners)
+        self.adopt(weights, means, whiteners, 0 if wanted == LABELS else UNDERFLOW)
+        self.wanted = wanted
 
-    cdef run(self, Wanted wanted):
-        shape = [self.points.n, self.model.count] if wanted == SHARES else [self.points.n]
-        result = np.empty(shape, np.int32 if wanted == LABELS else float)
-        self.wanted, self.out = wanted, address(result)
+    cdef run(self):
+        shape = [self.points.n, self.model.count] if self.wanted == SHARES else [self.points.n]
+        result = np.empty(shape, np.int32 if self.wanted == LABELS else float)
+        self.out = address(result)
         self.crew.run(predict_shard, <void*>self, self.points.n, self.nanoseconds)
         self.check()
         return result
@@ -323,7 +349,7 @@ cdef class Prediction(Density):
             self.steps.likeliest(table, k, count, logs, labels)
             memcpy(<int32_t*>self.out + start, labels, count * sizeof(int32_t))
         else:
-            self.steps.posteriors(table, k, count, INFINITY, logs)
+            self.steps.posteriors(table, k, count, UNDERFLOW, logs)
         if self.wanted == DENSITIES:
             memcpy(<double*>self.out + start, logs, count * sizeof(double))
         if self.wanted == SHARES:

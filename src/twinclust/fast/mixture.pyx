@@ -16,6 +16,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 from twinclust.fast.distance cimport prepare, prepare_centres, spread
 from twinclust.fast.gaussians cimport Density, as_components, whiteners_of
@@ -32,6 +33,7 @@ from twinclust.contract.mixture import Mixture, MixtureFit, Summary
 from twinclust.fast.kmeans import nearest_centres
 
 cdef double NEGLIGIBLE = rules.NEGLIGIBLE
+cdef object empty = np.empty
 
 
 def em(
@@ -61,6 +63,7 @@ cdef class EM:
     cdef readonly Py_ssize_t iterations
     cdef readonly double change
     cdef object centres, floors, covariance_type, model
+    cdef object summary, packed  # the last summary made, and the array that it is a view of
     cdef double reg_covar
     cdef bint has_matrices
     cdef Py_ssize_t k, d
@@ -74,7 +77,8 @@ cdef class EM:
         reg_covar: float = 1e-6,
     ):
         cdef Table rows = prepare(points)
-        self.centres = prepare_centres(centres, rows, "euclidean").array.copy()
+        self.summary = self.floors = None
+        self.centres = prepare_centres(centres, rows, "euclidean").array.astype(float)
         self.k, self.d = self.centres.shape
         weights = Weights(weights, rows.n).array
         rules.check_model(self.k, self.d, covariance_type, reg_covar)
@@ -104,14 +108,14 @@ cdef class EM:
             )
             inputs.check_columns("means", means.shape[1], step.points.d)
             rules.check_same_model((*means.shape, whiteners.ndim == 3), self.model)
-            step.adopt(shares, means, whiteners)
+            step.adopt(shares, means, whiteners, NEGLIGIBLE)
         array = step.over_blocks(1 + self.k * moments_size(self.d, self.has_matrices))
         step.check()
         return self.unpack(array)
 
     def merge(self, a: Summary, b: Summary) -> Summary:
         """The summary of two sets of rows together."""
-        into, other, gap = self.pack(a), self.pack(b), np.empty(self.d)
+        into, other, gap = self.pack(a).copy(), self.pack(b), np.empty(self.d)
         merge_summaries(
             <double*>address(into), <double*>address(other), self.k, self.d, self.has_matrices,
             <double*>address(gap),
@@ -120,34 +124,47 @@ cdef class EM:
 
     def maximise(self, summary: Summary) -> None:
         """The M-step: give each component the weight, mean and covariance of its share of the rows."""
-        log_likelihood, weights, means, scatters = self.unpack(self.pack(summary))
-        total = fsum(weights.tolist())
+        packed = self.pack(summary)
+        cdef const double* log_likelihood = <double*>address(packed)
+        cdef const double* found = log_likelihood + 1
+        cdef Py_ssize_t component, k = self.k, d = self.d, size = moments_size(d, self.has_matrices)
+        cdef double total = fsum([found[component * size] for component in range(k)])
+        if not total > 0:
+            raise ValueError(rules.NO_WEIGHT)
         if self.mixture is not None:
-            self.change, self.lower_bound = log_likelihood / total - self.lower_bound, log_likelihood / total
+            self.change = log_likelihood[0] / total - self.lower_bound
+            self.lower_bound = log_likelihood[0] / total
             self.iterations += 1
         if self.covariance_type == "tied":
-            covariances = self.covariances(pooled(scatters), np.array([total]))
+            together = pooled(found, k, size, total)
+            covariances = self.covariances(<double*>address(together), 1)
         else:
-            covariances = self.covariances(scatters, weights)
-        self.centres = np.where(weights[:, None], means, self.centres)
-        repeats = self.k // len(covariances)  # a tied matrix is factored once
+            covariances = self.covariances(found, k)
+        weights = empty(k)
+        cdef double* shares = <double*>address(weights)
+        cdef double* centres = <double*>address(self.centres)
+        for component in range(k):
+            shares[component] = found[component * size] / total
+            if found[component * size]:
+                memcpy(centres + component * d, found + component * size + 1, d * sizeof(double))
+        repeats = k // len(covariances)  # a tied matrix is factored once
         weights, means, repeated = as_components(
-            weights / total, self.centres.copy(), repeat(covariances, repeats), "covariances"
+            weights, self.centres.copy(), repeat(covariances, repeats), "covariances"
         )
         self.mixture = Mixture(weights, means, repeated, repeat(whiteners_of(covariances), repeats))
 
-    cdef covariances(self, const double[:, :] scatters, const double[:] weights):
+    cdef covariances(self, const double* found, Py_ssize_t k):
         """Scatter ÷ weight, with each variance raised in proportion and by its floor, whatever its units."""
-        cdef Py_ssize_t component, i, j, cell, k = len(weights), d = self.d
-        result = np.empty([k, d, d] if self.has_matrices else [k, d])
+        cdef Py_ssize_t component, i, j, d = self.d
+        result = empty([k, d, d] if self.has_matrices else [k, d])
         cdef double* out = <double*>address(result)
         cdef const double* floors = <const double*>address(self.floors)
-        cdef double value
+        cdef double value, weight
         for component in range(k):
-            cell = 0
+            weight, found = found[0] or 1, found + 1 + d
             for i in range(d):
                 for j in range(0 if self.has_matrices else i, i + 1):
-                    value, cell = scatters[component, cell] / (weights[component] or 1), cell + 1
+                    value, found = found[0] / weight, found + 1
                     if i == j:
                         value = value * (1 + self.reg_covar) + floors[i]
                     if self.has_matrices:
@@ -164,28 +181,33 @@ cdef class EM:
 
     cdef pack(self, summary):
         """A summary as one array: the log-likelihood, then each component's moments."""
-        result = np.empty(1 + self.k * moments_size(self.d, self.has_matrices))
-        places = self.unpack(result)
-        result[0], places.weights[:], places.means[:], places.scatters[:] = summary
+        if summary is self.summary and summary is not None:
+            return self.packed
+        result = empty(1 + self.k * moments_size(self.d, self.has_matrices))
+        lines = result[1:].reshape(self.k, -1)
+        result[0], lines[:, 0], lines[:, 1 : 1 + self.d], lines[:, 1 + self.d :] = summary
         return result
 
     cdef unpack(self, array):
         lines = array[1:].reshape(self.k, -1)
-        return Summary(array.item(0), lines[:, 0], lines[:, 1 : 1 + self.d], lines[:, 1 + self.d :])
+        summary = Summary(array.item(0), lines[:, 0], lines[:, 1 : 1 + self.d], lines[:, 1 + self.d :])
+        self.summary, self.packed = summary, array
+        return summary
 
 
 cdef repeat(array, times):
     return array if times == 1 else array.repeat(times, 0)
 
 
-cdef pooled(const double[:, :] scatters):
-    """The components' scatters added up in order, as a table of one line."""
-    result = np.zeros((1, scatters.shape[1]))
+cdef pooled(const double* found, Py_ssize_t k, Py_ssize_t size, double total):
+    """The moments of one component that has all the weight, and every scatter added up in order."""
+    result = np.zeros(size)
     cdef double* sums = <double*>address(result)
     cdef Py_ssize_t component, cell
-    for component in range(scatters.shape[0]):
-        for cell in range(scatters.shape[1]):
-            sums[cell] += scatters[component, cell]
+    for component in range(k):
+        for cell in range(size):
+            sums[cell] += found[component * size + cell]
+    sums[0] = total
     return result
 
 

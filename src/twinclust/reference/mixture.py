@@ -100,7 +100,8 @@ class EM:
     def maximise(self, summary: Summary) -> None:
         """The M-step: give each component the weight, mean and covariance of its share of the rows."""
         log_likelihood, weights, means, scatters = summary
-        total = fsum(weights)
+        if not (total := fsum(weights)) > 0:
+            raise ValueError(rules.NO_WEIGHT)
         if self.mixture is not None:
             self.change, self.lower_bound = log_likelihood / total - self.lower_bound, log_likelihood / total
             self.iterations += 1

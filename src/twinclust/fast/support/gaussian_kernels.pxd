@@ -7,7 +7,7 @@ from twinclust.fast.support.kernels cimport Rows
 
 cdef extern from "gaussians.h" nogil:
     enum:
-        EM_BLOCK, EM_STRIDE
+        EM_BLOCK, EM_PANEL, EM_STRIDE
 
     ctypedef struct Gaussians:
         Py_ssize_t count, columns
@@ -16,7 +16,16 @@ cdef extern from "gaussians.h" nogil:
         const double* means
         const double* whiteners
         const double* origin
-        double farthest
+        double farthest, negligible
+        Py_ssize_t glance
+        const double* glance_peaks
+
+    ctypedef struct Combination:
+        const double* values
+        const double* factors
+        double* out
+        Py_ssize_t stride, first, stop, width
+        int is_lower
 
     ctypedef struct gaussians_kernels:
         void log_joints(const Gaussians*, const Rows*, Py_ssize_t start, Py_ssize_t count, double* table,
@@ -27,8 +36,7 @@ cdef extern from "gaussians.h" nogil:
                        int32_t* labels) noexcept nogil
         void moments(const Rows*, Py_ssize_t start, Py_ssize_t count, const double* shares, int has_matrices,
                      double* out, double* scratch) noexcept nogil
-        void combine(const double* lines, const double* factors, Py_ssize_t stride, Py_ssize_t count,
-                     Py_ssize_t width, int is_lower, double* out) noexcept nogil
+        void combine(Combination, int is_panel) noexcept nogil
 
     const gaussians_kernels* gaussians_for(int target)
     Py_ssize_t gaussians_scratch(Py_ssize_t columns, int has_matrices)
