@@ -84,6 +84,15 @@ def test_whole_numbers_are_not_clusters():
     assert choose(np.random.default_rng(0).binomial(6, 0.5, (1000, 2))).k == 1
 
 
+def test_a_wide_gap_between_two_values_is_real_and_coin_flips_are_not():
+    assert choose(np.c_[np.arange(150) % 2 * 100, np.random.default_rng(0).normal(size=150)]).k == 2
+    assert choose(np.random.default_rng(0).random((500, 8)) < 0.5).k == 1
+
+
+def test_one_row_repeated_does_not_make_strays_of_the_rest():
+    assert choose(np.vstack([X, np.full((4000, 2), -20)]), 6).k == 4
+
+
 def test_old_faithful_in_its_own_units(shared):
     assert choose(np.loadtxt(shared / "classic" / "faithful.csv", delimiter=",", skiprows=1)[:, 1:]).k == 2
 

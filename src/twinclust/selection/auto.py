@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from twinclust.selection.landscape import landscapes
 from twinclust.selection.silhouette import WEAK
 from twinclust.selection.sweep import Curve, Sweep
-from twinclust.selection.valleys import depths
+from twinclust.selection.valleys import DEEP, depths
 
 FOR_KMEANS = ("valleys", "silhouette", "hierarchical", "evolution", "elbow")
 FOR_OTHERS = ("silhouette", "stability", "elbow")
@@ -29,11 +29,13 @@ def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
         return without_valleys(curves), []
     fewest = curves["valleys"].k
     if fewest == 1:  # the others always find something, even in noise
-        return 1, []
+        return 1, ["The rows form one cloud: no sparse valley parts any group from the rest."]
     most = max(fewest, most_possible(sweep, curves["valleys"]))
     votes = [curves[name].k for name in FOR_KMEANS if fewest <= curves[name].k <= most]
     k = most_named(sorted([*votes, most] if most > fewest else votes))
     notes = [f"Only {fewest} of the {k} clusters are beyond doubt."] if k > fewest else []
+    if k == fewest and curves["valleys"].scores[k] >= DEEP:
+        notes.append("A sparse valley parts each cluster from the rest, which is the surest sign.")
     notes += misfit(sweep, k)
     if k < sweep.ks[-1] and is_cramped(sweep, curves):
         notes.append("There are signs of more clusters than the range holds: try a wider k_range.")

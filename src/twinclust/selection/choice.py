@@ -77,7 +77,8 @@ class Choice:
 
     def __repr__(self) -> str:
         sizes = np.unique(self.labels, return_counts=True)[1]
-        headline = f"k = {self.k}: clusters of {sizes.min():,} to {sizes.max():,} rows."
+        span = " to ".join(f"{size:,}" for size in sorted({sizes.min(), sizes.max()}))
+        headline = f"k = {self.k}: clusters of {span} rows."
         lines = ["k = 1, no cluster structure." if self.k == 1 else headline, self._votes(), *self.notes]
         lines += [note for curve in self.curves.values() if curve.k == self.k for note in curve.notes]
         if self.k == 1 < self.answers.get("silhouette", 1):

@@ -1,17 +1,20 @@
 """How many clusters? Sweep over k once, let each method read the fits, and report what they say."""
 
+import warnings
 from itertools import islice
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from twinclust.contract import inputs, metrics
 from twinclust.contract.storage import check_in_memory
 from twinclust.models.base import as_array, as_rng, running, twin
 from twinclust.models.columns import as_columns
+from twinclust.models.hierarchies import Hierarchy
 from twinclust.models.kernel_kmeans import KernelKMeans
 from twinclust.models.prototypes import PrototypeModel
 from twinclust.selection import auto
@@ -93,10 +96,12 @@ def progress(verbose: bool | None) -> Any:
 def read(sweep: Sweep, methods: dict[str, Method], options: dict[str, Any]) -> dict[str, Curve]:
     if sweep.ks == [1]:
         return dict.fromkeys(methods, Curve(1, "every row is the same", {}))
-    return {
-        name: method.run(sweep, **{key: value for key, value in options.items() if method.takes(key)})
-        for name, method in methods.items()
-    }
+    # A sweep tries too many clusters on purpose, so a fit that says so is no news.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return {
+            name: method.run(sweep, **{key: value for key, value in options.items() if method.takes(key)})
+            for name, method in methods.items()
+        }
 
 
 def as_table(X: Any, estimator: Any, backend: str) -> Any:
@@ -121,7 +126,7 @@ def as_table(X: Any, estimator: Any, backend: str) -> Any:
 
 def rows_to_read(sample_size: Any, methods: dict[str, Method], estimator: Any) -> int | None:
     if sample_size == "auto":
-        needs_matrix = isinstance(estimator, PrototypeModel | KernelKMeans) or hasattr(estimator, "linkage")
+        needs_matrix = isinstance(estimator, PrototypeModel | KernelKMeans | Hierarchy)
         return MATRIX_ROWS if needs_matrix else min(method.most_rows for method in methods.values())
     if sample_size is not None:
         inputs.check_count('sample_size, unless "auto" or None,', sample_size, least=3)

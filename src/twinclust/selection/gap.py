@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from twinclust.contract import inputs
-from twinclust.selection.sweep import Curve, Sweep, fit_quietly, highest
+from twinclust.selection.sweep import Curve, Sweep, highest
 
 RULES, BOXES = ("near-highest", "first", "highest"), ("columns", "principal")
 FLAT = 3  # standard errors
@@ -25,7 +25,7 @@ def by_gap(sweep: Sweep, *, references: int = 10, box: str = "columns", rule: st
     noise = sweep.generator().random_sample((references, len(rows), len(sides))) * sides
     gaps, errors = {}, {}
     for k in sweep.each("gap"):
-        noise_costs = [fit_quietly(sweep.estimator(k), uniform).inertia_ for uniform in noise]
+        noise_costs = [sweep.estimator(k).fit(uniform).inertia_ for uniform in noise]
         gaps[k], errors[k] = gap(sweep.cost(k), noise_costs)
     return Curve(pick(gaps, errors, rule), "gap (higher is better)", gaps, errors)
 

@@ -45,7 +45,7 @@ class Surveyor:
 
     def __init__(self, sweep: Sweep) -> None:
         rows = unrounded(sweep)
-        self.sweep, self.numbers = sweep, without_strays(sweep, rows)
+        self.sweep, self.numbers = sweep, without_strays(sweep)
         self.project = projection(rows[self.numbers])
         self.points = self.project(rows[self.numbers])
         self.prepared = sweep.twin.prepare(self.points)
@@ -86,14 +86,18 @@ def unrounded(sweep: Sweep) -> np.ndarray:
     rows = np.asarray(sweep.rows, float)
     if not sweep.cost(sweep.ks[-1]):  # there are few distinct rows, and each is a cluster
         return rows
-    steps = [np.diff(values).min() if len(values) > 1 else 0.0 for values in map(np.unique, rows.T)]
+    columns = [np.unique(column) for column in rows.T]
+    # Two values alone show no rounding: a gap that is wider than the other columns is real.
+    reach = max((np.ptp(values) for values in columns if len(values) > 2), default=inf)
+    steps = [np.diff(values).min() if len(values) > 2 else min(np.ptp(values), reach) for values in columns]
     return rows + (sweep.generator().random_sample(rows.shape) - 0.5) * steps
 
 
-def without_strays(sweep: Sweep, rows: np.ndarray) -> np.ndarray:
+def without_strays(sweep: Sweep) -> np.ndarray:
     """The numbers of the rows that have company. A far stray would take a Gaussian to itself."""
-    loneliness = np.asarray(sweep.twin.k_distances(rows, min(3, len(rows) - 1)))
-    return np.flatnonzero(loneliness <= STRAY * np.quantile(loneliness, 0.95))
+    loneliness = np.asarray(sweep.twin.k_distances(sweep.rows, min(3, len(sweep.rows) - 1)))
+    usual = np.quantile(loneliness[loneliness > 0], 0.95) if loneliness.any() else 0.0  # repeats aside
+    return np.flatnonzero(loneliness <= STRAY * usual)
 
 
 def projection(rows: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -1,6 +1,5 @@
 """The fits that every way of choosing k shares, and the curve that each one returns."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from math import fsum, isnan
@@ -9,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 
 from twinclust.models.base import as_array, twin
 from twinclust.models.hierarchies import Hierarchy
@@ -51,13 +49,6 @@ def count_parameter(estimator: Any) -> str:
 
 def metric_of(estimator: Any) -> str:
     return getattr(estimator, "metric", None) or "euclidean"
-
-
-def fit_quietly(estimator: Any, rows: Any) -> Any:
-    """A sweep tries too many clusters on purpose, so a fit that says so is no news."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return estimator.fit(rows)
 
 
 @dataclass
@@ -112,7 +103,7 @@ class Sweep:
         return model.set_params(**{name: value for name, value in settings.items() if name in own})
 
     def model(self, k: int) -> Any:
-        return self.keep(("model", k), lambda: fit_quietly(self.estimator(k), self.rows))
+        return self.keep(("model", k), lambda: self.estimator(k).fit(self.rows))
 
     def labels(self, k: int) -> np.ndarray:
         if isinstance(self.given, Hierarchy):  # one tree holds every k
@@ -138,4 +129,4 @@ class Sweep:
             return self.model(k)
         centres = self.model(k).cluster_centers_
         mixture = GaussianMixture(k, tol=MIXTURE_TOL, means_init=centres, backend=self.backend)
-        return self.keep(("mixture", k), lambda: fit_quietly(mixture, self.rows))
+        return self.keep(("mixture", k), lambda: mixture.fit(self.rows))
