@@ -16,6 +16,11 @@ lint: $(VENV)/with-dev
 	$(BIN)/cython-lint src
 	$(BIN)/mypy
 
+# The twin tests on other builds: test-clang, test-sanitized, test-oldest, test-arm, and
+# test-newest PYTHON=python3.15. docs/platforms.md lists what each needs.
+test-%:
+	PYTHON=$(PYTHON) tools/elsewhere $*
+
 bench: build $(VENV)/with-bench
 	$(BIN)/python -m benchmarks
 

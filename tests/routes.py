@@ -1,5 +1,6 @@
 """Every way through the fast twins, and the check that each returns the reference's bits."""
 
+import os
 from itertools import product
 
 from twinclust import fast, reference
@@ -17,6 +18,9 @@ ROUTES = [
         for target, screen, threads in product(fast.TARGETS, ("off", "float32", "int8"), THREADS)
     ),
 ]
+if only := os.environ.get("TWINCLUST_TEST_TARGET"):  # for slow, emulated machines
+    ROUTES = [route for route in ROUTES if route.get("target") == only and route["threads"] == 2]
+    assert ROUTES, f"this machine has no target called {only}"
 EXACT_ROUTES = [route for route in ROUTES if route.get("screen", "off") == "off"]
 
 
