@@ -205,3 +205,15 @@ def test_bad_weights_are_refused_by_name(backend, weights, cause):
 def test_predict_before_fit_says_so():
     with pytest.raises(NotFittedError):
         KMeans().predict(X)
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[D]", "timedelta64[s]"])
+def test_a_missing_time_is_not_read_as_a_number(dtype):
+    with pytest.raises(ValueError, match="holds times"):
+        KMeans(2).fit(np.array([[1], [2], ["NaT"]], object).astype(dtype))
+
+
+def test_a_start_given_as_a_dataframe_is_read_by_its_columns_names():
+    table = pd.DataFrame({"a": [0, 1, 2], "b": [5, 6, 7]})
+    model = KMeans(2, init=table[["b", "a"]][:2], max_iter=0).fit(table)
+    assert model.cluster_centers_.tolist() == [[0, 5], [1, 6]]

@@ -81,3 +81,13 @@ def test_bad_input_is_refused_before_a_figure_opens(arguments, message):
     with pytest.raises(ValueError, match=message):
         plots.clusters(*arguments)
     assert not plt.get_fignums()
+
+
+def test_noise_and_gaps_may_stand_among_names():
+    ax = plots.clusters(np.eye(4), ["b", -1, None, "a"])
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == [
+        "noise (1)",
+        "None (1)",
+        "a (1)",
+        "b (1)",
+    ]

@@ -213,3 +213,14 @@ def test_more_starts_never_cost_more_and_cao_needs_no_seed():
     costs = [KModes(5, n_init=n_init).fit(X).cost_ for n_init in (1, 3, 10, 30)]
     assert costs == sorted(costs, reverse=True)
     assert costs[0] > costs[-1] == KModes(5, random_state=7).fit(X).cost_
+
+
+def test_a_column_that_only_weightless_rows_have_is_unknown(backend):
+    model = KPrototypes(2, backend=backend, random_state=0)
+    model.fit([["a", None, None], ["b", None, None], ["c", 5.0, "z"]], sample_weight=[1, 1, 0])
+    assert pd.isna(model.cluster_centroids_[:, 1:]).all()
+
+
+def test_a_missing_duration_is_no_number():
+    X = np.array([[1, 1], [1, 3], [1, "NaT"]], object).astype("timedelta64[ns]")
+    assert KPrototypes(1, categorical=[0]).fit(X).cluster_centers_[0, 1] == 2

@@ -107,3 +107,8 @@ def test_memory_does_not_grow_with_rows_times_clusters():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 80e6
+
+
+def test_a_masked_label_is_missing():
+    with pytest.raises(ValueError, match="missing values"):
+        silhouette_score([[0], [1], [5], [6]], np.ma.masked_equal([0, 0, 1, 2], 2))

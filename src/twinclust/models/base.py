@@ -75,9 +75,17 @@ def as_array(X: Any) -> np.ndarray:
         array = np.array(inputs.as_rows(X, "X"))  # raises, naming the ragged row
     if array.ndim == 2 and array.size and array.dtype.kind in "fiub":
         return array
+    if array.dtype.kind in "mM":  # as a number, a missing time would be −9e18
+        raise ValueError("X holds times: make them numbers in a unit of your choice")
     if isinstance(X, list | tuple) and not array.size:
         inputs.as_rows(X, "X")
     return check_array(X, input_name="X", **ARRAY_RULES)
+
+
+def in_column_order(table: Any, X: Any) -> Any:
+    """A DataFrame that has the columns of X, in their order. Anything else is left as it is."""
+    has_names = hasattr(table, "columns") and hasattr(X, "columns") and len(set(X.columns)) == len(X.columns)
+    return table[list(X.columns)] if has_names and set(table.columns) == set(X.columns) else table
 
 
 def fitting_rows(estimator: BaseEstimator, X: Any) -> np.ndarray:

@@ -26,8 +26,8 @@ def as_columns(X: Any, name: str = "X") -> list[Any]:
             raise ValueError(f"{name} is ragged: its rows differ in length")
     if not (type(X) is np.ndarray and X.ndim == 2 and X.size and is_plain(X)):
         X = check_array(X, dtype=None, ensure_all_finite=False, input_name=name)
-    if X.dtype.kind in "mM":  # as Python objects, nanoseconds would become integers
-        return [np.fromiter(column, object) for column in X.T]
+    if X.dtype.kind in "mM":  # as Python objects, nanoseconds would become integers; as a number, NaT −9e18
+        return [np.where(np.isnat(column), np.array(None), np.fromiter(column, object)) for column in X.T]
     return list(X.T)
 
 

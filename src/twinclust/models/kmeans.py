@@ -11,7 +11,7 @@ from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
 from twinclust.models.anywhere import fitting_table, pose_anywhere
-from twinclust.models.base import as_rng, progress_bar, running
+from twinclust.models.base import as_rng, in_column_order, progress_bar, running
 from twinclust.models.blockwise import TakesDask
 from twinclust.models.centres import CentreModel
 from twinclust.models.problem import Problem
@@ -86,10 +86,10 @@ class KMeans(TakesDask, CentreModel):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
-        X = fitting_table(self, X)
+        init, X = in_column_order(self.init, X), fitting_table(self, X)
         inputs.check_cluster_count(self.n_clusters, len(X))
         check_stopping(self.max_iter, self.tol)
-        start, rng = as_start(self.init, X), as_rng(self.random_state)
+        start, rng = as_start(init, X), as_rng(self.random_state)
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "iterations") as bar:
             problem = pose_anywhere(self.backend, X, sample_weight, self.metric)
             best = self._best(problem, start, rng, bar)

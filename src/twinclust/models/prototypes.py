@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from twinclust.contract import inputs
 from twinclust.contract.mixed import Mixed, as_gamma
 from twinclust.contract.results import Partition
-from twinclust.models.base import as_rng, progress_bar, running, twin
+from twinclust.models.base import as_rng, in_column_order, progress_bar, running, twin
 from twinclust.models.blockwise import blockwise
 from twinclust.models.columns import (
     Coding,
@@ -99,8 +99,8 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
                 partition, its_costs = self._run(problem, centres, problem.best.inertia, bar)
                 if partition.inertia < problem.best.inertia:
                     problem.best, costs = partition, its_costs
-        best = problem.best
-        unknown = Mixed(*(half.all(axis=0) for half in gaps(problem.table)))
+        best, weightless = problem.best, problem.odds[:, None] == 0
+        unknown = Mixed(*((half | weightless).all(axis=0) for half in gaps(problem.table)))
         self._keep(X, coding.decode(blanked(as_arrays(best.centres), unknown)), categorical, problem.gamma)
         self.labels_ = np.asarray(best.labels, np.int32)
         self.cost_ = self.inertia_ = best.inertia
@@ -113,14 +113,12 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         return self
 
     def _starts(self, problem: MixedProblem, coding: Coding, X: Any) -> Iterator[Mixed]:
-        init = self.init
+        init = in_column_order(self.init, X)
         if isinstance(init, str):
             inputs.check_choice("init", init.lower(), tuple(STARTS))
             return islice(
                 STARTS[init.lower()](problem, self.n_clusters, as_rng(self.random_state)), self.n_init
             )
-        if hasattr(init, "iloc") and hasattr(X, "iloc") and set(init.columns) == set(X.columns):
-            init = init[list(X.columns)] if X.columns.is_unique else init
         if isinstance(init, list) and [np.ndim(np.array(half, object)) for half in init] == [2, 2]:
             halves = as_columns(init[0], "init") + as_columns(init[1], "init")  # [numbers, categories]
             inputs.check_columns("two halves of init", len(halves), len(coding.numeric + coding.categorical))

@@ -9,6 +9,7 @@ import numpy as np
 
 from twinclust.contract import inputs, metrics
 from twinclust.contract.labels import NOISE
+from twinclust.contract.mixed import is_missing
 from twinclust.models.base import as_array, as_rng, numpy_rng, running, twin
 
 
@@ -98,11 +99,15 @@ def widths(
         return [np.asarray(values) for values in twin(backend).silhouettes(X, numbers, metric)]
 
 
+def as_label_array(labels: Any) -> np.ndarray:
+    """Labels as an array in which a −1 among names has not become text."""
+    array = np.asarray(labels)
+    return np.array(labels, object) if array.dtype.kind in "US" and array is not labels else array
+
+
 def cluster_numbers(labels: Any, count: int, noise_label: Any) -> np.ndarray:
     """Labels of any type as numbers from 0 up, and `noise_label` as NOISE."""
-    array = np.asarray(labels)
-    if array.dtype.kind in "US" and not isinstance(labels, np.ndarray):
-        array = np.array(labels, object)  # or a −1 among names would become text
+    array = as_label_array(labels)
     if array.shape not in ((count,), (count, 1)):
         raise ValueError(f"labels has shape {array.shape}, but there must be one for each of {count} rows")
     if array.dtype == object:
@@ -112,7 +117,7 @@ def cluster_numbers(labels: Any, count: int, noise_label: Any) -> np.ndarray:
     else:
         distinct, numbers = np.unique(array.ravel(), return_inverse=True)
         names = distinct.tolist()
-    if any(name is None or repr(name) == "<NA>" or name != name for name in names):
+    if (np.ma.isMaskedArray(labels) and labels.mask.any()) or any(map(is_missing, names)):
         raise ValueError("labels has missing values: give those rows the noise label, or drop them")
     if noise_label is not None and noise_label in names:
         numbers[numbers == names.index(noise_label)] = NOISE

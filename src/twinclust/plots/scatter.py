@@ -1,5 +1,6 @@
 """Rows as dots, coloured by cluster, with their centres."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from twinclust.contract.inputs import check_columns
 from twinclust.models.base import as_array
+from twinclust.models.silhouette import as_label_array
 from twinclust.plots import style
 
 MOST_DOTS = 20_000  # beyond this, dots that would hide under others are not drawn
@@ -54,9 +56,13 @@ def clusters(
 
 def numbered(labels: Any, count: int) -> tuple[list[Any], np.ndarray]:
     """The distinct labels in order, and each row's place among them."""
-    labels = np.zeros(count, int) if labels is None else np.asarray(labels)
+    labels = np.zeros(count, int) if labels is None else as_label_array(labels)
     if labels.shape != (count,):
         raise ValueError(f"labels has shape {labels.shape}, but there must be one for each of {count} rows")
+    if labels.dtype == object:  # of several types, perhaps: numbers come first, and the rest sort as text
+        mixed = sorted(set(labels), key=lambda name: (0, name) if isinstance(name, Real) else (1, str(name)))
+        places = {name: place for place, name in enumerate(mixed)}
+        return mixed, np.array([places[label] for label in labels])
     names, numbers = np.unique(labels, return_inverse=True)
     return names.tolist(), numbers
 
