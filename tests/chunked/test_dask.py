@@ -63,6 +63,14 @@ def test_mixtures_give_the_bits_of_the_fit_in_memory(covariance_type, weighted):
     assert found(model, chunked(points, uneven(rng, 6000, 7)), weights) == found(model, points, weights)
 
 
+def test_a_mixture_finds_the_rare_values_that_its_sample_missed():
+    points = np.pad(awkward.groups(np.random.default_rng(0), 4096, 1), ((0, 0), (0, 2)))
+    points[[1001, 1501, 3001], 1] = 5, 2, 9
+    model, lazy = GaussianMixture(2, max_iter=1, means_init=points[:2]), da.from_array(points, (512, 3))
+    for weights in None, np.arange(4096) != 1001:
+        assert found(model, lazy, weights) == found(model, points, weights)
+
+
 def test_many_chunks_merge_on_the_workers_to_the_same_bits():
     points = awkward.groups(np.random.default_rng(1), 11_000, 2)
     for model in KMeans(3, refine=False, max_iter=3), GaussianMixture(2, max_iter=2, means_init=points[:2]):

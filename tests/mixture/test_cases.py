@@ -103,6 +103,16 @@ def test_the_space_between_clusters_does_not_swamp_their_variances(backend, gap)
     np.testing.assert_allclose(model.covariances_, [X[:30].var(axis=0), X[30:].var(axis=0)], rtol=1e-4)
 
 
+@pytest.mark.parametrize("unit", [1e-5, 1e8])
+def test_units_change_nothing_where_the_sample_misses_a_rare_value(backend, unit):
+    rare = np.arange(2048) % 64 == 1
+    X = np.where(rare, np.random.default_rng(0).normal(10, 1, 2048), 0)[:, None] * unit
+    model = GaussianMixture(2, means_init=[[0], [10 * unit]], backend=backend).fit(X)
+    assert model.predict(X).tolist() == rare.tolist()
+    assert model.covariances_[1, 0, 0] == pytest.approx(X[rare].var(), rel=1e-3, abs=0)
+    assert 1e-5 < model.covariances_[0, 0, 0] / unit**2 < 1e-4
+
+
 def test_collinear_columns_in_large_units(backend):
     X = TWO_GROUPS[:, [0, 0]] * 1e9
     labels = GaussianMixture(2, random_state=0, backend=backend).fit_predict(X)

@@ -177,6 +177,20 @@ def test_giving_up_early_where_the_first_columns_mislead():
     assert not isinstance(assert_routes_agree(call, [*ROUTES, {"pruning": False}]), str)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_first_rare_value_with_weight_sets_a_floor(dtype, monkeypatch):
+    monkeypatch.setattr("twinclust.fast.support.rare_values.CELLS", 100)
+    points, weights = np.zeros((3 * SAMPLE + 1, 4), dtype), np.ones(3 * SAMPLE + 1)
+    points[[1, 2, 3, 3000], 0], points[3000, 1], points[1, 2], weights[1] = [50, 2, 9, 7], 4, 8, 0
+
+    def call(twin):
+        fit = twin.EM(points, [[0] * 4, [99] * 4], weights, "diag", reg_covar=1)
+        fit.maximise(fit.expect(points, weights))
+        return fit.mixture.covariances[1]  # it has no rows, so these are the floors
+
+    assert assert_same_bits(call, ROUTES[:2]) == [1, 4, 1, 1]
+
+
 def test_a_summary_is_left_as_it_was_and_needs_weight(twin):
     fit = twin.EM([[0], [2]], [[1]])
     summary = fit.expect([[0], [2]])
@@ -184,6 +198,8 @@ def test_a_summary_is_left_as_it_was_and_needs_weight(twin):
     assert list(summary.weights) == [2]
     with pytest.raises(ValueError, match="no weight"):
         fit.maximise(summary._replace(weights=[0.0]))
+    with pytest.raises(ValueError):
+        fit.maximise(summary._replace(weights=[1.0, 1.0]))
 
 
 def test_a_far_component_costs_tied_ones_no_digits(twin):

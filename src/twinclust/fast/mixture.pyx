@@ -56,7 +56,7 @@ def em(
 
 
 cdef class EM:
-    """A fit in progress. It keeps no rows: it reads a sample of `points` for the floors of its variances."""
+    """A fit in progress. It keeps no rows: it reads `points` only for the floors of its variances."""
 
     cdef public object mixture
     cdef public double lower_bound
@@ -84,11 +84,7 @@ cdef class EM:
         rules.check_model(self.k, self.d, covariance_type, reg_covar)
         inputs.check_spread(spread(rows))
         self.covariance_type, self.reg_covar = covariance_type, reg_covar
-        if weights is None:
-            scales = spreads(rows.array[rules.sample_numbers(rows.n)])
-        else:
-            weighty = np.flatnonzero(weights)
-            scales = spreads(rows.array[weighty[rules.sample_numbers(len(weighty))]])
+        scales = spreads(rows.array, weights)
         self.floors = self.reg_covar * scales * scales
         self.has_matrices = covariance_type in rules.MATRIX_TYPES
         self.model = self.k, self.d, self.has_matrices
@@ -185,7 +181,12 @@ cdef class EM:
             return self.packed
         result = empty(1 + self.k * moments_size(self.d, self.has_matrices))
         lines = result[1:].reshape(self.k, -1)
-        result[0], lines[:, 0], lines[:, 1 : 1 + self.d], lines[:, 1 + self.d :] = summary
+        places = lines[:, 0], lines[:, 1 : 1 + self.d], lines[:, 1 + self.d :]
+        result[0], weights, means, scatters = summary
+        for place, part in zip(places, (weights, means, scatters)):
+            if np.shape(part) != place.shape:
+                raise ValueError(f"a part of the summary has the shape {np.shape(part)}, not {place.shape}")
+            place[:] = part
         return result
 
     cdef unpack(self, array):

@@ -9,4 +9,4 @@ cdef void moments(const Rows* rows, Py_ssize_t start, Py_ssize_t count, const do
                   int has_matrices, double* out, double* scratch) noexcept nogil
 cdef void merge(double* into, const double* other, Py_ssize_t d, bint has_matrices,
                 double* gap) noexcept nogil
-cdef spreads(sample)
+cdef spreads(rows, weights)

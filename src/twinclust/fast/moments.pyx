@@ -12,6 +12,8 @@ from libc.string cimport memcpy, memset
 from twinclust.fast.support.kernels cimport Rows, value_at
 
 from twinclust.contract.inputs import SMALLEST_SPREAD
+from twinclust.contract.mixture import sample_numbers
+from twinclust.fast.support.rare_values import constant_columns, first_others
 
 
 cdef void moments(const Rows* rows, Py_ssize_t start, Py_ssize_t count, const double* shares,
@@ -70,8 +72,15 @@ cdef void merge(double* into, const double* other, Py_ssize_t d, bint has_matric
     into[0] += other[0]
 
 
-cdef spreads(sample):
+cdef spreads(rows, weights):
     """A scale for each column that neither outliers nor the space between clusters can inflate."""
+    if weights is None:
+        sample = rows[sample_numbers(len(rows))]
+    else:
+        weighty = np.flatnonzero(weights)
+        sample = rows[weighty[sample_numbers(len(weighty))]]
+    if len(sample) < len(rows):
+        sample = np.vstack([sample, first_others(rows, weights, constant_columns(sample), sample[0])])
     columns = np.array(sample.T, float, order="C")
     columns.sort()
     gaps = np.diff(columns, prepend=columns[:, :1])

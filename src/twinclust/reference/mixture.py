@@ -41,7 +41,7 @@ def em(
 
 
 class EM:
-    """A fit in progress. It keeps no rows: it reads a sample of `points` for the floors of its variances."""
+    """A fit in progress. It keeps no rows: it reads `points` only for the floors of its variances."""
 
     def __init__(
         self,
@@ -58,8 +58,7 @@ class EM:
         rules.check_model(len(self.centres), d, covariance_type, reg_covar)
         inputs.check_spread(spread(points))
         self.covariance_type, self.reg_covar = covariance_type, float(reg_covar)
-        sample = [weighty[row] for row in rules.sample_numbers(len(weighty))]
-        self.floors = [self.reg_covar * scale * scale for scale in spreads(sample)]
+        self.floors = [self.reg_covar * scale * scale for scale in spreads(weighty)]
         self.has_matrices = covariance_type in rules.MATRIX_TYPES
         self.cells = [(i, j) for i in range(d) for j in (range(i + 1) if self.has_matrices else [i])]
         self.mixture: Mixture | None = None

@@ -4,6 +4,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from twinclust.contract.inputs import SMALLEST_SPREAD, Row, Rows
+from twinclust.contract.mixture import sample_numbers
 
 Cells = list[tuple[int, int]]  # the places in a scatter matrix that are kept, in order
 Moments = tuple[float, Row, Row]
@@ -47,17 +48,20 @@ def merge(a: Moments, b: Moments, cells: Cells) -> Moments:
     return weight_a + weight_b, [x + part * g for x, g in zip(mean_a, gap, strict=True)], scatter
 
 
-def spreads(sample: Rows) -> Row:
+def spreads(points: Rows) -> Row:
     """A scale for each column that neither outliers nor the space between clusters can inflate.
 
-    It is half the width that the distinct values would cover, were every gap between them the median gap.
+    It is half the width that a sample's distinct values would cover, were every gap the median gap.
     A constant column borrows the smallest scale of the others.
 
     >>> spreads([[0], [1], [2], [1e9], [1e9 + 1]])
     [2.0]
     """
     found = []
-    for column in zip(*sample, strict=True):
-        gaps = [b - a for a, b in pairwise(sorted(set(column)))]
+    for column in zip(*points, strict=True):
+        values = {column[row] for row in sample_numbers(len(column))}
+        if len(values) == 1:  # the sample may have missed a rare value, and with it the column's units
+            values.add(next((x for x in column if x != column[0]), column[0]))
+        gaps = [b - a for a, b in pairwise(sorted(values))]
         found.append(max(median_low(gaps) * len(gaps) / 2, SMALLEST_SPREAD) if gaps else 0.0)
     return [spread or min(filter(None, found), default=1.0) for spread in found]

@@ -13,6 +13,7 @@ import numpy as np
 from twinclust import fast
 from twinclust.contract.mixture import BLOCK, Summary, sample_numbers
 from twinclust.fast.support.chunk_lloyd import Whole, as_part
+from twinclust.fast.support.rare_values import constant_columns, first_others
 from twinclust.models.chunked.chunk import Chunk
 from twinclust.models.chunked.table import ChunkedTable
 
@@ -43,10 +44,7 @@ class EM(fast.EM):
     def __init__(
         self, points: ChunkedTable, centres: Any, weights: Any, covariance_type: str, reg_covar: float
     ) -> None:
-        outline, sample = (
-            points.census.outline,
-            points.weighty_rows(sample_numbers(sum(points.census.weighty))),
-        )
+        outline, sample = points.census.outline, sample_for_spreads(points)
         counted = [0] * len(outline) + [1] * len(sample)
         super().__init__(np.vstack([outline, sample]), centres, counted, covariance_type, reg_covar)
         self.start = Model(points.census.whole, np.asarray(centres, float), covariance_type, None)
@@ -56,6 +54,23 @@ class EM(fast.EM):
             partial(grafted, self.start), subtrees, self.start._replace(mixture=self.mixture)
         )
         return reduce(lambda later, earlier: self.merge(earlier, later), [t.summary for t in reversed(trees)])
+
+
+def sample_for_spreads(points: ChunkedTable) -> np.ndarray:
+    """Rows that have the whole table's spreads: its sample, with any rare values that this missed."""
+    sample = np.array(points.weighty_rows(sample_numbers(sum(points.census.weighty))), float)
+    if len(columns := constant_columns(sample)):
+        others = points.merged(partial(earlier_others, sample[0]), others_in, (columns, sample[0]))
+        sample[-1, columns] = others[columns]
+    return sample
+
+
+def others_in(chunk: Chunk, wanted: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    return first_others(np.asarray(chunk.points), chunk.weights, *wanted)
+
+
+def earlier_others(usual: np.ndarray, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+    return np.where(earlier == usual, later, earlier)
 
 
 def spans(first: int, stop: int) -> Iterator[tuple[int, int]]:
