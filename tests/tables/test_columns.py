@@ -13,10 +13,10 @@ seeded = settings(derandomize=True, deadline=None, max_examples=100)
 AMOUNTS = [str(i * 37 % 101) for i in range(60)]
 
 
-def typed(columns, **options):
+def typed(columns, usual_decimal=None, **options):
     frame = pd.DataFrame(columns)
     stored = json.dumps([reading.to_json() for reading in infer_readings(frame, **options)])
-    return apply_readings(frame, map(Reading.from_json, json.loads(stored)))
+    return apply_readings(frame, map(Reading.from_json, json.loads(stored)), usual_decimal=usual_decimal)
 
 
 @seeded
@@ -138,8 +138,9 @@ def test_a_damaged_reading_is_refused(stored):
         Reading.from_json(stored)
 
 
-def test_whole_numbers_do_not_settle_next_months_decimal_mark():
-    readings = infer_readings(pd.DataFrame({"spend": AMOUNTS}), usual_decimal=".")
+@pytest.mark.parametrize("ending", ["", ".5"])
+def test_this_months_numbers_do_not_settle_next_months_decimal_mark(ending):
+    readings = infer_readings(pd.DataFrame({"spend": [cell + ending for cell in AMOUNTS]}))
     with pytest.raises(TableError, match="ambiguous"):
         apply_readings(pd.DataFrame({"spend": ["1.250", "980"]}), readings)
 

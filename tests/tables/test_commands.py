@@ -90,8 +90,10 @@ def test_names_made_from_users_text_are_no_formulas_and_no_terminal_codes():
         (b"", "cluster absent.csv", "No such file"),
         (b"", "cluster in.csv --ignore wage", "no column 'wage'"),
         (b"", "cluster in.csv -o in.csv", "over the input"),
-        (b"", "cluster in.csv --report ./in.csv", "over the input"),
-        (b"", "cluster in.csv --model in.csv", "over the input"),
+        (b"", "cluster in.csv --report ./in.csv", "end in .html"),
+        (b"", "cluster in.csv --model bad.csv", "end in .json"),
+        (b"", "cluster in.csv -o out.parquet", "written as .csv"),
+        (b"", "assign stored.json in.csv -o out.xls", "written as .csv"),
         (b"", "cluster in.csv -o same --model same", "a file of their own"),
         (b"", "cluster in.csv --report nowhere/report.html", "Cannot write nowhere/report.html"),
         (b"", "cluster in.csv -o nowhere/out.csv --report report.html", "Cannot write nowhere/out.csv"),
@@ -99,7 +101,7 @@ def test_names_made_from_users_text_are_no_formulas_and_no_terminal_codes():
         (b"", "cluster in.csv -k 30 --model model.json", "Will not save"),
         (b"income,plan\n1,a\n2,b\n", "assign stored.json bad.csv", "no column 'visits'"),
         (b"{", "assign bad.csv in.csv", "damaged"),
-        (b"", "assign stored.json in.csv -o stored.json", "over the input"),
+        (b"", "assign stored.json in.csv -o stored.json", "written as .csv"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -117,3 +119,21 @@ def test_progress_is_shown_only_on_request(capsys):
         with step("Reading", shown):
             pass
         assert ("Reading" in capsys.readouterr().err) == shown
+
+
+def test_a_page_that_the_user_did_not_name_is_not_written_over():
+    Path("index.html").write_text("<h1>Our shop</h1>")
+    before = files()
+    assert "not a report" in CliRunner().invoke(main, ["cluster", "in.csv", "-o", "index.csv"]).stderr
+    assert files() == before
+
+
+def test_ctrl_c_leaves_the_earlier_files_and_no_others(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    Path("in_segments.csv").write_text("earlier")
+    before = files()
+    monkeypatch.setattr("twinclust.tables.writing._fields", interrupt)
+    result = CliRunner().invoke(main, ["cluster", "in.csv", "--model", "model.json"])
+    assert (result.exit_code, result.stderr.strip(), files()) == (1, "Aborted!", before)

@@ -17,6 +17,7 @@ from twinclust.tables.scaling import SCALINGS
 from twinclust.tables.segmenter import OUTLIER_CHOICES, Segmenter
 from twinclust.tables.trials import MOST_SEGMENTS
 from twinclust.tables.wording import VERDICTS, counted, percent
+from twinclust.tables.writing import check_format
 
 SAMPLE = Path("twinclust_sample.csv")
 
@@ -63,9 +64,8 @@ def command(
         raise TableError(needs_rows(options["algorithm"]))
     table = read(file, encoding, sheet, header) if file else sample_table()
     output = output or beside(table, "segments")
-    report = report or output.with_suffix(".html")
-    if len({os.path.realpath(path) for path in (output, report, model) if path}) < 2 + bool(model):
-        raise TableError("The table, the report and the model each need a file of their own.")
+    report = report or report_beside(output)
+    check_outputs(output, report, model)
     for name in ("use", "ignore"):
         options[name] = column_names(options[name], table)
 
@@ -85,6 +85,25 @@ def command(
     for what, path in (("Table: ", output), ("Report:", report), ("Model: ", model)):
         if path:
             say(f"{what} {path}")
+
+
+def report_beside(output: Path) -> Path:
+    """The user has not named this file, so it may replace nothing but an earlier report."""
+    report = output.with_suffix(".html")
+    if report.is_file() and b'"eyebrow">Segment report' not in report.read_bytes():
+        raise TableError(f"Will not write over {report}, which is not a report; name one with --report.")
+    return report
+
+
+def check_outputs(output: Path, report: Path, model: Path | None) -> None:
+    """Refuse a slip in the names before the long steps, and before it can cost another file."""
+    paths = [os.path.realpath(path) for path in (output, report, model) if path]
+    if len(set(paths)) < len(paths):
+        raise TableError("The table, the report and the model each need a file of their own.")
+    check_format(output)
+    for option, path, endings in (("--report", report, (".html", ".htm")), ("--model", model, (".json",))):
+        if path and path.suffix.lower() not in endings:
+            raise TableError(f"The name for {option} must end in {endings[0]}, unlike {path}.")
 
 
 def sample_table() -> Table:

@@ -74,11 +74,8 @@ def beside(table: Table, ending: str) -> Path:
 
 def write(table: Table, columns: pd.DataFrame, output: Path, *inputs: Path) -> list[str]:
     """Write the labelled table. Returns a note if the added columns' names were taken."""
-    added = dict(columns.items()) | {"outlier": pd.Series(["no", "yes"]).take(columns["outlier"].astype(int))}
+    added = columns.assign(outlier=columns["outlier"].map({False: "no", True: "yes"}))
     with step("Writing", on_a_terminal()):
         names = write_table(table, added, output, inputs=inputs)
-    return (
-        []
-        if names == list(added)
-        else [f"The table had such columns, so the new ones are {', '.join(names)}."]
-    )
+    note = f"The table already had a column of such a name, so the new ones are {', '.join(names)}."
+    return [] if names == list(added) else [note]

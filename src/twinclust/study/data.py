@@ -153,7 +153,7 @@ def read_numbers(path: str | os.PathLike[str]) -> tuple[np.ndarray, list[str]]:
         ) from error
 
     table = tables.read_table(Path(path))
-    readings = tables.infer_readings(table.cells, usual_decimal=table.usual_decimal)
+    readings = tables.infer_readings(table.cells)
     numeric = [reading for reading in readings if reading.kind == "number"]
     if not numeric:
         raise ValueError(f"{table.path.name} has no column of measurements")

@@ -1,7 +1,7 @@
 """From a user's table to segments. Needs the `tables` extra.
 
     table = read_table("customers.csv")                       # cells as written
-    readings = infer_readings(table.cells, usual_decimal=table.usual_decimal)
+    readings = infer_readings(table.cells)
     typed = apply_readings(table.cells, readings, usual_decimal=table.usual_decimal)
     write_table(table, {"segment": labels}, "customers_segments.csv")
 

@@ -6,14 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from twinclust.tables.columns import Typed, apply_readings
-from twinclust.tables.errors import TableError
+from twinclust.tables.columns import ADDED, Typed, apply_readings
+from twinclust.tables.errors import ColumnError, TableError
 from twinclust.tables.model import Model
+from twinclust.tables.preparing import Preparation
+from twinclust.tables.scaling import Scale
 from twinclust.tables.wording import counted, quoted, unreadable_notes
 
 # A column whose typical value has moved this many deviations is more likely in another unit.
 _DRIFT = 2
-_FEWEST_FOR_DRIFT = 10
+# So is one with this share of its values past the caps, where few used to be.
+_PAST_CAPS = 0.3
+_FEWEST_TO_JUDGE = 10
 
 
 class Assignment(NamedTuple):
@@ -34,7 +38,7 @@ def added_columns(
     labels: np.ndarray, names: list[str], outliers: np.ndarray, index: pd.Index
 ) -> pd.DataFrame:
     named = pd.Series(names, dtype="str").take(labels).array
-    return pd.DataFrame({"segment": labels, "segment_name": named, "outlier": outliers}, index=index)
+    return pd.DataFrame(dict(zip(ADDED, (labels, named, outliers), strict=True)), index=index)
 
 
 def assign(model: Model, frame: pd.DataFrame, backend: str, **marks: str | None) -> Assignment:
@@ -43,6 +47,7 @@ def assign(model: Model, frame: pd.DataFrame, backend: str, **marks: str | None)
         raise TableError("The table has no rows.")
     preparation = model.preparation
     typed = apply_readings(frame, preparation.readings, **marks)
+    _check_filled(typed, preparation)
     labels = model.segments[model.rule.clusters(preparation.rows(typed.values), backend)]
     outliers = np.isin(np.arange(len(frame)), preparation.extremes(typed.values)["row"])
     labels[outliers & model.outlier_class] = 0
@@ -57,6 +62,22 @@ def assign(model: Model, frame: pd.DataFrame, backend: str, **marks: str | None)
     )
 
 
+def _check_filled(typed: Typed, preparation: Preparation) -> None:
+    """A column with nothing that the model knows is as good as absent, and would move every share."""
+    for reading in preparation.readings if len(typed.values) >= _FEWEST_TO_JUDGE else ():
+        column = typed.values[reading.name]
+        if column.isna().all():
+            raise ColumnError(reading.name, "is empty", "the segments depend on it.")
+        if reading.kind == "category" and not column.isin(reading.levels).any():
+            known = quoted(Counter(reading.levels))
+            raise ColumnError(reading.name, "has only new categories", f"the segments depend on {known}.")
+
+
+def _has_moved(values: np.ndarray, scale: Scale) -> bool:
+    past_caps = np.mean((values < scale.low) | (values > scale.high))
+    return bool(past_caps > _PAST_CAPS or scale.drift(np.median(values)) > _DRIFT)
+
+
 def _notes(model: Model, typed: Typed) -> list[str]:
     values, preparation = typed.values, model.preparation
     notes = unreadable_notes(typed.unreadable)
@@ -64,7 +85,7 @@ def _notes(model: Model, typed: Typed) -> list[str]:
         present = values[reading.name].dropna().to_numpy()
         if blank := len(values) - len(present):
             notes.append(f"{reading.name!r} has {counted(blank, 'gap')}, filled with the earlier median.")
-        if len(present) >= _FEWEST_FOR_DRIFT and scale.drift(np.median(present)) > _DRIFT:
+        if len(present) >= _FEWEST_TO_JUDGE and _has_moved(present, scale):
             notes.append(f"{reading.name!r} is far from what it was; check that its unit has not changed.")
     for reading in preparation.categories:
         others = +Counter(values[reading.name].value_counts().drop(list(reading.levels)).to_dict())

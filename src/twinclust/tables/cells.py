@@ -3,21 +3,33 @@
 Patterns are in RE2, the dialect of Arrow.
 """
 
+import re
+import unicodedata
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from twinclust.tables.sources import as_text
+
 _MISSING = r"(?i)^(|n/?a|n\.a\.|nan|nat|null|<na>|\\n|\?+|[-–—.]+|#[a-z/0]+[!?]|#n/a|#nv|##+)$"
 # In a column of words these are answers ("Discount: none"); among numbers they are gaps.
-_NO_NUMBER = r"(?i)^(none|nil|unknown|missing|not available|tbd|[+-]?inf(inity)?)$"
+_NO_NUMBER = (
+    r"(?i)^(none|nil|unknown|missing|not (available|applicable|sure)|tbd|[+-]?inf(inity)?|no (answer|opinion)"
+    r"|(i )?do(n['’]?| no)t know|prefer not to (say|answer)|k\. ?a\.|无|未知|不详)$"
+)
 
 _UNIT = (
     r"(?:(?:US|[RACS]|HK|NZ)?\p{Sc}|%|元|円|zł|Kč|kr\.?|Rs\.?|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|BRL|SEK|NOK"
     r"|DKK|PLN)"
 )
-_MEASURE = r"(?:[mck]?m|[mk]?g|lbs?|oz|ft|mi|ml|kWh|°[CF]|m2|h|min|years?|yrs?|months?|days?|pcs|units?)"
+_MEASURE = (
+    r"(?:[mck]?m|[mk]?g|lbs?|oz|ft|mi|ml|kWh|°[CF]|m2|h|min|years?|yrs?|months?|days?|pcs|units?"
+    r"|Jahre|Tage|Stk\.?|[次岁天件个人笔单分])"
+)
+_TIMES = {"k": 1e3, "K": 1e3, "万": 1e4, "M": 1e6, "亿": 1e8}
 _SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "lbs": "lb"} | {
     word + "s": word for word in ("year", "yr", "month", "day", "unit")
 }
@@ -28,7 +40,7 @@ _POINT = (
 _COMMA = rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[. '’]\d{{3}})+)(?:,\d+)?|,\d+){_EXPONENT}"
 NUMBER = (
     rf"^(?P<before>\(?[+−–-]? ?(?P<prefix>{_UNIT})? ?[(+−-]?)(?P<digits>{_POINT}|{_COMMA})"
-    rf"(?P<after>[)-]? ?(?P<suffix>{_UNIT}|{_MEASURE})?[)-]?)$"
+    rf"(?P<times>[{''.join(_TIMES)}])??(?P<after>[)-]? ?(?P<suffix>{_UNIT}|{_MEASURE})?[)-]?)$"
 )
 # Reads as a thousand and more, or as one and a bit, according to the decimal mark.
 _EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
@@ -37,9 +49,31 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})|\d{4}[-/]\d\d|\d{4}年\d\d?月(?:\d\d?日)?"
     rf"|(?:\d\d?(?:st|nd|rd|th|\.)?[ -])?{_MONTH},?[ -](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{2,4}}"
+    r"|\d\d?\.? (?:de )?\pL{3,10}\.? (?:de )?(?:19|20)\d\d"
 )
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
 _DATE = rf"(?i)^(?:(?:[a-z]{{3,9}}, )?(?:{_DAY})(?:,?[ T]{_TIME})?|{_TIME})$"
+
+
+def column_text(column: pd.Series) -> pa.Array:
+    """Any column as text, with "" for what is missing."""
+    if isinstance(column.dtype, pd.StringDtype) or column.dtype == pd.ArrowDtype(pa.string()):
+        cells = pa.array(column)
+        if isinstance(cells, pa.ChunkedArray):
+            cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+        return cells.cast(pa.string()).fill_null("")
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
+        return pa.array(column).cast(pa.string())
+    pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return pa.array(["" if missing else as_text(value) for value, missing in pairs], pa.string())
+
+
+def level_key(cell: str) -> str:
+    """What is left of a category without its case, stray spaces, full stop and a whole number's `.0`."""
+    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("’", "'").strip("\0").split())
+    whole = re.fullmatch(r"0*(\d+)([.,]00?)?", key)
+    # A labelled table has an apostrophe before what a spreadsheet would run.
+    return whole[1] if whole else key.removesuffix(".").removeprefix("'")
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
@@ -93,6 +127,7 @@ class Numbers:
 
         around = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "")
         self._negative = matches(around, r"[−–-]|\(.*\)")
+        self._times = parts.field("times")
         self.units: Counter[str] = Counter()
         for side in ("prefix", "suffix"):
             for unit, count in tally(parts.field(side)).items():
@@ -109,7 +144,7 @@ class Numbers:
         self.doubtful = self._digits.filter(self._either)
 
     def values(self, decimal: str | None) -> np.ndarray:
-        """Each cell's number, or NaN. `12%` is 12; `(5)` and `5-` are −5."""
+        """Each cell's number, or NaN. `12%` is 12; `1.5k` is 1500; `(5)` and `5-` are −5."""
         digits = self._digits
         comma = self._comma | self._either if decimal == "," else self._comma
         if comma.any():
@@ -121,6 +156,9 @@ class Numbers:
         values = np.full(len(self.found), np.nan)
         places = np.concatenate([np.flatnonzero(self._plain), self._rest])
         values[places] = np.where(np.concatenate([self._minus, self._negative]), -sizes, sizes)
+        for letter in filter(None, tally(self._times)):
+            with np.errstate(over="ignore"):
+                values[self._rest[matches(self._times, letter)]] *= _TIMES[letter]
         values[np.isinf(values)] = np.nan
         return values
 

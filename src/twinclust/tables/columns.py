@@ -1,44 +1,28 @@
-"""Decide what each column holds, and read it so, in this table or in next month's."""
+"""Read each column as numbers or categories, in this table or in next month's."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables.cells import Numbers, is_date, is_gap, is_missing, matches, tally, tidy
-from twinclust.tables.errors import TableError
+from twinclust.tables.cells import Numbers, column_text, is_gap, is_missing, level_key, matches, tally, tidy
+from twinclust.tables.errors import ColumnError, TableError
+from twinclust.tables.kinds import MOSTLY, SAMPLE_ROWS, Kind, kind_of
+from twinclust.tables.ratings import as_points, find_scale
 from twinclust.tables.reading import distinct_names
-from twinclust.tables.sources import as_text
 
-Kind = Literal["number", "category", "date", "identifier", "text", "constant", "empty"]
-
-# A column is of numbers, or of dates, if this share of its filled cells is.
-_MOSTLY = 0.9
-# Kinds are judged on this many rows. Every row is read.
-_SAMPLE_ROWS = 20_000
-_MAX_CODES = 30
-_MAX_LEVELS = 200
-_ID_NAME = re.compile(
-    r"\b(id|uuid|guid|key|rownames|code|zip|zipcode|postcode|iban|sku|ref)$"
-    r"|\b(customer|client|account|order|invoice|row|sample|card|policy|member|phone|mobile|serial) "
-    r"?(id|no|nr|num|number)$|^(id\b|no$|nr$|index$|unnamed|(user|cust)id$)|编号|序号|号码|kundennummer"
-)
-# These names also suit amounts ("phone", "total paid to date"), so the cells must agree.
-_PHONE_NAME = re.compile(r"\b(phone|telephone|tel|mobile|fax)$")
-_DATE_NAME = re.compile(r"\b((?<!to )date|dt|dob|birthday|joined|created|updated|signup|since|timestamp)\b")
-# A spreadsheet's count of days, YYYYMMDD, or Unix time.
-_DATE_NUMBER = r"^([1-4]\d{4}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d|1\d{9}(\d{3})?)$"
-_CODE_NAME = re.compile(
-    r"\b(id|code|region|channel|type|category|class|group|segment|status|zone|branch|store|country|state|gender"
-    r"|sex|department|district|cluster)$"
-)
+ADDED = ("segment", "segment_name", "outlier")
+# Beside these, NA is North America and no gap.
+_WORLD_REGIONS = {"EMEA", "APAC", "LATAM", "EU"}
+# This many numbers with three decimals, and none with one or two, are no accident.
+_TELLING_CELLS = 10
 
 
 @dataclass(frozen=True)
@@ -48,18 +32,19 @@ class Reading:
     Attributes:
         name: the column's name, trimmed and distinct.
         kind: "number" and "category" can be used. The rest say why a column cannot: "date", "identifier",
-            free "text", "constant", or "empty" (over half missing).
+            free "text", "constant", "empty" (over half missing), or the "result" of an earlier run.
         unit: a number's currency, "%" or measure, if its cells carry one. `12%` is read as 12.
-        decimal: the mark by which cells like `1,234` are read, if it is known.
-        decimal_given: whether the user chose that mark.
-        levels: a category's values, commonest first, each in its commonest spelling.
+        decimal: the mark that the user chose for cells like `1,234`, if any.
+        rated: whether a number is written as a survey's answer, such as "Agree".
+        levels: a category's values, commonest first, each in its commonest spelling; or a rating's words,
+            lowest first.
     """
 
     name: str
     kind: Kind
     unit: str = ""
     decimal: str | None = None
-    decimal_given: bool = False
+    rated: bool = False
     levels: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
@@ -99,7 +84,6 @@ def infer_readings(
     use: Iterable[str] = (),
     ignore: Iterable[str] = (),
     decimal: str | None = None,
-    usual_decimal: str | None = None,
 ) -> list[Reading]:
     """Decide what each column of `Table.cells`, or of any DataFrame, holds.
 
@@ -108,25 +92,22 @@ def infer_readings(
             free text or mostly empty (`--use`). Names match whatever their case and spacing.
         ignore: columns not to read (`--ignore`).
         decimal: "." or ",", for cells like `1,234` in a column whose other cells do not tell (`--decimal`).
-        usual_decimal: `Table.usual_decimal`.
 
     Raises:
-        TableError: a named column is absent, or a column's numbers are ambiguous.
+        TableError: a named column is absent, or a column mixes units.
     """
     names = distinct_names(frame.columns)
     chosen, ignored = _locate(names, use), _locate(names, ignore)
-    sample = _sample(frame)
-    marks = _proved_marks(sample, usual_decimal)
+    sample, results = _sample(frame), set() if chosen else _earlier_results(names)
     readings = []
     for place in sorted(set(chosen or range(len(names))) - set(ignored)):
         name, cells = names[place], tidy(column_text(sample.iloc[:, place]))
-        kind = _kind(name, cells, frame.iloc[:, place], bool(chosen))
+        if (scale := find_scale(cells)) is not None:
+            cells = as_points(cells, scale)
+        kind = "result" if name in results else kind_of(name, cells, frame.iloc[:, place], bool(chosen))
         if kind == "number":
-            numbers = Numbers(cells)
-            # Plain whole numbers say nothing of how next month's `1.234` is meant.
-            telling = decimal or numbers.marks or len(numbers.doubtful)
-            mark = _decimal(name, numbers, decimal, marks) if telling else None
-            readings.append(Reading(name, kind, _unit(name, numbers), mark, decimal is not None))
+            unit = _unit(name, Numbers(cells))
+            readings.append(Reading(name, kind, unit, decimal, scale is not None, scale or ()))
         elif kind in ("category", "constant"):
             levels = tuple(_categories(column_text(frame.iloc[:, place]), ()).categories)
             readings.append(
@@ -146,8 +127,11 @@ def apply_readings(
 ) -> Typed:
     """Read the numbers and categories of a table, matching columns by name. Other readings are passed over.
 
-    The table may be saved differently from the one that the readings came from. The options are those of
-    `infer_readings`.
+    The table may be saved differently from the one that the readings came from.
+
+    Args:
+        decimal: as for `infer_readings`.
+        usual_decimal: `Table.usual_decimal`.
 
     Raises:
         TableError: a column is absent, ambiguous, in another unit, or no longer holds numbers.
@@ -171,8 +155,15 @@ def apply_readings(
     return Typed(pd.DataFrame(values, index=frame.index, copy=False), unreadable)
 
 
+def _earlier_results(names: list[str]) -> set[str]:
+    """The columns that an earlier run added. They would only give its segments again."""
+    endings = (name.removeprefix(ADDED[1]) for name in names if name.startswith(ADDED[1]))
+    runs = ({name + ending for name in ADDED} for ending in endings)
+    return {name for run in runs if run.issubset(names) for name in run}
+
+
 def _name_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\s_-]+|^'", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _locate(names: list[str], wanted: Iterable[str]) -> list[int]:
@@ -188,69 +179,7 @@ def _locate(names: list[str], wanted: Iterable[str]) -> list[int]:
 
 
 def _sample(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame if len(frame) <= _SAMPLE_ROWS else frame.sample(_SAMPLE_ROWS, random_state=0)
-
-
-def column_text(column: pd.Series) -> pa.Array:
-    """Any column as text, with "" for what is missing."""
-    if isinstance(column.dtype, pd.StringDtype) or column.dtype == pd.ArrowDtype(pa.string()):
-        cells = pa.array(column)
-        if isinstance(cells, pa.ChunkedArray):
-            cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
-        return cells.cast(pa.string()).fill_null("")
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
-        return pa.array(column).cast(pa.string())
-    pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return pa.array(["" if missing else as_text(value) for value, missing in pairs], pa.string())
-
-
-def _kind(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind:
-    """What a column holds, judged by a tidy sample of its cells."""
-    filled = cells.filter(~is_gap(cells))
-    found = Numbers(filled).found
-    share = found.mean() if len(found) else 0
-    numeric = share >= _MOSTLY or (share > 0.5 and (chosen or (~found).sum() == 1))
-    filled = filled.filter(found) if numeric else cells.filter(~is_missing(cells))
-    if not len(filled) or (2 * len(filled) < len(cells) and not chosen):
-        return "empty"
-    distinct = len(pc.unique(pc.utf8_lower(filled)))
-    if distinct <= _MAX_LEVELS:
-        distinct = len(set(map(_level_key, pc.unique(filled).to_pylist())))
-    if distinct == 1:
-        return "constant"
-    if not numeric and is_date(filled).mean() >= _MOSTLY:
-        return "date"
-
-    words = re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).strip().casefold()
-    many = distinct > _MAX_LEVELS or distinct > max(len(filled) / 2, 4)
-    whole = numeric and matches(filled, r"^\+?\d+(\.0)?$").all()
-    if not chosen:
-        if (whole or not numeric) and (many or distinct > _MAX_CODES) and _ID_NAME.search(words):
-            return "identifier"
-        if whole and _is_serial(words, filled, column, many):
-            return "identifier"
-        if numeric and _DATE_NAME.search(words) and matches(filled, _DATE_NUMBER).all():
-            return "date"
-        if many and not numeric:
-            coded = share < 0.5 and matches(filled, r"^\S*[\d@]\S*$").mean() >= _MOSTLY
-            return "identifier" if coded else "text"
-    coded = whole and distinct <= _MAX_CODES and not many and _CODE_NAME.search(words)
-    return "category" if not numeric or coded or (distinct == 2 and len(filled) > 4) else "number"
-
-
-def _is_serial(words: str, cells: pa.Array, column: pd.Series, many: bool) -> bool:
-    """Whether whole numbers are labels: padded with zeros, phone numbers or a running count."""
-    phones = _PHONE_NAME.search(words) and matches(cells, r"\d{7}").all()
-    return bool(phones or (many and matches(cells, r"^0\d").any()) or _is_running_count(column))
-
-
-def _is_running_count(column: pd.Series) -> bool:
-    """Whether a column numbers the rows: it goes up by one, or is 1 to n in another order."""
-    values = Numbers(column_text(column.iloc[:_SAMPLE_ROWS])).values(".")
-    if len(values) < 5:
-        return False
-    shuffled = len(values) >= 20 and values.min() <= 1 and (np.diff(np.sort(values)) == 1).all()
-    return bool(shuffled or (np.diff(values) == 1).mean() >= _MOSTLY)
+    return frame if len(frame) <= SAMPLE_ROWS else frame.sample(SAMPLE_ROWS, random_state=0)
 
 
 def _proved_marks(sample: pd.DataFrame, usual: str | None) -> set[str]:
@@ -260,7 +189,7 @@ def _proved_marks(sample: pd.DataFrame, usual: str | None) -> set[str]:
         if column.dtype.kind not in "iufb":
             cells = tidy(column_text(column))
             numbers = Numbers(cells.filter(~is_gap(cells)))
-            if numbers.marks and numbers.found.mean() >= _MOSTLY:
+            if numbers.marks and numbers.found.mean() >= MOSTLY:
                 marks.add(numbers.marks.most_common(1)[0][0])
     return marks
 
@@ -273,23 +202,28 @@ def _decimal(name: str, numbers: Numbers, given: str | None, marks: set[str]) ->
     if len(numbers.marks) == 1 and 20 * numbers.marks.total() >= len(numbers.doubtful):
         return next(iter(numbers.marks))
     signs = {given} if given else marks | set(numbers.marks)
-    if len(signs) == 1:
+    if len(signs) == 1 and (given or not _look_like_thousands(numbers, *signs)):
         return next(iter(signs))
     if len(numbers.doubtful):
         cell = numbers.doubtful[0].as_py()
-        raise TableError(
-            f"Column {name!r} is ambiguous: {cell} could be {cell[:-4] + cell[-3:]} or about {cell[:-4]}. "
-            "Name the decimal mark with --decimal . or --decimal ,"
-        )
+        fault = f"is ambiguous: {cell} could be {cell[:-4] + cell[-3:]} or about {cell[:-4]}"
+        raise ColumnError(name, fault, "name the decimal mark with --decimal . or --decimal ,")
     return None
+
+
+def _look_like_thousands(numbers: Numbers, mark: str) -> bool:
+    """Whether reading by this mark would give the likes of 980 and 1.250, with nothing like 9.8 or 1.25."""
+    if numbers.marks or matches(numbers.doubtful, f"[{mark}]").sum() < _TELLING_CELLS:
+        return False
+    # Only a cell with no mark reads the same both ways.
+    values = numbers.values(".")
+    return bool((np.abs(values[values == numbers.values(",")]) >= 100).any())
 
 
 def _unit(name: str, numbers: Numbers) -> str:
     if len(numbers.units) > 1:
-        raise TableError(
-            f"Column {name!r} mixes {' and '.join(numbers.units)}; convert it to one unit, or leave it out "
-            "with --ignore."
-        )
+        fault = f"mixes {' and '.join(numbers.units)}"
+        raise ColumnError(name, fault, "convert it to one unit, or leave it out with --ignore.")
     return next(iter(numbers.units), "")
 
 
@@ -297,46 +231,41 @@ def _numbers(
     cells: pa.Array, reading: Reading, given: str | None, marks: set[str]
 ) -> tuple[np.ndarray, Counter[str]]:
     """A column's numbers, and its unreadable cells."""
+    if reading.rated:
+        cells = as_points(cells, reading.levels)
     name, numbers = reading.name, Numbers(cells)
-    given = given or (reading.decimal if reading.decimal_given else None)
-    values = numbers.values(_decimal(name, numbers, given, marks | set(reading.decimal or "")))
+    values = numbers.values(_decimal(name, numbers, given or reading.decimal, marks))
     others = tidy(cells.filter(~numbers.found))
     strays = tally(others.filter(~is_gap(others)))
     if strays.total() > numbers.found.sum():
-        raise TableError(
-            f"Column {name!r} should hold numbers, but has cells like {next(iter(strays))[:60]!r}."
-        )
+        fault = f"should hold numbers, but has cells like {next(iter(strays))[:60]!r}"
+        raise ColumnError(name, fault, "write it as it was before.")
     unit = _unit(name, numbers)
     # A spreadsheet keeps 12% as 0.12.
     fractions = reading.unit == "%" and not unit and 0 < np.nanmax(np.abs(values), initial=0) <= 1
     if unit == "%" and not reading.unit:
-        raise TableError(f"Column {name!r} had no percent signs but now has; write it as it was before.")
+        raise ColumnError(name, "had no percent signs but now has", "write it as it was before.")
     if fractions or (unit and reading.unit and unit != reading.unit):
-        raise TableError(
-            f"Column {name!r} was in {reading.unit} but is now in {unit or 'fractions'}; convert it first."
-        )
+        fault = f"was in {reading.unit} but is now in {unit or 'fractions'}"
+        raise ColumnError(name, fault, "convert it first.")
     return values, strays
-
-
-def _level_key(cell: str) -> str:
-    """What is left of a category without its case, stray spaces, full stop and a whole number's `.0`."""
-    key = " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("’", "'").strip("\0").split())
-    whole = re.fullmatch(r"0*(\d+)([.,]00?)?", key)
-    return whole[1] if whole else key.removesuffix(".")
 
 
 def _categories(cells: pa.Array, known: Sequence[str]) -> pd.Categorical:
     encoded = pc.dictionary_encode(cells)
     spellings, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     counts = np.bincount(indices, minlength=len(spellings))
-    present = np.flatnonzero(~is_missing(tidy(encoded.dictionary)))
+    missing = is_missing(tidy(encoded.dictionary))
+    if "NA" in spellings and _WORLD_REGIONS.intersection([*spellings, *known]):
+        missing[spellings.index("NA")] = False
+    present = np.flatnonzero(~missing)
     groups: dict[str, Counter[str]] = {}
     for i in present:
-        groups.setdefault(_level_key(spellings[i]), Counter())[" ".join(spellings[i].split())] += counts[i]
-    levels = {_level_key(level): level for level in known}
+        groups.setdefault(level_key(spellings[i]), Counter())[" ".join(spellings[i].split())] += counts[i]
+    levels = {level_key(level): level for level in known}
     for key in sorted(groups, key=lambda key: (-groups[key].total(), key)):
         levels.setdefault(key, groups[key].most_common(1)[0][0])
     places = {key: place for place, key in enumerate(levels)}
     codes = np.full(len(spellings), -1, dtype=np.int32)
-    codes[present] = [places[_level_key(spellings[i])] for i in present]
+    codes[present] = [places[level_key(spellings[i])] for i in present]
     return pd.Categorical.from_codes(codes[indices], list(levels.values()))

@@ -1,6 +1,7 @@
 """Find the table among the titles, unit rows, blank rows, totals and footers around it."""
 
 import re
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from twinclust.tables.cells import NUMBER, Numbers, is_date, is_gap, matches, ti
 EDGE_ROWS = 200
 
 _GAP, _WORD, _NUMBER, _DATE = range(4)
+# Survey tools write this under a question that has no parts.
+_NO_PART = "Response"
 _UNITS = re.compile(r"[(\[].*[)\]]|[$€£¥%]|k[$€£g]|[mck]m|g|usd|eur|gbp|years?|days?|units?", re.IGNORECASE)
 _TOTAL = re.compile(
     r"((grand |sub-? ?)?totals?( general| général)?|sum|summe|gesamt(summe|ergebnis)?|totaal|totale"
@@ -25,9 +28,9 @@ _REMARK = re.compile(
 
 
 class Top(NamedTuple):
-    """Where a table starts, as indices of rows. `header` is None if the columns have no names."""
+    """Where a table starts, as indices of rows. The `header` has none, one, or two if cells were merged."""
 
-    header: int | None
+    header: tuple[int, ...]
     first: int
 
 
@@ -75,7 +78,7 @@ def find_top(rows: list[list[str]]) -> Top:
     if not above:
         start = next(i for i in wide if sizes[i] >= full or i == wide[-1] or sizes[i] > 2)
         named = not _reads_as_data(rows[start], rows[start + 1 :], kinds[start], usual)
-        return Top(start, start + 1) if named else Top(None, wide[0])
+        return _with_merged(rows, kinds, usual, start, start + 1) if named else Top((), wide[0])
 
     header = max(
         above, key=lambda i: (not _is_units(rows[i]), len(set(_filled(rows[i]))), sizes[i + 1 : i + 2].any())
@@ -83,7 +86,41 @@ def find_top(rows: list[list[str]]) -> Top:
     first = header + 1
     while first < len(rows) - 1 and not alike[first] and _extends_header(rows[first], kinds[first], typed):
         first += 1
-    return Top(header, first)
+    return _with_merged(rows, kinds, usual, header, first)
+
+
+def _with_merged(rows: list[list[str]], kinds: np.ndarray, usual: np.ndarray, header: int, first: int) -> Top:
+    """Add the row above or below the header, if merged cells leave neither able to name every column."""
+    for upper in (header - 1, header):
+        if not 0 <= upper < len(rows) - 2:
+            continue
+        groups, parts = kinds[upper] != _GAP, kinds[upper + 1] != _GAP
+        spanned = np.maximum.accumulate(groups) & ~groups & parts
+        if (
+            groups.sum() < 2
+            or not spanned.any()
+            or (kinds[upper] > _WORD).any()
+            or _is_units(rows[upper + 1])
+        ):
+            continue
+        if upper == header:
+            fits = not _reads_as_data(rows[upper + 1], rows[upper + 2 :], kinds[upper + 1], usual)
+        else:
+            fits = len(set(_filled(rows[header])) - {_NO_PART}) < (groups | parts).sum()
+        if fits and not any(cell.endswith(":") for cell in _filled(rows[upper])[:1]):
+            return Top((upper, upper + 1), max(first, upper + 2))
+    return Top((header,), first)
+
+
+def header_names(rows: list[list[str]]) -> list[str]:
+    """The names in a header of up to two rows. "Online" over "Orders" and "Spend" starts both names."""
+    if len(rows) < 2:
+        return rows[0] if rows else []
+    names, group = [], ""
+    for upper, lower in zip_longest(*rows, fillvalue=""):
+        group = upper.strip() or (group if lower.strip() else "")
+        names.append(group if group and lower == _NO_PART else ": ".join(_filled([group, lower])))
+    return names
 
 
 def _extends_header(row: list[str], kinds: np.ndarray, typed: np.ndarray) -> bool:

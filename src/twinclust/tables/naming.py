@@ -18,7 +18,14 @@ _ORDINARY = "Near the average"
 NOTICEABLE = 0.3
 # Two columns that are correlated this much say much the same, so the second counts for less.
 _REDUNDANT, _REPEATED = 0.7, 0.5
-_LONGEST_WORDS = 32
+_LONGEST_WORDS = 40
+# "(k$)" and "(1-100)" only say how a column is measured, but "(2024)" and "(online)" tell it from another.
+_UNIT = re.compile(
+    r"(?<=\S)( *[(\[（](.*[$€£¥%/].*|\D{1,3}|in .+|\d+ ?[-–] ?\d+|years|months|days|hours|minutes)[)\]）]"
+    r"|_([mck]m|k?g|usd|eur|gbp))$"
+)
+# A survey repeats its question before each of the things that it asks about.
+_QUESTION = re.compile(r".{12,}(?:\[(.{3,})\]|(?:[:?]|\s-) (.{3,}))")
 # Columns whose low and high ends have words of their own.
 _OWN_WORDS = {
     r"(customer |client )?age( years)?": ("younger", "older"),
@@ -106,6 +113,8 @@ def compared(column: str, high: bool) -> str:
     words = re.sub(r"^(?:mnt|amt) (.+)", r"\1 amount", words)
     if things := _COUNTED.fullmatch(words):
         return f"{'more' if high else 'fewer'} {things[1] or things[2]}"
+    if re.match(r"(I|my|we|how|what|do|would) ", words, re.IGNORECASE):
+        words = f'on "{words}"'
     return f"{'high' if high else 'low'} {words}"
 
 
@@ -127,7 +136,9 @@ def answers(levels: list[str]) -> list[str]:
 
 def plain_words(column: str) -> str:
     """A column's name as words in a sentence: `Annual_Income (k$)` is "annual income"."""
-    bare = re.sub(r"(?<=\S)( *[(\[].*[)\]]|_([mck]m|k?g|usd|eur|gbp))$", "", column)
+    bare = _UNIT.sub("", column)
+    if (asked := _QUESTION.fullmatch(bare)) and (len(bare) > _LONGEST_WORDS or "?" in bare):
+        bare = asked[1] or asked[2]
     words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", bare).split()
     shouted = column.isupper() and column.isascii() and len(column) > 3
     lowered = [word.lower() if word.isascii() and (shouted or word[1:].islower()) else word for word in words]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from twinclust.tables.columns import Reading, Typed, apply_readings, infer_readings
-from twinclust.tables.errors import TableError
+from twinclust.tables.errors import ColumnError, TableError
 from twinclust.tables.reading import distinct_names
 from twinclust.tables.scaling import FEWEST_TO_CAP, SMALLEST_GROUP, Scale, fit_scale
 
@@ -22,6 +22,7 @@ _WHY_LEFT_OUT = {
     "text": "holds free text",
     "constant": "is the same in every row",
     "empty": "is over half empty",
+    "result": "comes from an earlier run",
 }
 
 
@@ -83,21 +84,25 @@ def read_columns(
     """Type and scale every column that is not ignored. `marks` are `decimal` and `usual_decimal`."""
 
     def read(use: Sequence[str], ignore: Sequence[str]) -> tuple[list[Reading], Typed]:
-        readings = infer_readings(frame, use=use, ignore=ignore, **marks)
+        readings = infer_readings(frame, use=use, ignore=ignore, decimal=marks.get("decimal"))
         return readings, apply_readings(frame, readings, **marks)
 
     names = distinct_names(frame.columns)
     left_out = dict.fromkeys(names, "was ignored on request")
     readings, (values, unreadable) = read(use, ignore)
     wanted = [reading.name for reading in readings]
-    if use:
-        # The other columns only describe, so a fault in one of them must not stop the run.
+    skipped = [*wanted, *ignore]
+    while use:
         try:
-            others, typed = read((), [*wanted, *ignore])
+            others, typed = read((), skipped)
+        except ColumnError as error:
+            # The other columns only describe, so a fault in one of them must not stop the run.
+            skipped.append(error.column)
+            left_out[error.column] = error.fault
+        else:
             readings, values = readings + others, pd.concat([values, typed.values], axis=1)
             unreadable |= typed.unreadable
-        except TableError:
-            left_out = dict.fromkeys(names, "was not among the columns to use")
+            break
 
     usable, scales = {}, {}
     for reading in readings:

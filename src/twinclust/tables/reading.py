@@ -1,5 +1,6 @@
 """Read a CSV, TSV or Excel file into a table of text cells."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, compress, islice
@@ -14,7 +15,8 @@ import pyarrow.compute as pc
 from twinclust.tables import sources
 from twinclust.tables.cells import matches
 from twinclust.tables.errors import TableError
-from twinclust.tables.layout import EDGE_ROWS, Top, find_data_rows, find_top
+from twinclust.tables.layout import EDGE_ROWS, Top, find_data_rows, find_top, header_names
+from twinclust.tables.wording import counted, quoted
 
 # Cells held as Python strings at one time: few enough to stay in the cache.
 _BATCH_CELLS = 40_000
@@ -124,8 +126,8 @@ def _extract(
     sources.check_size(max(map(len, head)), sources.MAX_COLUMNS, "columns")
     if header is not None and not 0 <= header <= len(head):
         raise TableError(f"it has no row {header} for --header.")
-    top = find_top(head) if header is None else Top(header - 1 if header else None, header)
-    written = [] if top.header is None else head[top.header]
+    top = find_top(head) if header is None else Top((header - 1,) if header else (), header)
+    written = header_names([head[i] for i in top.header])
     width = len(written) or _unnamed_width(head, top.first)
     columns = _columns(chain(head[top.first :], rows), width, top.first)
     keep, below = find_data_rows(columns, written)
@@ -145,17 +147,26 @@ def _extract(
     names = distinct_names(written)
     cells = pa.table(list(compress(columns, used)), names=names).to_pandas(types_mapper=pd.ArrowDtype)
 
-    above = [
-        " ".join(filter(None, row)).strip() for i, row in enumerate(head[: top.first]) if i != top.header
-    ]
+    notes = _notes(head, top, below, written, names)
+    table = Table(path, cells, written if top.header else names, notes)
+    return table, top.first + np.flatnonzero(keep), used
+
+
+def _notes(
+    head: list[list[str]], top: Top, below: list[str], written: list[str], names: list[str]
+) -> list[str]:
+    above = [" ".join(filter(None, head[i])).strip() for i in range(top.first) if i not in top.header]
     notes = _skipped(list(filter(None, above)), "above the data") + _skipped(below, "of totals or remarks")
-    if top.header is None:
+    if not top.header:
         notes.append("There is no header row, so the columns are numbered; --header names one.")
-    return (
-        Table(path, cells, names if top.header is None else written, notes),
-        top.first + np.flatnonzero(keep),
-        used,
-    )
+    if len(top.header) > 1:
+        notes.append(
+            f"Joined rows {top.header[0] + 1} and {top.header[1] + 1} as the header; --header names one."
+        )
+    pairs = zip(written, names, strict=True)
+    if renamed := [name for cell, name in pairs if cell.strip() and cell.split() != name.split()]:
+        notes.append(f"Some columns share a name, so the later ones are {quoted(Counter(renamed))}.")
+    return notes
 
 
 def _unnamed_width(head: list[list[str]], first: int) -> int:
@@ -200,13 +211,13 @@ def _fit(row: list[str], width: int, number: int) -> list[str]:
 
 
 def _skipped(rows: list[str], where: str) -> list[str]:
-    quoted = ", ".join(repr(row[:60]) for row in rows[:_QUOTED_ROWS])
-    return [f"Skipped {len(rows)} row{'s' * (len(rows) > 1)} {where}: {quoted}."] if rows else []
+    shown = ", ".join(repr(row[:60]) for row in rows[:_QUOTED_ROWS])
+    return [f"Skipped {counted(len(rows), 'row')} {where}: {shown}."] if rows else []
 
 
-def distinct_names(written: Iterable[object], taken: Iterable[str] = ()) -> list[str]:
+def distinct_names(written: Iterable[object]) -> list[str]:
     """Trim column names, number the empty ones, and end repeated ones with _2, _3, ..."""
-    names, seen = [], {name.casefold() for name in taken}
+    names, seen = [], set()
     for place, cell in enumerate(written, 1):
         name = stem = " ".join(str(cell).split()) or f"column {place}"
         copies = 1

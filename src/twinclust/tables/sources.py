@@ -24,8 +24,8 @@ MAX_COLUMNS = 5_000
 _SEPARATORS = ",;\t|"
 # The sniffer is slow, and learns nothing more from a longer sample.
 _SNIFFED_CHARACTERS = 30_000
-# A sheet with fewer rows is taken for a cover page if a longer one follows.
-_COVER_ROWS = 10
+# A sheet with fewer rows, or with no number in as many, may be a cover page, a summary or a key.
+_COVER_ROWS = 30
 
 
 def check_size(amount: int, limit: int, what: str) -> None:
@@ -100,6 +100,7 @@ def sheet_rows(path: Path, sheet: str | None) -> tuple[list[list[Any]], str, lis
         _check_unpacked_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = book.sheet_names
+            sheet = next((name for name in names if sheet and name.casefold() == sheet.casefold()), sheet)
             if sheet is not None and sheet not in names:
                 raise TableError(f"it has no sheet {sheet!r}; --sheet can be {', '.join(map(repr, names))}.")
             chosen = (
@@ -135,7 +136,10 @@ def _first_table(book: CalamineWorkbook) -> Any:
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
-            if sheet.height >= _COVER_ROWS and sheet.width > 1:
+            top = (
+                sheet.to_python(nrows=_COVER_ROWS) if sheet.height >= _COVER_ROWS and sheet.width > 1 else []
+            )
+            if any(type(cell) in (int, float) for row in top for cell in row):
                 return sheet
             covers.append(sheet)
     if not covers:
@@ -150,7 +154,7 @@ def as_text(value: Any) -> str:
         # A real number must never be mistaken for digits in thousands.
         return text + "0" if text[-4:-3] == "." else text
     if isinstance(value, bool):
-        return str(value.value if isinstance(value, CellError) else value).upper()
+        return str(value).upper()
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"

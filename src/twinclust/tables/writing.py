@@ -6,6 +6,8 @@ import secrets
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +16,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xlsxwriter
 
-from twinclust.tables.cells import NUMBER, matches
-from twinclust.tables.columns import column_text
+from twinclust.tables.cells import NUMBER, Numbers, column_text, matches
 from twinclust.tables.errors import TableError
-from twinclust.tables.reading import Table, distinct_names
+from twinclust.tables.reading import Table
 from twinclust.tables.sources import as_text
 
 _BATCH_ROWS = 50_000
 _FORMULA = r"^[\s\pZ]*[=+@＝＋－＠-]"
 _PHONE_OR_DASH = r"^ *(\+[\d ()./-]*( ?(x|ext\.?) ?\d+)?|-+) *$"
+# No leading zero, sign or long run of digits that a spreadsheet would drop.
+_BARE_NUMBER = r"^(-?(0|[1-9]\d{0,10})([.,]\d+)?)?$"
+_OTHER_FORMATS = (
+    ".xls",
+    ".xlsm",
+    ".xlsb",
+    ".ods",
+    ".numbers",
+    ".parquet",
+    ".json",
+    ".html",
+    ".pdf",
+    ".gz",
+    ".zip",
+)
 _SHEET_ROWS, _SHEET_CELL_LENGTH = 1_048_576, 32_767
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -60,31 +76,48 @@ def whole_file(path: str | Path, *, inputs: tuple[str | Path, ...] = ()) -> Iter
         raise TableError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
+def check_format(path: str | Path) -> None:
+    """Refuse a name that promises a kind of file that `write_table` does not write."""
+    if Path(path).suffix.lower() in _OTHER_FORMATS:
+        raise TableError(f"Cannot write {path}: tables are written as .csv, .tsv or .xlsx.")
+
+
 def write_table(
-    table: Table, added: Mapping[str, Any], path: str | Path, *, inputs: tuple[str | Path, ...] = ()
+    table: Table,
+    added: Mapping[str, Any] | pd.DataFrame,
+    path: str | Path,
+    *,
+    inputs: tuple[str | Path, ...] = (),
 ) -> list[str]:
     """Write every data row as it was read, followed by the added columns: whole, and never over the input.
 
-    A path ending in .xlsx gets a workbook, in which text stays text. Any other gets the input's separator,
-    encoding and line ending, with an apostrophe before each cell that a spreadsheet would run as a formula.
+    A path ending in .xlsx gets a workbook, in which text stays text. Any other gets the input's separator
+    (tabs, for .tsv), encoding and line ending, with an apostrophe before each cell that a spreadsheet would
+    run as a formula.
 
     Args:
         added: a sequence of values, one per row, under each new column's name.
         inputs: other files that must not be written over.
 
     Returns:
-        The added columns' names as written: one that the table has already gains "_2".
+        The added columns' names as written: if the table has one of them already, all gain "_2".
     """
-    names = distinct_names(added, taken=table.cells.columns)
-    extra = [pd.Series(values) for values in added.values()]
+    check_format(path)
+    taken = {name.casefold() for name in table.cells.columns}
+    tries = ([name if copy == 1 else f"{name}_{copy}" for name in added] for copy in count(1))
+    names = next(names for names in tries if taken.isdisjoint(map(str.casefold, names)))
+    extra = [pd.Series(values) for _, values in added.items()]
     if any(len(column) != len(table.cells) for column in extra):
         raise ValueError(f"Each added column needs {len(table.cells)} values.")
     suffix = Path(path).suffix.lower()
     with whole_file(path, inputs=(table.path, *inputs)) as scratch:
-        if suffix in (".xls", ".xlsm", ".xlsb", ".ods"):
-            raise TableError(f"Cannot write {path}: workbooks are written as .xlsx.")
         write = _write_sheet if suffix == ".xlsx" else _write_text
-        write(table, table.header + names, extra, scratch)
+        write(
+            replace(table, separator="\t") if suffix == ".tsv" else table,
+            table.header + names,
+            extra,
+            scratch,
+        )
     return names
 
 
@@ -125,7 +158,7 @@ def _fields(cells: pa.Array, separator: str) -> pa.Array:
 def _write_sheet(table: Table, header: list[str], extra: list[pd.Series], path: Path) -> None:
     if len(table.cells) >= _SHEET_ROWS:
         raise TableError(f"A sheet holds at most {_SHEET_ROWS:,} rows; write to a .csv file.")
-    rows = table.sheet_values or table.cells.itertuples(index=False, name=None)
+    rows = table.sheet_values or zip(*(_sheet_cells(cells) for _, cells in table.cells.items()), strict=True)
     added = [column.astype(object).where(column.notna(), "").tolist() for column in extra]
     options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
     with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
@@ -138,6 +171,17 @@ def _write_sheet(table: Table, header: list[str], extra: list[pd.Series], path: 
         for i, (row, *labels) in enumerate(zip(rows, *added, strict=True), 1):
             for j, value in enumerate([*row, *labels]):
                 _write_cell(sheet, i, j, value, formats)
+
+
+def _sheet_cells(column: pd.Series) -> list[Any]:
+    """A text file's column for a workbook: as numbers that can be summed, if that is plainly all it has."""
+    cells = column_text(column)
+    if matches(cells, _BARE_NUMBER).all():
+        numbers = Numbers(cells)
+        mark = next(iter(numbers.marks), None)
+        if len(numbers.marks) == 1 or not (numbers.marks or len(numbers.doubtful)):
+            return pd.Series(numbers.values(mark), dtype=object).where(numbers.found, "").tolist()
+    return cells.to_pylist()
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[Any, Any]) -> None:

@@ -1,0 +1,77 @@
+"""A survey's answers as points: "Strongly agree" is 5, and so is "5 - Very much"."""
+
+import re
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twinclust.tables.cells import is_gap, level_key, tally
+from twinclust.tables.kinds import MOSTLY
+
+_OPPOSITES = [
+    ("disagree", "agree"),
+    ("dissatisfied", "satisfied"),
+    ("unsatisfied", "satisfied"),
+    ("unlikely", "likely"),
+    ("unimportant", "important"),
+    ("不同意", "同意"),
+    ("不满意", "满意"),
+]
+# Of the degrees on either side of "neutral", the weakest comes first.
+_DEGREES = [("", "very "), ("somewhat ", "very "), ("somewhat ", "", "very ")]
+_SCALES = [
+    (*(degree + low for degree in degrees[::-1]), "neutral", *(degree + high for degree in degrees))
+    for low, high in _OPPOSITES
+    for degrees in _DEGREES
+] + [
+    ("never", "rarely", "sometimes", "often", "always"),
+    ("poor", "fair", "good", "very good", "excellent"),
+    ("very poor", "poor", "average", "good", "excellent"),
+]
+_SYNONYMS = {
+    r"^((strongly|extremely|completely|totally) |非常|很)": "very ",
+    r"^(slightly |比较)": "somewhat ",
+    r"^(neither .+ nor .+|undecided|一般|中立)$": "neutral",
+}
+_LABELLED = re.compile(r"(\d\d?) ?[-–=:.(] ?([^\W\d].*?)\)?")
+_FEWEST_ANSWERS, _MOST_ANSWERS = 3, 40
+
+
+def find_scale(cells: pa.Array) -> tuple[str, ...] | None:
+    """The words of the scale that a column uses, lowest first; () if it numbers its answers; else None."""
+    if not _FEWEST_ANSWERS <= len(pc.unique(cells)) <= _MOST_ANSWERS:
+        return None
+    written, answers = tally(cells.filter(~is_gap(cells))), Counter[str]()
+    for cell, count in written.items():
+        answers[_answer(cell)] += count
+    if len(answers) < len(set(map(level_key, written))):
+        return None  # "very" and "extremely" would get the same points
+    labels = [found[2] for answer in answers if (found := _LABELLED.fullmatch(answer))]
+    # "1 - North" is a code. A scale leaves some points bare, or labels them in a scale's words.
+    bare = any(answer.isdecimal() for answer in answers)
+    if len(labels) > 1 and (bare or any(set(map(_answer, labels)) <= set(scale) for scale in _SCALES)):
+        return ()
+    best = max(_SCALES, key=lambda scale: sum(answers[word] for word in scale))
+    used = [answers[word] for word in best if word in answers]
+    return best if len(used) >= _FEWEST_ANSWERS and sum(used) >= MOSTLY * answers.total() else None
+
+
+def as_points(cells: pa.Array, scale: tuple[str, ...]) -> pa.Array:
+    """Each answer as the digits of its place on the scale. Other cells stay as they are."""
+
+    def points(cell: str) -> str:
+        answer = _answer(cell)
+        if answer in scale:
+            return str(scale.index(answer) + 1)
+        return found[1] if (found := _LABELLED.fullmatch(answer)) else cell
+
+    encoded = pc.dictionary_encode(cells)
+    return pa.array(map(points, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+
+
+def _answer(cell: str) -> str:
+    answer = level_key(cell)
+    for pattern, word in _SYNONYMS.items():
+        answer = re.sub(pattern, word, answer)
+    return answer
