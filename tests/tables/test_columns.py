@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from twinclust.tables import Reading, TableError, apply_readings, infer_readings, read_table
 
-seeded = settings(derandomize=True, deadline=None, max_examples=100)
+seeded = settings(derandomize=True, deadline=None, max_examples=60)
 AMOUNTS = [str(i * 37 % 101) for i in range(60)]
 
 

@@ -37,6 +37,7 @@ AGREEMENT = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agr
             for name in ["Customers", "Years at company", "Paid", "Umsatz", "年收入"]
         ),
         ("contact line", [13_800_000_000 + number for number in NUMBERS], "identifier"),
+        ("card", [f"4.{number}E+15" for number in NUMBERS], "identifier"),
         ("n", range(2060, 2000, -1), "identifier"),
         ("buyer", ["ann@example.org", "bob@example.org", "cy@example.org"] * 20, "identifier"),
         ("Billing Name", ["Ann Lee", "Bob Ray", "Cy Fox"] * 20, "identifier"),
@@ -74,6 +75,40 @@ def test_answers_and_shortened_amounts_are_numbers(cells, values):
 def test_next_months_answers_keep_their_points_whichever_of_them_occur():
     reading = Reading.from_json(infer_readings(pd.DataFrame({"q": AGREEMENT}))[0].to_json())
     assert apply_readings(pd.DataFrame({"q": ["agree", "2"]}), [reading]).values["q"].tolist() == [4, 2]
+
+
+@pytest.mark.parametrize("tick", ["x", "1", "TRUE", "App"])
+def test_a_box_left_unticked_is_a_no(tick):
+    assert typed({"Uses: App": ["", tick, ""] * 3}).values["Uses: App"].tolist() == ["No", "Yes", "No"] * 3
+
+
+def test_percentages_mixed_with_fractions_stop():
+    with pytest.raises(TableError, match="mixes % and fractions"):
+        typed({"rate": ["45%", "0.3", "12%", "0.7"] * 5})
+
+
+@pytest.mark.parametrize(("place", "label"), [(0, "Total"), (12, "All customers")])
+def test_a_first_or_last_row_is_a_total_only_if_it_adds_up(tmp_path, place, label):
+    for total, kept in ((sum(int(row[2]) for row in ROWS), 12), (150, 13)):
+        rows = [["name", "age", "spend"], *ROWS[:place], [label, "35", total], *ROWS[place:]]
+        assert len(read(tmp_path, as_csv(rows)).cells) == kept
+
+
+def test_a_second_table_is_not_taken_for_more_rows(tmp_path):
+    second = [[], ["day", "visits"], *([f"day {i}", i] for i in range(9))]
+    with pytest.raises(TableError, match="second table starts at 'day, visits'"):
+        read(tmp_path, as_csv([["name", "age", "spend"], *ROWS, *second]))
+
+
+def test_a_workbooks_numbers_gain_no_digit_in_a_text_file(tmp_path):
+    table = read(tmp_path, workbook(Data=[["a", "b"], [1.234, "1.2500"], [0.072, 5]]), "in.xlsx")
+    write_table(table, {}, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").split() == ["a,b", "1.234,1.2500", "0.072,5"]
+
+
+def test_churn_describes_segments_of_categories_and_does_not_shape_them():
+    table = THREE[["plan", "town"]].assign(Churned=["Yes", "No"] * 60)
+    assert Segmenter(3).fit(table).findings_.preparation.names == ["plan", "town"]
 
 
 def test_na_is_a_region_only_among_regions():
@@ -151,7 +186,8 @@ def test_a_column_with_nothing_known_in_it_stops_the_assigning(fitted, change, c
         fitted.assign(THREE.assign(**change))
 
 
-def test_a_column_that_has_moved_in_part_is_noted(fitted):
+def test_blank_categories_and_a_column_that_has_moved_in_part_are_noted(fitted):
+    assert "'plan' has 20 gaps" in fitted.assign(THREE.replace("family", "")).notes[0]
     assert not fitted.assign(THREE).notes
     moved = THREE.assign(income=np.where(KINDS == 1, 1000, 1) * THREE["income"])
     assert "'income' is far" in fitted.assign(moved).notes[0]

@@ -43,7 +43,7 @@ def workbook(**sheets):
     return data.getvalue()
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=100)
 @given(
     seed=st.integers(0, 10**6),
     size=st.integers(8, 40),

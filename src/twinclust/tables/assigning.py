@@ -88,6 +88,8 @@ def _notes(model: Model, typed: Typed) -> list[str]:
         if len(present) >= _FEWEST_TO_JUDGE and _has_moved(present, scale):
             notes.append(f"{reading.name!r} is far from what it was; check that its unit has not changed.")
     for reading in preparation.categories:
+        if blank := int(values[reading.name].isna().sum()):
+            notes.append(f"{reading.name!r} has {counted(blank, 'gap')}, where the other columns decide.")
         others = +Counter(values[reading.name].value_counts().drop(list(reading.levels)).to_dict())
         if others:
             notes.append(

@@ -15,13 +15,13 @@ import pyarrow.compute as pc
 from twinclust.tables.cells import Numbers, column_text, is_gap, is_missing, level_key, matches, tally, tidy
 from twinclust.tables.errors import ColumnError, TableError
 from twinclust.tables.kinds import MOSTLY, SAMPLE_ROWS, Kind, kind_of
-from twinclust.tables.ratings import as_points, find_scale
+from twinclust.tables.ratings import as_points, as_yes_or_no, find_scale, is_ticked
 from twinclust.tables.reading import distinct_names
 
 ADDED = ("segment", "segment_name", "outlier")
 # Beside these, NA is North America and no gap.
 _WORLD_REGIONS = {"EMEA", "APAC", "LATAM", "EU"}
-# This many numbers with three decimals, and none with one or two, are no accident.
+# This many cells written one way are a habit, not a slip.
 _TELLING_CELLS = 10
 
 
@@ -35,7 +35,7 @@ class Reading:
             free "text", "constant", "empty" (over half missing), or the "result" of an earlier run.
         unit: a number's currency, "%" or measure, if its cells carry one. `12%` is read as 12.
         decimal: the mark that the user chose for cells like `1,234`, if any.
-        rated: whether a number is written as a survey's answer, such as "Agree".
+        rated: whether the cells are a survey's answers: a number such as "Agree", or a box to tick.
         levels: a category's values, commonest first, each in its commonest spelling; or a rating's words,
             lowest first.
     """
@@ -99,23 +99,28 @@ def infer_readings(
     names = distinct_names(frame.columns)
     chosen, ignored = _locate(names, use), _locate(names, ignore)
     sample, results = _sample(frame), set() if chosen else _earlier_results(names)
-    readings = []
-    for place in sorted(set(chosen or range(len(names))) - set(ignored)):
-        name, cells = names[place], tidy(column_text(sample.iloc[:, place]))
-        if (scale := find_scale(cells)) is not None:
-            cells = as_points(cells, scale)
-        kind = "result" if name in results else kind_of(name, cells, frame.iloc[:, place], bool(chosen))
-        if kind == "number":
-            unit = _unit(name, Numbers(cells))
-            readings.append(Reading(name, kind, unit, decimal, scale is not None, scale or ()))
-        elif kind in ("category", "constant"):
-            levels = tuple(_categories(column_text(frame.iloc[:, place]), ()).categories)
-            readings.append(
-                Reading(name, "category", levels=levels) if len(levels) > 1 else Reading(name, "constant")
-            )
-        else:
-            readings.append(Reading(name, kind))
-    return readings
+    return [
+        Reading(names[place], "result")
+        if names[place] in results
+        else _infer(names[place], frame.iloc[:, place], sample.iloc[:, place], bool(chosen), decimal)
+        for place in sorted(set(chosen or range(len(names))) - set(ignored))
+    ]
+
+
+def _infer(name: str, column: pd.Series, sample: pd.Series, chosen: bool, decimal: str | None) -> Reading:
+    cells = tidy(column_text(sample))
+    if is_ticked(name, cells):
+        answers = _categories(as_yes_or_no(name, column_text(column)), ())
+        return Reading(name, "category", rated=True, levels=tuple(answers.categories))
+    if (scale := find_scale(cells)) is not None:
+        cells = as_points(cells, scale)
+    kind = kind_of(name, cells, column, chosen)
+    if kind == "number":
+        return Reading(name, kind, _unit(name, Numbers(cells)), decimal, scale is not None, scale or ())
+    if kind in ("category", "constant"):
+        levels = tuple(_categories(column_text(column), ()).categories)
+        return Reading(name, "category", levels=levels) if len(levels) > 1 else Reading(name, "constant")
+    return Reading(name, kind)
 
 
 def apply_readings(
@@ -144,7 +149,9 @@ def apply_readings(
     for reading, place in zip(wanted, places, strict=True):
         column = frame.iloc[:, place]
         if reading.kind == "category":
-            values[reading.name] = _categories(column_text(column), reading.levels)
+            cells = column_text(column)
+            cells = as_yes_or_no(reading.name, cells) if reading.rated else cells
+            values[reading.name] = _categories(cells, reading.levels)
         elif column.dtype.kind in "iuf":
             plain = column.to_numpy(np.float64, na_value=np.nan)
             values[reading.name] = np.where(np.isfinite(plain), plain, np.nan)
@@ -240,15 +247,22 @@ def _numbers(
     if strays.total() > numbers.found.sum():
         fault = f"should hold numbers, but has cells like {next(iter(strays))[:60]!r}"
         raise ColumnError(name, fault, "write it as it was before.")
-    unit = _unit(name, numbers)
-    # A spreadsheet keeps 12% as 0.12.
-    fractions = reading.unit == "%" and not unit and 0 < np.nanmax(np.abs(values), initial=0) <= 1
+    _check_unit(reading, _unit(name, numbers), cells, values)
+    return values, strays
+
+
+def _check_unit(reading: Reading, unit: str, cells: pa.Array, values: np.ndarray) -> None:
+    name = reading.name
     if unit == "%" and not reading.unit:
         raise ColumnError(name, "had no percent signs but now has", "write it as it was before.")
-    if fractions or (unit and reading.unit and unit != reading.unit):
-        fault = f"was in {reading.unit} but is now in {unit or 'fractions'}"
-        raise ColumnError(name, fault, "convert it first.")
-    return values, strays
+    if unit and reading.unit and unit != reading.unit:
+        raise ColumnError(name, f"was in {reading.unit} but is now in {unit}", "convert it first.")
+    if reading.unit == "%":
+        # A spreadsheet keeps 12% as 0.12.
+        bare = np.abs(values[~matches(cells, "[%％]")])
+        if (bare > 0).sum() >= (_TELLING_CELLS if unit else 1) and not (bare > 1).any():
+            fault = "mixes % and fractions" if unit else "was in % but is now in fractions"
+            raise ColumnError(name, fault, "convert it first.")
 
 
 def _categories(cells: pa.Array, known: Sequence[str]) -> pd.Categorical:

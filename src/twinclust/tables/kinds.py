@@ -1,6 +1,7 @@
 """Judge from a column's name and cells what it holds."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -36,6 +37,8 @@ _PERSON_NAME = re.compile(
     rf"^(first|last|full|given|family|sur|billing|shipping|vor|nach|kunden|{_SOMEBODY}) ?name$|姓名"
 )
 _EMAIL = r"^\S+@\S+\.\S+$"
+# What a spreadsheet leaves of a card number or a barcode.
+_SHORTENED_ID = r"^\d([.,]\d{1,5})?E\+1[1-9]$"
 # These names also suit amounts ("phone", "total paid to date"), so the cells must agree.
 _PHONE_NAME = re.compile(r"\b(t[eé]l[eé]phone|tel[eé]fono?|phone|tel|mobile?|handy|fax)$|手机|电话")
 _DATE_NAME = re.compile(
@@ -47,6 +50,14 @@ _CODE_NAME = re.compile(
     r"\b(id|code|region|channel|type|category|class|group|segment|status|zone|branch|store|country|state|gender"
     rf"|sex|department|district|cluster|{_POSTCODE}|filiale|kanal|geschlecht)$|(地区|渠道|类型|类别|性别|门店|邮编)$"
 )
+_OUTCOME_NAME = re.compile(
+    r"churn|attrit|cancel|renew|respon(se|ded)|conver(ted|sion)|exited|^(y|target)$|流失", re.IGNORECASE
+)
+
+
+def is_outcome(name: str, levels: Sequence[str]) -> bool:
+    """Whether a category is the kind that a marketer wants the segments to explain, such as churn."""
+    return len(levels) == 2 and bool(_OUTCOME_NAME.search(name))
 
 
 def kind_of(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind:
@@ -77,6 +88,8 @@ def kind_of(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind
         if numeric and _DATE_NAME.search(words) and matches(filled, _DATE_NUMBER).all():
             return "date"
         if whole and _is_serial(words, filled, column, many):
+            return "identifier"
+        if numeric and matches(filled, _SHORTENED_ID).all():
             return "identifier"
         if many and not numeric:
             coded = share < 0.5 and matches(filled, r"^\S*[\d@]\S*$").mean() >= MOSTLY

@@ -10,6 +10,7 @@ import pandas as pd
 
 from twinclust.tables.columns import Reading, Typed, apply_readings, infer_readings
 from twinclust.tables.errors import ColumnError, TableError
+from twinclust.tables.kinds import is_outcome
 from twinclust.tables.reading import distinct_names
 from twinclust.tables.scaling import FEWEST_TO_CAP, SMALLEST_GROUP, Scale, fit_scale
 
@@ -17,7 +18,7 @@ _MOST_LEVELS = 50
 # Parts of a date say when a row was recorded, not what it is like.
 _CALENDAR = ("year", "quarter", "month", "week", "weekday", "day")
 _WHY_LEFT_OUT = {
-    "date": "holds dates",
+    "date": "holds dates or times",
     "identifier": "looks like an identifier",
     "text": "holds free text",
     "constant": "is the same in every row",
@@ -140,6 +141,9 @@ def prepare(columns: Columns, scaling: str, numbers: bool, categories: bool | No
         if reading.kind == "category" and categories
     ]
     common = [reading for reading in common if len(reading.levels) > 1]
+    causes = [reading for reading in common if not is_outcome(reading.name, reading.levels)]
+    if len(numeric + causes) >= 2 and not columns.named:
+        common = causes  # or the segments' churn would be 0% and 100%
     if not numeric and not common:
         raise TableError(_nothing_to_cluster(columns, numbers, categories))
     scales = tuple(columns.scales[reading.name] for reading in numeric)

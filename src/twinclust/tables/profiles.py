@@ -1,17 +1,13 @@
 """What each segment is like, against everyone."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from twinclust.tables.kinds import is_outcome
 from twinclust.tables.preparing import Columns
 from twinclust.tables.wording import amount
-
-_OUTCOME = re.compile(
-    r"churn|attrit|cancel|renew|respon(se|ded)|conver(ted|sion)|exited|^(y|target)$|流失", re.I
-)
 
 
 class Measure(NamedTuple):
@@ -42,8 +38,7 @@ class Category(NamedTuple):
 
     @property
     def is_outcome(self) -> bool:
-        """Whether this is the kind of column that a marketer looks for first."""
-        return len(self.levels) == 2 and bool(_OUTCOME.search(self.name))
+        return is_outcome(self.name, self.levels)
 
     @property
     def rates(self) -> np.ndarray:

@@ -1,7 +1,8 @@
-"""A survey's answers as points: "Strongly agree" is 5, and so is "5 - Very much"."""
+"""A survey's answers: "Strongly agree" is 5, so is "5 - Very much", and a box left unticked is a no."""
 
 import re
 from collections import Counter
+from collections.abc import Callable
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -35,6 +36,7 @@ _SYNONYMS = {
     r"^(neither .+ nor .+|undecided|一般|中立)$": "neutral",
 }
 _LABELLED = re.compile(r"(\d\d?) ?[-–=:.(] ?([^\W\d].*?)\)?")
+_TICKS = ("x", "✓", "✔", "1", "yes", "y", "true", "checked", "selected", "ja", "是")
 _FEWEST_ANSWERS, _MOST_ANSWERS = 3, 40
 
 
@@ -66,8 +68,32 @@ def as_points(cells: pa.Array, scale: tuple[str, ...]) -> pa.Array:
             return str(scale.index(answer) + 1)
         return found[1] if (found := _LABELLED.fullmatch(answer)) else cell
 
+    return _each(cells, points)
+
+
+def is_ticked(name: str, cells: pa.Array) -> bool:
+    """Whether a column has ticks and blanks, and nothing else."""
+    spellings = pc.unique(cells)
+    if len(spellings) > _MOST_ANSWERS or "" not in spellings.to_pylist():
+        return False
+    return {_yes_or_no(name, cell) for cell in spellings.to_pylist() if cell} == {"Yes"}
+
+
+def as_yes_or_no(name: str, cells: pa.Array) -> pa.Array:
+    """Ticks as "Yes" and blanks as "No". Other cells stay as they are."""
+    return _each(cells, lambda cell: _yes_or_no(name, cell))
+
+
+def _yes_or_no(name: str, cell: str) -> str:
+    """Survey tools tick a box by repeating its name."""
+    key = level_key(cell)
+    return "No" if not key else "Yes" if key in (*_TICKS, level_key(name.rpartition(": ")[2])) else cell
+
+
+def _each(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """Change each spelling once."""
     encoded = pc.dictionary_encode(cells)
-    return pa.array(map(points, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+    return pa.array(map(change, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
 
 
 def _answer(cell: str) -> str:

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 
 from twinclust.tables import sources
 from twinclust.tables.cells import matches
+from twinclust.tables.data_rows import find_data_rows
 from twinclust.tables.errors import TableError
-from twinclust.tables.layout import EDGE_ROWS, Top, find_data_rows, find_top, header_names
+from twinclust.tables.layout import EDGE_ROWS, Top, find_top, header_names
 from twinclust.tables.wording import counted, quoted
 
 # Cells held as Python strings at one time: few enough to stay in the cache.

@@ -182,7 +182,9 @@ def _treatment(found: Findings, name: str) -> tuple[str, str]:
     shaping = next((each for each in found.preparation.readings if each.name == name), None)
     gaps, scale = int(values.isna().sum()), columns.scales.get(name)
     done = ["Numbers" if scale else f"{len(reading.levels):,} categories"]
-    if reading.rated and reading.levels:
+    if reading.rated and not scale:
+        done = ["Ticks, with blanks read as no"]
+    elif reading.rated and reading.levels:
         low, high = (word.removeprefix("very ") for word in (reading.levels[0], reading.levels[-1]))
         done = [f"Answers, as points from 1 ({low}) to {len(reading.levels)} ({high})"]
     if not shaping or not scale:

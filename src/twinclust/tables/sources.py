@@ -147,12 +147,14 @@ def _first_table(book: CalamineWorkbook) -> Any:
     return max(covers, key=lambda sheet: sheet.height * sheet.width)
 
 
-def as_text(value: Any) -> str:
-    """A workbook's or a DataFrame's cell as a spreadsheet would type it."""
+def as_text(value: Any, padded: bool = True) -> str:
+    """A workbook's or a DataFrame's cell as a spreadsheet would type it.
+
+    A `padded` 1.234 is 1.2340, so that it is never mistaken for digits in thousands.
+    """
     if isinstance(value, float):
         text = repr(float(value)).removesuffix(".0")
-        # A real number must never be mistaken for digits in thousands.
-        return text + "0" if text[-4:-3] == "." else text
+        return text + "0" if padded and text[-4:-3] == "." else text
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.timedelta):

@@ -122,7 +122,12 @@ def write_table(
 
 
 def _write_text(table: Table, header: list[str], extra: list[pd.Series], path: Path) -> None:
-    columns = [column_text(column) for column in [column for _, column in table.cells.items()] + extra]
+    if table.sheet_values:
+        own = zip(*table.sheet_values, strict=True)
+        columns = [pa.array([as_text(value, padded=False) for value in column]) for column in own]
+    else:
+        columns = [column_text(column) for _, column in table.cells.items()]
+    columns += map(column_text, extra)
     try:
         with path.open("w", encoding=table.encoding, newline="") as file:
             file.write(
