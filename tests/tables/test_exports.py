@@ -139,6 +139,11 @@ def test_a_header_of_merged_cells_is_joined_where_one_row_cannot_name_the_column
     assert (table.header, table.cells.to_numpy().tolist()) == (header, ROWS)
 
 
+def test_a_first_customer_is_not_joined_to_a_header_with_a_gap(tmp_path):
+    rows = [["Ann", "Lee", "Ely"], ["Bob", "Ray", "Rye"], ["Cy", "Fox", "Hay"], ["Di", "Orr", "Rye"]]
+    assert read(tmp_path, as_csv([["name", "", "town"], *rows])).cells.to_numpy().tolist() == rows
+
+
 def test_groups_of_like_columns_are_told_apart_and_namesakes_are_noted(tmp_path):
     top, rows = [["id", "Web", "", "Shop", ""], ["", "n", "sum", "n", "sum"]], [r + r[1:] for r in ROWS]
     assert read(tmp_path, as_csv(top + rows)).header == ["id", "Web: n", "Web: sum", "Shop: n", "Shop: sum"]

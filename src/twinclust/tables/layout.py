@@ -67,7 +67,9 @@ def find_top(rows: list[list[str]]) -> Top:
     first = next((i for i in data if sizes[i] >= full and not _is_set_apart(i, sizes, naming)), len(rows))
     above = [i for i in naming if i < first]
     if not above:
-        start = next(i for i in wide if sizes[i] >= full or i == wide[-1] or sizes[i] > 2)
+        start = next(
+            i for i in wide if sizes[i] >= full or i == wide[-1] or sizes[i] > 2 or kinds[i, -1] != GAP
+        )
         named = not _reads_as_data(rows[start], rows[start + 1 :], kinds[start], usual)
         return _with_merged(rows, kinds, usual, start, start + 1) if named else Top((), wide[0])
 
@@ -81,21 +83,26 @@ def find_top(rows: list[list[str]]) -> Top:
 
 
 def _with_merged(rows: list[list[str]], kinds: np.ndarray, usual: np.ndarray, header: int, first: int) -> Top:
-    """Add the row above or below the header, if merged cells leave neither able to name every column."""
-    for upper in (header - 1, header):
-        if not 0 <= upper < len(rows) - 2:
-            continue
-        groups, parts = kinds[upper] != GAP, kinds[upper + 1] != GAP
-        spanned = np.maximum.accumulate(groups) & ~groups & parts
-        if groups.sum() < 2 or not spanned.any() or (kinds[upper] > WORD).any() or _is_units(rows[upper + 1]):
-            continue
-        if upper == header:
-            fits = not _reads_as_data(rows[upper + 1], rows[upper + 2 :], kinds[upper + 1], usual)
-        else:
-            fits = len(set(filled(rows[header])) - {_NO_PART}) < (groups | parts).sum()
-        if fits and not any(cell.endswith(":") for cell in filled(rows[upper])[:1]):
-            return Top((upper, upper + 1), max(first, upper + 2))
+    """Add the row above or below the header, if merged cells leave it unable to name every column."""
+    if header and _spans(rows, kinds, header - 1):
+        needed = (kinds[header - 1 : header + 1] != GAP).any(axis=0).sum()
+        if len(set(filled(rows[header])) - {_NO_PART}) < needed:
+            return Top((header - 1, header), first)
+    below = header + 1
+    if below < len(rows) - 1 and _spans(rows, kinds, header):
+        # Among words alone, only the gap under a tall first cell tells more names from a first customer.
+        unlike = (kinds[below] == WORD)[usual >= NUMERIC].any() or kinds[below, 0] == GAP
+        if unlike and not _reads_as_data(rows[below], rows[below + 1 :], kinds[below], usual):
+            return Top((header, below), max(first, below + 1))
     return Top((header,), first)
+
+
+def _spans(rows: list[list[str]], kinds: np.ndarray, upper: int) -> bool:
+    """Whether a row has several words, one of which could be merged over several cells of the next row."""
+    groups, parts = kinds[upper : upper + 2] != GAP
+    if groups.sum() < 2 or (kinds[upper] > WORD).any() or filled(rows[upper])[0].endswith(":"):
+        return False
+    return bool((np.maximum.accumulate(groups) & ~groups & parts).any()) and not _is_units(rows[upper + 1])
 
 
 def header_names(rows: list[list[str]]) -> list[str]:
