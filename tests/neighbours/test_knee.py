@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from twinclust.selection.knee import knee, sag
+from twinclust.models.knee import knee, sag
 
 
 def test_the_knee_of_a_hyperbola_is_where_its_slope_is_the_chords():

@@ -1,6 +1,6 @@
 """The elbow: the k after which another cluster no longer lowers the cost by much."""
 
-from twinclust.selection.knee import knee
+from twinclust.models.knee import knee
 from twinclust.selection.sweep import Curve, Sweep
 
 
