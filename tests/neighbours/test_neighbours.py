@@ -206,3 +206,8 @@ def test_several_threads_may_put_a_models_first_question(d):
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(model.predict, [None] * 4))
     assert plain(answers) == [model.predict(None).tolist()] * 4
+
+
+def test_numbers_among_the_text_labels_of_several_outputs_stay_numbers():
+    model = KNeighborsClassifier(1).fit([[0], [5]], [[1, "a"], [2, "b"]])
+    assert model.predict([[4]]).tolist() == [[2, "b"]]

@@ -160,8 +160,10 @@ def as_targets(y: Any) -> np.ndarray:
             f"y should be a 1d array or a table, with a row for each of X's, not {targets.shape}"
         )
     # NumPy would turn the 1 of [1, "a"] into "1".
-    is_mixed = targets.dtype.kind == "U" and isinstance(y, list | tuple) and len(set(map(type, y))) > 1
-    return np.array(y, object) if is_mixed else targets
+    if targets.dtype.kind == "U" and isinstance(y, list | tuple):
+        given = np.array(y, object)
+        return targets if all(isinstance(label, str) for label in given.flat) else given
+    return targets
 
 
 def as_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
