@@ -1,27 +1,10 @@
 #include "triangle.h"
 
+#include <float.h>
+
 #include "partners.h"
 
 enum { AHEAD = 256 }; /* values; the processor's own prefetching stops at the end of each page */
-
-static ptrdiff_t first_least(const double *gaps, const double *penalties, ptrdiff_t count) {
-    enum { RUN = 4 * DLANES };
-    double least = INFINITY;
-    ptrdiff_t place = -1;
-    for (ptrdiff_t start = 0; start < count; start += RUN) {
-        if (start + RUN <= count) {
-            vd low = vd_set(INFINITY);
-            UNROLLED for (int i = 0; i < RUN; i += DLANES)
-                low = vd_min(low, vd_load(gaps + start + i) + vd_load(penalties + start + i));
-            if (vd_less(low, vd_set(least))) least = vd_least(low), place = start;
-        } else for (ptrdiff_t i = start; i < count; i++) {
-            double sum = gaps[i] + penalties[i];
-            place = sum < least ? i : place, least = MIN(sum, least);
-        }
-    }
-    while (place >= 0 && gaps[place] + penalties[place] != least) place++;
-    return place;
-}
 
 /* A vector of the `left` values from a place, with infinity after them. Adding 0 turns −0 into 0. */
 INLINE vd load_values(Rows values, ptrdiff_t place, ptrdiff_t left) {
@@ -30,6 +13,39 @@ INLINE vd load_values(Rows values, ptrdiff_t place, ptrdiff_t left) {
     if (left >= DLANES) return (values.is_float32 ? vd_widen(floats) : vd_load(doubles)) + 0.0;
     vd some = values.is_float32 ? vd_widen_first(floats, (int)left) : vd_load_first(doubles, (int)left);
     return vd_if_less(vd_count_from(0), vd_set((double)left), some + 0.0, vd_set(INFINITY));
+}
+
+/* Most runs of a long line hold nothing lower, and cost one test. The last few values go with no branch. */
+static ptrdiff_t first_least(const double *gaps, const double *penalties, ptrdiff_t count) {
+    enum { RUN = 4 * DLANES, LAST = 5 * RUN };
+    double least = INFINITY;
+    ptrdiff_t place = -1, start = 0;
+    for (; start + LAST < count; start += RUN) {
+        vd low = vd_set(INFINITY);
+        UNROLLED for (int i = 0; i < RUN; i += DLANES)
+            low = vd_min(low, vd_load(gaps + start + i) + vd_load(penalties + start + i));
+        if (vd_less(low, vd_set(least))) least = vd_least(low), place = start;
+    }
+    vd best = vd_set(INFINITY), found = vd_set(NOBODY), places = vd_count_from(start);
+    for (; start < count; start += DLANES, places += DLANES) {
+        vd sum = load_values((Rows){gaps}, start, count - start) + vd_load(penalties + start);
+        found = vd_if_less(sum, best, places, found), best = vd_min(sum, best);
+    }
+    Pair last = first_of_lanes(0, best, found);
+    if (last.gap < least) return last.other;
+    while (place >= 0 && gaps[place] + penalties[place] != least) place++;
+    return place;
+}
+
+static int are_distances(const Rows *given, ptrdiff_t start, ptrdiff_t stop, double largest) {
+    Rows values = *given;
+    vd too_large = vd_set(nextafter(largest, INFINITY));
+    unsigned sound = first_lanes(DLANES);
+    for (ptrdiff_t i = start; i < stop; i += DLANES) {
+        vd v = load_values(values, i, stop - i);
+        sound &= (vd_less(v, too_large) & ~vd_less(v, vd_set(0))) | vd_less(vd_set(DBL_MAX), v);
+    }
+    return sound == first_lanes(DLANES);
 }
 
 static double copy(const Rows *given, ptrdiff_t first, ptrdiff_t count, int squared, double *out) {
@@ -62,4 +78,4 @@ static void offer_edges(const Rows *given, ptrdiff_t first, ptrdiff_t row, ptrdi
         outlets.gaps[row] = pair.gap, outlets.partners[row] = pair.other;
 }
 
-DEFINE_KERNELS(triangle) = {first_least, copy, offer_edges};
+DEFINE_KERNELS(triangle) = {first_least, are_distances, copy, offer_edges};

@@ -10,8 +10,12 @@ typedef struct {
 } Outlets;
 
 typedef struct {
-    /* The first place with the least gaps[i] + penalties[i], or −1 if every sum is infinite. */
+    /* The first place with the least gaps[i] + penalties[i], or −1 if every sum is infinite.
+     * The penalties are padded by MOST_LANES. */
     ptrdiff_t (*first_least)(const double *gaps, const double *penalties, ptrdiff_t count);
+
+    /* Whether each value at places start..stop is from 0 to `largest`, or infinity. */
+    int (*are_distances)(const Rows *values, ptrdiff_t start, ptrdiff_t stop, double largest);
 
     /* Copy `count` values from place `first`, squared if asked. Returns the least that was not 0. */
     double (*copy)(const Rows *values, ptrdiff_t first, ptrdiff_t count, int squared, double *out);

@@ -12,7 +12,16 @@ from twinclust.study.arguments import with_arrays_changed
 from twinclust.study.differences import first_difference
 from twinclust.study.pairs import features
 
-FEATURES = ["kmeans", "prototypes", "silhouette", "kernel_kmeans", "metrics"]
+FEATURES = [
+    "kmeans",
+    "prototypes",
+    "silhouette",
+    "kernel_kmeans",
+    "metrics",
+    "linkage",
+    "dbscan",
+    "neighbours",
+]
 PAIRS = {pair.name: pair for feature in FEATURES for pair in features()[feature]}
 ROWS = groups(np.random.default_rng(0), 12, 2)
 # Forced threads and screens take even twelve rows to the kernels.

@@ -1,5 +1,7 @@
 """The fast twins return the reference's bits on every route, ties and copies included."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -127,6 +129,18 @@ def test_a_grid_shaken_by_a_few_bits_has_near_ties_at_every_limit(seed):
     assert_agrees_with({"simd": False}, building("single", points), [{}, THREADS[1]])
 
 
+def test_a_partner_on_the_horizon_is_not_kept_since_it_may_tie_with_one_just_beyond():
+    # Row 2's edge to row 1 bounds row 3's search, 20 last bits further on. Rows 4 and 5 are equally far from
+    # row 3, but their squares fall on either side of that. Among many copies, some straddle several leaves.
+    flat = [[-50, 0], [-45, 0], [-20, 0], [0, 0], [24, 7], [24, -7], [44, 7], [50, 7]]
+    fork = np.c_[flat, np.sqrt(np.array([0, 1, 0, 0, 20, 21, 0, 0]) * np.spacing(25.0**2))]
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        places = np.argwhere(np.ones((6, 20, 1))) * [140, 45, 0] + rng.integers([10, 5, 1], size=(120, 3))
+        points = rng.permutation((places[:, None] + fork).reshape(-1, 3))
+        assert_agrees_with({"simd": False}, building("single", points), [{"threads": 1}])
+
+
 @pytest.mark.parametrize("levels", [3, 300, 10**9])
 @pytest.mark.parametrize("islands", [1, 3])
 def test_precomputed_single_linkage_by_rounds_and_then_a_table(levels, islands):
@@ -182,3 +196,30 @@ def test_wide_rows_are_screened_in_stages(method):
     assert_agrees_with(
         {"screen": "off", "pruning": False}, building(method, points), [{}, {"pruning": False}]
     )
+
+
+def test_narrow_numpy_numbers_cut_as_pythons_do():
+    Z = fast.linkage(np.arange(300.0)[:, None] ** 2 / 10)
+    for cut, same in [("n_clusters", np.int8(2)), ("height", np.float16(0.3)), ("height", np.float32(0.1))]:
+        labels = assert_same_bits(lambda twin, cut=cut, same=same: twin.cut_tree(Z, **{cut: [same]}), [{}])
+        assert labels == fast.cut_tree(Z, **{cut: same.item()}).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("target", fast.TARGETS)
+def test_a_bad_condensed_distance_is_found_wherever_it_is(dtype, target):
+    too_large = np.nextafter(1e120, np.inf) if dtype == "f8" else -np.inf
+    for place in [0, 7, 8, 400, 815, 816, 819]:
+        for bad in [np.nan, -1e-40, too_large]:
+            distances = np.ones(820, dtype)
+            distances[place] = bad
+            with fast.settings(target=target), pytest.raises(ValueError, match="the distance from row"):
+                fast.linkage(distances)
+
+
+def test_several_threads_may_build_trees_over_one_table():
+    points = fast.prepare(awkward.groups(np.random.default_rng(0), 700, 4))
+    calls = [building(method, points) for method in [*METHODS, "diana"]]
+    expected = [call(fast) for call in calls]
+    with ThreadPoolExecutor(4) as pool:
+        assert np.array_equal(list(pool.map(lambda call: call(fast), calls * 3)), expected * 3)

@@ -1,7 +1,7 @@
 """The rules of hierarchies: which methods take which input, and what a linkage matrix and a cut must be."""
 
 from collections.abc import Sequence
-from math import inf, isnan
+from math import inf
 from numbers import Real
 from typing import Any
 
@@ -17,6 +17,8 @@ INVERTING_METHODS = ("centroid", "median")
 MIRRORED_ROWS = 16
 # What the reference spends on a gap: a tuple, a float and their place in a dictionary.
 BYTES_IN_DICT = 160
+# Their distances surely fit, and wording a refusal would be a good part of the work.
+FEW_ROWS = 200
 
 Merge = tuple[float, int, int]  # a height, and a row of each of the two clusters
 
@@ -30,8 +32,10 @@ def as_metric(points: Any, metric: Any, method: Any = "single") -> str:
         raise ValueError(
             f"{method} linkage needs Euclidean distances: with metric={metric!r}, use 'average' linkage"
         )
+    if hasattr(points, "ndim"):
+        return "precomputed" if points.ndim == 1 else metric
     is_flat_list = isinstance(points, Sequence) and len(points) > 0 and isinstance(points[0], Real)
-    return "precomputed" if is_flat_list or getattr(points, "ndim", None) == 1 else metric
+    return "precomputed" if is_flat_list else metric
 
 
 def check_not_distances(rows: Any) -> None:
@@ -53,6 +57,8 @@ def check_not_distances(rows: Any) -> None:
 
 
 def check_matrix_fits(method: str, n: int, bytes_each: int = metrics.BYTES_IN_ARRAY) -> None:
+    if n <= FEW_ROWS:
+        return
     advice = "use a sample, or the fast backend's 'ward' or 'single' linkage on the rows, which keep none"
     what = f"the distances that {method} clustering keeps for {n:,} rows"
     metrics.check_fits(what, metrics.pair_count(n), bytes_each, advice)
@@ -89,11 +95,12 @@ def as_cuts(n: int, n_clusters: Any, height: Any, bytes_each: int) -> list[Any]:
         raise ValueError("give n_clusters or height, not both")
     given = n_clusters if height is None else height
     given = given.tolist() if hasattr(given, "tolist") else range(n, 0, -1) if given is None else given
-    cuts = [given] if isinstance(given, Real) else inputs.as_list(given, "n_clusters or height")
+    cuts: list[Any] = [given] if isinstance(given, Real) else inputs.as_list(given, "n_clusters or height")
     metrics.check_fits(f"{len(cuts):,} cuts of {n:,} rows", len(cuts) * n, bytes_each, "ask for fewer cuts")
     for cut in cuts:
         if height is None:
             inputs.check_cluster_count(cut, n)
-        elif not isinstance(cut, Real) or isnan(cut):
+        elif not isinstance(cut, Real) or cut != cut:
             raise ValueError(f"height must be a number, not {cut!r}")
-    return cuts
+    # As Python's numbers: NumPy's narrow ones would overflow, or round the heights that they meet.
+    return [int(cut) if height is None else inputs.as_number(cut) for cut in cuts]

@@ -29,17 +29,29 @@ from twinclust.fast.support.spanning cimport sorted_spanning_tree
 
 from twinclust.contract import linkage as rules
 
+# Multiplications; fewer do not repay waking a thread. A square root takes as long as so many columns.
+cdef double LEAST_SHARED_WORK = 3e6, DISTANCE_COLUMNS = 16
+
 
 def linkage(points: Any, method: str = "single", metric: str | None = None) -> np.ndarray:
     """SciPy's linkage matrix: a row for each merge, with its two clusters, its height and its size."""
     cdef Space space = space_of(points, metric, method)
-    cdef Crew crew = Crew(<double>space.n * space.n * space.d)
+    cdef Crew crew = crew_for(space, method)
     if method == "single":
         merges = sorted_pairs(spanning_tree(space)) if crew.plain else sorted_spanning_tree(crew, space)
     else:
         has_centres = method in rules.CENTRE_METHODS and space.kind == EUCLIDEAN
         merges = merge_closest((Centroids if has_centres else Clusters)(crew, space, str(method)))
     return linkage_matrix(merges, rising=method not in rules.INVERTING_METHODS)
+
+
+cdef Crew crew_for(Space space, method):
+    """The plain loop of every method but single linkage looks at each pair again for each merge."""
+    cdef double pairs = <double>space.n * space.n, work = pairs * space.d
+    cdef Crew crew = Crew(work if method == "single" else work + pairs * min(space.n, 16) / 2)
+    if pairs * (space.d + DISTANCE_COLUMNS) < LEAST_SHARED_WORK and not crew.grain:
+        crew.threads = 1
+    return crew
 
 
 cdef merge_closest(Clusters clusters):

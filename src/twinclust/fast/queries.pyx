@@ -10,6 +10,7 @@ import numpy as np
 from twinclust.fast.metrics cimport Space
 from twinclust.fast.support.crew cimport address
 from twinclust.fast.support.kernels cimport Rows, value_at
+from twinclust.fast.support.matrix cimport as_floats
 from twinclust.fast.support.table cimport as_numbers
 
 from twinclust.contract import inputs
@@ -48,7 +49,7 @@ cdef distance_rows(queries):
     array = as_numbers(queries)
     if array is None or array.ndim != 2 or not array.size:
         return np.array(as_distance_rows(queries))
-    array = np.require(array, np.float32 if array.dtype == np.float32 else np.float64, "CA")
+    array = as_floats(array)
     largest = float(array.max())
     if largest == np.inf:
         largest = float(array.max(where=array < np.inf, initial=0))

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from twinclust.contract import inputs
 from twinclust.contract.metrics import condensed_rows
 from twinclust.models.base import fitting_rows, running, twin
+from twinclust.models.remembered import tag_metric
 
 
 def linkage(
@@ -37,7 +38,12 @@ def linkage(
     cluster of its own number, and merge i makes cluster n + i.
     """
     with running(backend, n_jobs):
-        return np.asarray(twin(backend).linkage(y, method, metric), np.float64).reshape(-1, 4)
+        return as_array(twin(backend).linkage(y, method, metric))
+
+
+def as_array(matrix: Any) -> np.ndarray:
+    """Either twin's linkage matrix. The reference's is a list, which for one row is empty."""
+    return np.array(matrix).reshape(-1, 4) if isinstance(matrix, list) else matrix
 
 
 def cut_tree(Z: Any, n_clusters: Any = None, height: Any = None, *, backend: str = "fast") -> np.ndarray:
@@ -89,7 +95,7 @@ class Hierarchy(ClusterMixin, BaseEstimator):
             n = len(X)
         as_cut(self.n_clusters, self.distance_threshold, n)
         with running(self.backend, self.n_jobs):
-            self.linkage_matrix_ = np.asarray(self._build(X), np.float64).reshape(-1, 4)
+            self.linkage_matrix_ = as_array(self._build(X))
         self.children_ = self.linkage_matrix_[:, :2].astype(np.intp)
         self.distances_ = self.linkage_matrix_[:, 2].copy()
         self.n_leaves_, self.n_connected_components_ = n, 1
@@ -113,10 +119,7 @@ class Hierarchy(ClusterMixin, BaseEstimator):
         return float(1 - np.average(self.distances_, weights=rows_joined) / self.distances_.max())
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
-        return tags
+        return tag_metric(super().__sklearn_tags__(), self.metric)
 
 
 class AgglomerativeClustering(Hierarchy):

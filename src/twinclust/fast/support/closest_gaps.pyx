@@ -10,6 +10,7 @@ from libc.string cimport memmove
 
 from twinclust.fast.clusters cimport Clusters, Union, gap_to_union
 from twinclust.fast.support.crew cimport PerWorker, share
+from twinclust.fast.support.kernels cimport MOST_LANES
 from twinclust.fast.support.matrix cimport pair_place
 from twinclust.fast.support.merges cimport AHEAD, Pair, no_pair, place_in, precedes, prefetch
 from twinclust.fast.support.tournament cimport Merging
@@ -34,7 +35,7 @@ cdef class ClosestGaps(Merging):
         self.count, self.kernels = self.size, triangle_for(self.crew.target)
         self.live = <int32_t*>self.crew.take((self.size + 2 * AHEAD) * sizeof(int32_t))
         self.lines = <double**>self.crew.take((self.size + AHEAD) * sizeof(double*))
-        self.penalties = <double*>self.crew.take(self.size * sizeof(double))
+        self.penalties = <double*>self.crew.take((self.size + MOST_LANES) * sizeof(double))
         self.nearest = self.crew.take_each(sizeof(Pair))
         cdef Py_ssize_t row
         for row in range(self.size + AHEAD):

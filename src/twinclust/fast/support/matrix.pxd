@@ -6,6 +6,9 @@ cdef inline Py_ssize_t pair_place(Py_ssize_t n, Py_ssize_t i, Py_ssize_t j) noex
     return i * (2 * n - i - 3) // 2 + j - 1
 
 
+cdef as_floats(array)
+
+
 cdef class Matrix:
     cdef object array
     cdef Rows values

@@ -13,6 +13,7 @@ from twinclust.fast.support.table cimport Table
 cdef object PAIR = np.dtype([("gap", "f8"), ("own", "i4"), ("other", "i4")])
 # If no value but 0 is smaller, rows that differ do so by at least 1e-147, whose square does not vanish.
 cdef double SMALLEST_DISTINCT = 1e-130
+cdef Py_ssize_t MOST_INSERTED = 40  # pairs; so few are sorted before NumPy could start
 cdef uint64_t MIXER = 0x9e3779b97f4a7c15ULL
 
 
@@ -30,9 +31,23 @@ cdef int compare(const void* a, const void* b) noexcept nogil:
     return -1 if precedes((<const Pair*>a)[0], (<const Pair*>b)[0]) else 1
 
 
+cdef inserted_in_order(pairs):
+    cdef Pair* values = <Pair*>address(pairs)
+    cdef Py_ssize_t i, hole
+    cdef Pair pair
+    for i in range(len(pairs)):
+        pair, hole = in_order(values[i]), i
+        while hole and precedes(pair, values[hole - 1]):
+            values[hole], hole = values[hole - 1], hole - 1
+        values[hole] = pair
+    return pairs
+
+
 cdef sorted_pairs(pairs):
     """The pairs in the reference's order. NumPy sorts on each gap's leading bits, and `precedes` the rest."""
     cdef Py_ssize_t count = len(pairs), i, start = 0
+    if count <= MOST_INSERTED:
+        return inserted_in_order(pairs)
     cdef uint64_t low_bits = (1 << len(pairs).bit_length()) - 1
     keys, result = np.empty(count, np.uint64), new_pairs(count)
     cdef uint64_t* key = <uint64_t*>address(keys)
@@ -72,7 +87,8 @@ cdef distinct_rows(Table points, Pair* merges):
     if 0 < points.magnitudes.smallest < SMALLEST_DISTINCT:
         return np.arange(points.n, dtype=np.int32)
     cdef int bits = (3 * len(points) // 2).bit_length()
-    slots, kept = np.full(1 << <object>bits, -1, np.int32), np.empty(points.n, np.int32)
+    slots, kept = np.empty(1 << <object>bits, np.int32), np.empty(points.n, np.int32)
+    slots.fill(-1)
     cdef int32_t* first = <int32_t*>address(slots)
     cdef int32_t* distinct = <int32_t*>address(kept)
     cdef Py_ssize_t count = 0, row, column, last_slot = len(slots) - 1

@@ -10,6 +10,7 @@ cdef extern from "triangle.h" nogil:
 
     ctypedef struct triangle_kernels:
         Py_ssize_t first_least(const double* gaps, const double* penalties, Py_ssize_t count) nogil
+        bint are_distances(const Rows*, Py_ssize_t start, Py_ssize_t stop, double largest) nogil
         double copy(const Rows*, Py_ssize_t first, Py_ssize_t count, bint squared, double* out) nogil
         void offer_edges(const Rows*, Py_ssize_t first, Py_ssize_t row, Py_ssize_t n, Outlets) nogil
 
