@@ -1,13 +1,9 @@
-/* A lane holds one row while distances are added over columns, and one column while moments are added over
- * rows. So every sum runs in the reference's order, with a separate multiply and add. */
+/* A lane holds one row while distances are added over columns. So every sum runs in the reference's order,
+ * with a separate multiply and add. */
 #include "gaussians.h"
 
-#include "loading.h"
-
-/* Loops keep WIDE × DEEP vectors of sums in registers. AVX-512 has twice the registers of the rest. */
-enum { WIDE = DLANES == 8 ? 4 : 2, DEEP = 4, TILE_ROWS = WIDE * DLANES, BAND = 2 * WIDE };
-
-#define EACH(i, count) UNROLLED for (int i = 0; i < (count); i++)
+#include "moments.h"
+#include "shares.h"
 
 /* ---- Distances. tile[column][row] holds TILE_ROWS rows side by side. ---- */
 
@@ -188,20 +184,6 @@ static void log_joints(const Gaussians *model, const Rows *all, ptrdiff_t start,
 
 /* ---- Shares. ---- */
 
-/* List the places in a line whose values lie strictly between two limits. */
-INLINE int list_between(const double *line, ptrdiff_t count, double low, double high, int32_t *list) {
-    int listed = 0;
-    for (int row = 0; row < count; row += LANES) {
-        unsigned bits = 0;
-        EACH(half, LANES / DLANES) {
-            vd values = vd_load(line + row + half * DLANES);
-            bits |= (vd_less(vd_set(low), values) & vd_less(values, vd_set(high))) << half * DLANES;
-        }
-        listed += vi_append(list + listed, vi_count_from(row), bits & first_lanes(count - row));
-    }
-    return listed;
-}
-
 /* exp and log are the C library's, as Python's are. They are not called for exp(0) = 1 or log(1) = 0. */
 static void posteriors(double *table, ptrdiff_t k, ptrdiff_t count, double negligible, double *densities) {
     double totals[EM_BLOCK] = {0}, gaps[EM_BLOCK] = {0};
@@ -224,138 +206,6 @@ static void posteriors(double *table, ptrdiff_t k, ptrdiff_t count, double negli
             vd_store(line + row, vd_load(line + row) / vd_load(totals + row));
     int listed = list_between(totals, count, 1, INFINITY, list);
     for (int i = 0; i < listed; i++) densities[list[i]] += log(totals[list[i]]);
-}
-
-/* ---- Moments. A row with no share would add only zeros, so just the members are visited. ---- */
-
-typedef struct {
-    const int32_t *list;
-    const double *shares;
-    int count, pivot;
-    double weight;
-} Members;
-
-/* `chunks` vectors of columns, the last of them `width` wide. */
-INLINE void diagonal_chunks(Rows rows, Members members, ptrdiff_t column, int chunks, int width,
-                            double *out) {
-#define WIDTH(v) ((v) == chunks - 1 ? width : DLANES)
-    vd pivot[BAND], sums[BAND] = {0}, products[BAND] = {0};
-    EACH(v, chunks) pivot[v] = load_chunk(rows, members.pivot, column + v * DLANES, WIDTH(v));
-    for (int m = 0; m < members.count; m++) {
-        ptrdiff_t row = members.list[m];
-        Rows line = rows; /* one address for the row's chunks, or each would take a register */
-        line.data = row_start(rows, row) + column * (rows.is_float32 ? 4 : 8);
-        EACH(v, chunks) {
-            vd deviation = load_chunk(line, 0, v * DLANES, WIDTH(v)) - pivot[v];
-            vd weighted = deviation * members.shares[row];
-            sums[v] += weighted;
-            products[v] += weighted * deviation;
-        }
-    }
-    EACH(v, chunks) {
-        vd shift = sums[v] / members.weight;
-        vd_store_first(out + column + v * DLANES, WIDTH(v), pivot[v] + shift);
-        vd_store_first(out + rows.columns + column + v * DLANES, WIDTH(v), products[v] - sums[v] * shift);
-    }
-}
-
-INLINE void diagonal_moments(Rows rows, Members members, double *out) {
-    ptrdiff_t d = rows.columns, column = 0;
-    /* A last band of one or two vectors would wait on its own additions, so the one before leaves it more. */
-    for (; column + (BAND + BAND / 2) * DLANES < d; column += BAND * DLANES)
-        diagonal_chunks(rows, members, column, BAND, DLANES, out);
-    if (column + BAND * DLANES < d) {
-        diagonal_chunks(rows, members, column, BAND / 2, DLANES, out);
-        column += BAND / 2 * DLANES;
-    }
-    int whole = (int)(d - column) / DLANES, width = (int)(d - column) & (DLANES - 1);
-    EACH(chunks, BAND + 1) if (chunks == whole) {
-        if (width && chunks < BAND) diagonal_chunks(rows, members, column, chunks + 1, width, out);
-        else if (chunks) diagonal_chunks(rows, members, column, chunks, DLANES, out);
-    }
-}
-
-typedef struct {
-    double *sums, *shifts, *deviations, *weighted; /* the last two have a line for each member */
-    ptrdiff_t stride;
-} Workings;
-
-/* The scatter's lines from `first`, `lines` of them, in `chunks` vectors of columns from `column`. */
-INLINE void scatter_patch(Workings work, int count, ptrdiff_t d, ptrdiff_t first, int lines, ptrdiff_t column,
-                          int chunks, double *scatter) {
-    vd products[BAND][2] = {0};
-    for (ptrdiff_t at = 0; at < count * work.stride; at += work.stride)
-        EACH(i, lines) EACH(v, chunks)
-            products[i][v] +=
-                vd_load(work.deviations + at + column + v * DLANES) * work.weighted[at + first + i];
-    EACH(i, lines) EACH(v, chunks) {
-        ptrdiff_t line = first + i, from = column + v * DLANES;
-        if (line >= d || from > line) continue;
-        vd value = products[i][v] - vd_load(work.shifts + from) * work.sums[line];
-        vd_store_first(scatter + line * (line + 1) / 2 + from, line + 1 - from, value);
-    }
-}
-
-INLINE void scatter_band(Workings work, int count, ptrdiff_t d, ptrdiff_t first, int lines, double *scatter) {
-    ptrdiff_t stop = MIN(first + lines, d), column = 0;
-    for (; column + DLANES < stop; column += 2 * DLANES)
-        scatter_patch(work, count, d, first, lines, column, 2, scatter);
-    if (column < stop) scatter_patch(work, count, d, first, lines, column, 1, scatter);
-}
-
-INLINE void deviate(Rows rows, Members members, Workings work, double *mean) {
-    FOR_EACH_CHUNK(rows.columns, {
-        vd pivot = load_chunk(rows, members.pivot, column, width), sum = vd_set(0);
-        for (int m = 0; m < members.count; m++) {
-            vd deviation = load_chunk(rows, members.list[m], column, width) - pivot;
-            vd weighted = deviation * members.shares[members.list[m]];
-            vd_store(work.deviations + m * work.stride + column, deviation);
-            vd_store(work.weighted + m * work.stride + column, weighted);
-            sum += weighted;
-        }
-        vd_store(work.sums + column, sum);
-        vd_store(work.shifts + column, sum / members.weight);
-        vd_store_first(mean + column, width, pivot + sum / members.weight);
-    })
-}
-
-/* The first row of the largest share, and the sum of the shares. */
-INLINE void weigh(Members *members, ptrdiff_t count) {
-    const double *shares = members->shares;
-    vd most = vd_set(0);
-    ptrdiff_t row = 0;
-    for (int m = 0; m < members->count; m++) members->weight += shares[members->list[m]];
-    for (; row + DLANES <= count; row += DLANES) most = vd_max(vd_load(shares + row), most);
-    double heaviest = -vd_least(-most);
-    for (; row < count; row++) heaviest = MAX(shares[row], heaviest);
-    for (row = 0; row < count; row += DLANES) {
-        unsigned lighter = vd_less(vd_load(shares + row), vd_set(heaviest));
-        members->pivot = (int)row + lowest_bit(~lighter);
-        if (lighter != first_lanes(DLANES)) break;
-    }
-}
-
-static void moments(const Rows *all, ptrdiff_t start, ptrdiff_t count, const double *shares, int has_matrices,
-                    double *out, double *scratch) {
-    Rows rows = *all;
-    rows.data = row_start(rows, start);
-    ptrdiff_t d = rows.columns, stride = round_up(d, 8) | 8;
-    int32_t list[EM_BLOCK + MOST_LANES];
-    Members members = {list, shares, list_between(shares, count, 0, INFINITY, list), 0, 0};
-    if (members.count) weigh(&members, count);
-    out[0] = members.weight;
-    if (!members.count) {
-        memset(out + 1, 0, (d + (has_matrices ? d * (d + 1) / 2 : d)) * sizeof(double));
-    } else if (!has_matrices) {
-        FOR_EITHER_TYPE(rows, diagonal_moments(rows, members, out + 1))
-    } else {
-        double *deviations = scratch + 2 * stride;
-        Workings work = {scratch, scratch + stride, deviations, deviations + EM_BLOCK * stride, stride};
-        FOR_EITHER_TYPE(rows, deviate(rows, members, work, out + 1))
-        for (ptrdiff_t first = 0; first < d; first += BAND)
-            if (d - first > BAND / 2) scatter_band(work, members.count, d, first, BAND, out + 1 + d);
-            else scatter_band(work, members.count, d, first, BAND / 2, out + 1 + d);
-    }
 }
 
 /* ---- Cholesky's method. ---- */

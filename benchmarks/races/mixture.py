@@ -93,7 +93,6 @@ RACES = [
     steps(Dataset(groups, 10_000, 100, bits=32), 10, "tied", 10),
     steps(Dataset(uniform, 200_000, 3, bits=32), 10, "spherical", 10),
     steps(Dataset(uniform, 20_000, 50, bits=32), 20, "diag"),
-    steps(Dataset(groups, 10_000, 150), 5, "full", 5),
     steps(Dataset(uniform, 5_000, 150, bits=32), 5, "full", 10),
     steps(Dataset(embeddings, 5_000, 384, bits=32), 4, "full", 5),
     race("mixture-fit", Dataset(digits, 1797, 64), 10, "full", tol=1e-3),

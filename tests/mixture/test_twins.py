@@ -47,7 +47,8 @@ def test_several_blocks(covariance_type, n):
 @pytest.mark.parametrize("covariance_type", ["full", "tied", "diag"])
 @pytest.mark.parametrize("d", [*range(1, 20), 24, 31, 32, 33, 40, 47, 48, 50, 56, 63, 64, 70])
 def test_every_width_of_the_kernels(covariance_type, d):
-    points = groups(np.random.default_rng(d), 300, d).astype("f4" if d % 3 else "f8")
+    dtype = "f4" if (d + (covariance_type == "tied")) % 2 else "f8"
+    points = groups(np.random.default_rng(d), 300, d).astype(dtype)
     call = fit_and_predict(points, points[:3], None, covariance_type, reg_covar=0.5)
     assert not isinstance(assert_routes_agree(call, ROUTES), str)
 

@@ -1,7 +1,7 @@
 """The weight, mean and scatter of some rows: the twin of reference/moments.py.
 
 One component's moments lie end to end in memory, in that order. `moments` is the plain loop. The kernel of
-the same name in cext/gaussians.c skips the rows whose share is 0, which would add only zeros, and gives each
+the same name in cext/moments.h skips the rows whose share is 0, which would add only zeros, and gives each
 lane one sum, which it adds up in the same order.
 """
 
