@@ -94,23 +94,28 @@ INLINE void deviate(Rows rows, Members members, Workings work, double *mean) {
     })
 }
 
-/* A whole scatter that fits in the registers takes one pass, and stores nothing on the way. */
+/* A whole scatter that fits in the registers takes a single pass over the members. */
 INLINE void narrow_moments(Rows rows, Members members, int d, double *out) {
+    enum { BATCH = 32 }; /* rows whose deviations stay in the nearest cache */
     const int chunks = d > DLANES ? 2 : 1, width = d - (chunks - 1) * DLANES;
     vd pivot[2], sums[2] = {0}, products[2 * DLANES][2] = {0};
     double weight = 0;
     rows.columns = d;
     EACH(v, chunks) pivot[v] = load_chunk(rows, members.pivot, v * DLANES, WIDTH(v));
-    for (int m = 0; m < members.count; m++) {
-        double share = members.shares[members.list[m]];
-        vd deviation[2], weighted[2];
-        weight += share;
-        EACH(v, chunks) {
-            deviation[v] = load_chunk(rows, members.list[m], v * DLANES, WIDTH(v)) - pivot[v];
-            sums[v] += weighted[v] = deviation[v] * share;
+    for (int first = 0; first < members.count; first += BATCH) {
+        int count = MIN(BATCH, members.count - first);
+        vd deviations[BATCH][2], weighted[BATCH][2];
+        for (int m = 0; m < count; m++) {
+            int row = members.list[first + m];
+            weight += members.shares[row];
+            EACH(v, chunks) {
+                deviations[m][v] = load_chunk(rows, row, v * DLANES, WIDTH(v)) - pivot[v];
+                sums[v] += weighted[m][v] = deviations[m][v] * members.shares[row];
+            }
         }
-        EACH(i, d) EACH(v, i / DLANES + 1)
-            products[i][v] += deviation[v] * LANE(weighted[i / DLANES], i % DLANES);
+        for (int m = 0; m < count; m++)
+            EACH(i, d) EACH(v, i / DLANES + 1)
+                products[i][v] += deviations[m][v] * ((const double *)weighted[m])[i];
     }
     out[0] = weight;
     EACH(v, chunks) {
