@@ -80,7 +80,24 @@ def test_noise_has_no_structure(method):
     assert str(result).startswith("k = 1, no cluster structure")
 
 
+@pytest.mark.parametrize("seed", [129, 233, 311, 335])
+def test_chance_gaps_in_a_box_are_not_valleys(seed):
+    assert choose(formless(seed)[0], method="valleys").k == 1
+
+
+def test_small_samples_of_one_even_column_are_one_cluster():
+    samples = np.random.default_rng(0).random((20, 80, 1))
+    assert {choose(rows, 6, "valleys").k for rows in samples} == {1}
+
+
+def test_a_real_gap_counts_among_even_columns():
+    rows = np.random.default_rng(0).random((600, 4))
+    rows[:300, 0] += 1.5
+    assert choose(rows, 8).k == 2
+
+
 def test_whole_numbers_are_not_clusters():
+    assert choose(np.random.default_rng(0).integers(1, 5, (300, 2))).k == 1
     assert choose(np.random.default_rng(0).binomial(6, 0.5, (1000, 2))).k == 1
 
 
@@ -146,7 +163,15 @@ def test_other_estimators(estimator):
     before = estimator.get_params()
     result = choose(X, 5, estimator=estimator, repeats=3)
     assert (result.k, type(result.model), estimator.get_params()) == (3, type(estimator), before)
-    assert set(result.answers) == {"elbow", "silhouette", "stability"}
+    assert set(result.answers) - {"valleys"} == {"elbow", "silhouette", "stability"}
+    assert ("even for noise" in words(result)) == ("valleys" not in result.answers)
+
+
+@pytest.mark.parametrize("estimator", [tc.GaussianMixture(), tc.AgglomerativeClustering()], ids=repr)
+def test_other_estimators_find_no_structure_in_noise(estimator):
+    rng = np.random.default_rng(0)
+    for noise in (rng.random((200, 2)), rng.normal(size=(200, 2))):
+        assert choose(noise, 5, estimator=estimator, repeats=2).k == 1
 
 
 def test_categories_and_mixed_tables_with_gaps():
@@ -181,6 +206,26 @@ def test_the_verdict_states_disagreement_and_the_ends_of_the_range():
     assert "end of the range" in words(choose(X, 2))
     assert "start of the range" in words(choose(X, range(4, 7)))
     assert "range" not in words(choose(X, 6))
+
+
+def test_the_verdict_names_a_count_that_the_range_skips():
+    verdict = words(choose(X, [2, 8]))
+    assert "into 3 groups, and k_range lacks" in verdict
+    assert "surest" not in verdict
+
+
+def test_the_elbow_of_a_late_range_is_not_its_start():
+    grid = [(20 * i, 20 * j) for i in range(3) for j in range(3)]
+    assert choose(make_blobs(270, centers=grid, random_state=0)[0], range(6, 14), np.array(["elbow"])).k == 9
+
+
+def test_the_verdict_warns_of_units_few_rows_and_methods_that_cannot_say_one():
+    assert "Column 1 spans" in words(choose(X * [1, 1000], 4))
+    assert "12 rows are too few" in words(choose(X[:12], 4))
+    assert "even for noise" in words(choose(X, 4, "silhouette"))
+    assert choose(X, 6).notes == [
+        "A sparse valley parts each cluster from the rest, which is the surest sign."
+    ]
 
 
 def test_the_default_range_grows():

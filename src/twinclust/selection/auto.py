@@ -7,10 +7,10 @@ from sklearn.metrics import adjusted_rand_score
 from twinclust.selection.landscape import landscapes
 from twinclust.selection.silhouette import WEAK
 from twinclust.selection.sweep import Curve, Sweep
-from twinclust.selection.valleys import DEEP, depths
+from twinclust.selection.valleys import depths
 
 FOR_KMEANS = ("valleys", "silhouette", "hierarchical", "evolution", "elbow")
-FOR_OTHERS = ("silhouette", "stability", "elbow")
+FOR_OTHERS = ("silhouette", "valleys", "stability", "elbow")
 SHALLOW = 0.1  # the least depth of valley that a vote can turn into a border
 UNMISTAKABLE = 0.75  # the same, for a valley that only the worse landscape shows
 NEAR_THE_END = 0.8  # of the range
@@ -26,15 +26,17 @@ def most_named(answers: Iterable[int]) -> int:
 def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
     """The k that the methods point to together, and anything that a user should know about it."""
     if "valleys" not in curves:
-        return without_valleys(curves), []
+        return without_valleys(curves)
     fewest = curves["valleys"].k
     if fewest == 1:  # the others always find something, even in noise
         return 1, ["The rows form one cloud: no sparse valley parts any group from the rest."]
+    if "hierarchical" not in curves:  # the estimator is not k-means, and may join what the valleys part
+        return most_named(curves[name].k for name in FOR_OTHERS), []
     most = max(fewest, most_possible(sweep, curves["valleys"]))
     votes = [curves[name].k for name in FOR_KMEANS if fewest <= curves[name].k <= most]
     k = most_named(sorted([*votes, most] if most > fewest else votes))
     notes = [f"Only {fewest} of the {k} clusters are beyond doubt."] if k > fewest else []
-    if k == fewest and curves["valleys"].scores[k] >= DEEP:
+    if k == fewest and not curves["valleys"].notes:
         notes.append("A sparse valley parts each cluster from the rest, which is the surest sign.")
     notes += misfit(sweep, k)
     if k < sweep.ks[-1] and is_cramped(sweep, curves):
@@ -65,18 +67,19 @@ def most_possible(sweep: Sweep, valleys: Curve) -> int:
     return sweep.nearest_k(max(counts, default=1))
 
 
-def without_valleys(curves: dict[str, Curve]) -> int:
-    """For any estimator: 1 if the clusters are both weak and unstable, or else a plain vote."""
+def without_valleys(curves: dict[str, Curve]) -> tuple[int, list[str]]:
+    """For rows that are not Euclidean: 1 if the clusters are both weak and unstable, or else a plain vote."""
     silhouette = curves["silhouette"]
     unstable = "stability" in curves and curves["stability"].k == 1
     if unstable and silhouette.scores.get(silhouette.k, 0) <= WEAK:
-        return 1
-    return most_named(curves[name].k for name in FOR_OTHERS if name in curves)
+        return 1, ["No k gives clusters that are either stable or well apart."]
+    k = most_named(curves[name].k for name in FOR_OTHERS if name in curves)
+    return k, ["With this estimator the methods can name some k even for noise, so look at the clusters."]
 
 
 def is_cramped(sweep: Sweep, curves: dict[str, Curve]) -> bool:
     """Whether there are clusters, and both the mixture and some method come near the end of the range."""
-    if "valleys" not in curves or curves["valleys"].k == 1:
+    if "hierarchical" not in curves or curves["valleys"].k == 1:
         return False
     components = len(landscapes(sweep)[0].mixture.weights)
     return min(components, max(curves[name].k for name in FOR_KMEANS)) > NEAR_THE_END * sweep.ks[-1]

@@ -3,6 +3,7 @@
 import warnings
 from itertools import islice
 from numbers import Integral
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,13 @@ from twinclust.models.kernel_kmeans import KernelKMeans
 from twinclust.models.prototypes import PrototypeModel
 from twinclust.selection import auto
 from twinclust.selection.choice import Choice
-from twinclust.selection.methods import Method, has_likelihood, has_rows, methods_for
+from twinclust.selection.methods import Method, has_rows, is_euclidean, methods_for
 from twinclust.selection.sweep import Curve, Sweep, count_parameter
 
 FIRST_END, LATER_ENDS = 20, (40, 80)  # of the default range
 MATRIX_ROWS = 3_000  # the default sample where a fit or a score holds a number for every pair of rows
+FEW_ROWS = 30  # on fewer, chance gaps and real ones look alike
+LOPSIDED = 20  # times the usual column's span, at which the widest column drowns the rest
 PATIENCE = 2  # seconds before a progress bar appears unasked
 
 
@@ -53,7 +56,8 @@ def choose_k(
         "canopy", "aic", "bic" and "dic". "all" runs every one, and answers as "auto" does. A list answers
         with its commonest k, the earliest named winning a tie.
     estimator : a clusterer with `n_clusters` or `n_components`; by default `KMeans`
-        "elbow", "silhouette", "stability" and "auto" serve any. It is copied, not changed.
+        "elbow", "silhouette", "stability" and "auto" serve any; "valleys", any Euclidean one.
+        It is copied, not changed.
     sample_size : "auto", int or None
         The most rows to judge k on; None is all of them. The result's model is fitted to all of them.
     verbose : bool or None
@@ -64,6 +68,7 @@ def choose_k(
     """
     if estimator is not None:
         count_parameter(estimator)
+    method = method if isinstance(method, str) else inputs.as_list(method, "method")
     methods, seed = methods_for(method, estimator), int(as_rng(random_state).random() * 2**31)
     for option in options:
         if not any(each.takes(option) for each in methods.values()):
@@ -83,7 +88,9 @@ def choose_k(
         vouched = next((curve.estimator for curve in curves.values() if curve.k == k), None)
         model = sweep.estimator(k) if is_auto or vouched is None else clone(vouched)
         labels = np.asarray(model.fit_predict(X))
-    notes += range_notes(k, sweep)
+    notes += range_notes(k, sweep) + row_notes(sweep)
+    if k > 1 and is_euclidean(estimator) and not any(each.can_say_one for each in methods.values()):
+        notes.append('This names some k even for noise. method="auto" can tell if there are no clusters.')
     return Choice(k, model, labels, curves, notes, sweep.ks, len(rows), len(table))
 
 
@@ -115,7 +122,7 @@ def as_table(X: Any, estimator: Any, backend: str) -> Any:
         table = X if hasattr(X, "shape") else np.array(X, object)
     else:
         table = as_array(X)
-    if has_likelihood(estimator):
+    if is_euclidean(estimator):
         twin(backend).prepare(table, name="X")
     if not has_rows(estimator):
         metrics.check_square(*table.shape)
@@ -176,3 +183,16 @@ def range_notes(k: int, sweep: Sweep) -> list[str]:
     if k == sweep.ks[1] > 2:
         return [f"{k} is the start of the range, so there may be fewer: try a wider k_range."]
     return []
+
+
+def row_notes(sweep: Sweep) -> list[str]:
+    """What in the rows themselves may have hidden clusters, or made some up."""
+    notes = [f"{len(sweep.rows)} rows are too few to be sure."] if len(sweep.rows) < FEW_ROWS else []
+    if is_euclidean(sweep.given) and (spans := np.ptp(np.asarray(sweep.rows, float), axis=0)).any():
+        ratio = spans.max() / median_low(spans[spans > 0])
+        if ratio >= LOPSIDED:
+            notes.append(
+                f"Column {spans.argmax()} spans {ratio:,.0f} times as much as the usual one, so it rules the "
+                "distances. If the columns' units differ, scale them and ask again."
+            )
+    return notes

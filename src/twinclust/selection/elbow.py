@@ -6,5 +6,7 @@ from twinclust.selection.sweep import Curve, Sweep
 
 def by_elbow(sweep: Sweep) -> Curve:
     """The knee of the cost against k. Nearly every curve has one, whether or not there are clusters."""
-    costs = {k: sweep.cost(k) for k in sweep.each("elbow")}
-    return Curve(sweep.ks[knee(list(costs.values()), sweep.ks)], "cost (look for the bend)", costs)
+    # A leap from 1 to a range that starts far above it would itself be the bend.
+    ks = sweep.ks if sweep.ks[1] == 2 else sweep.ks[1:]
+    costs = {k: sweep.cost(k) for k in sweep.each("elbow", ks)}
+    return Curve(ks[knee(list(costs.values()), ks)], "cost (look for the bend)", costs)

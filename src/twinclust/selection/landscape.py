@@ -1,7 +1,7 @@
 """Smooth pictures of where the rows are dense: the round and the full mixture with the lowest BIC."""
 
 from collections.abc import Callable
-from math import inf, log
+from math import inf, log, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,12 +32,21 @@ def landscapes(sweep: Sweep) -> list[Landscape]:
     """The better one first. The other is left out if it is far worse, or if the rows are too few for it."""
 
     def make() -> list[Landscape]:
-        surveyor = sweep.keep("surveyor", lambda: Surveyor(sweep))
+        surveyor = sweep.keep("surveyor", lambda: Surveyor(sweep.of_kmeans()))
         shapes = [shape for shape in ("spherical", "full") if surveyor.score(1, shape) < inf]
         found = sorted(map(surveyor.best, shapes), key=lambda landscape: landscape.bic)
         return [each for each in found if each.bic - found[0].bic < MISFIT * each.points.size]
 
     return sweep.keep(("landscapes", sweep.ks[-1]), make)
+
+
+def is_like_a_box(land: Landscape) -> bool:
+    """Whether one uniform box, along the columns or the principal axes, beats the mixture on BIC."""
+    n, d = land.points.shape
+    turned = np.ptp(PCA(svd_solver="full").fit_transform(land.points), axis=0)
+    turned = np.maximum(turned, sqrt(REG_COVAR) * turned.max())  # no flatter than a Gaussian may be
+    log_volume = min(np.log(sides).sum() for sides in (np.ptp(land.points, axis=0), turned))
+    return bool(2 * n * log_volume + 2 * d * log(n) + STRONG < land.bic)
 
 
 class Surveyor:
@@ -84,9 +93,10 @@ class Surveyor:
 def unrounded(sweep: Sweep) -> np.ndarray:
     """Spread each value over its column's smallest step, or every whole number would be a peak."""
     rows = np.asarray(sweep.rows, float)
-    if not sweep.cost(sweep.ks[-1]):  # there are few distinct rows, and each is a cluster
-        return rows
     columns = [np.unique(column) for column in rows.T]
+    are_ratings = all(len(values) > 2 and np.diff(values).min() == 1 for values in columns if len(values) > 1)
+    if not sweep.cost(sweep.ks[-1]) and not are_ratings:  # there are few distinct rows, and each is a cluster
+        return rows
     # Two values alone show no rounding: a gap that is wider than the other columns is real.
     reach = max((np.ptp(values) for values in columns if len(values) > 2), default=inf)
     steps = [np.diff(values).min() if len(values) > 2 else min(np.ptp(values), reach) for values in columns]

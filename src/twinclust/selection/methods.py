@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from twinclust.contract import inputs
 from twinclust.models.kmeans import KMeans
 from twinclust.models.mixture import GaussianMixture
+from twinclust.models.prototypes import PrototypeModel
 from twinclust.selection import auto
 from twinclust.selection.canopy import by_canopies
 from twinclust.selection.criteria import by_aic, by_bic
@@ -23,6 +24,10 @@ from twinclust.selection.valleys import by_valleys
 
 def is_kmeans(estimator: Any) -> bool:
     return estimator is None or (isinstance(estimator, KMeans) and estimator.metric == "euclidean")
+
+
+def is_euclidean(estimator: Any) -> bool:
+    return metric_of(estimator) == "euclidean" and not isinstance(estimator, PrototypeModel)
 
 
 def has_likelihood(estimator: Any) -> bool:
@@ -47,27 +52,28 @@ class Method(NamedTuple):
     run: Callable[..., Curve]
     most_rows: int
     serves: Callable[[Any], bool] = is_kmeans
+    can_say_one: bool = True
 
     def takes(self, option: str) -> bool:
         return option in list(signature(self.run).parameters)[1:]
 
 
 METHODS = {
-    "valleys": Method(by_valleys, 10_000),
-    "silhouette": Method(by_silhouette, 20_000, lambda estimator: True),
-    "hierarchical": Method(by_hierarchy, 10_000),
+    "valleys": Method(by_valleys, 10_000, is_euclidean),
+    "silhouette": Method(by_silhouette, 20_000, lambda estimator: True, can_say_one=False),
+    "hierarchical": Method(by_hierarchy, 10_000, can_say_one=False),
     "evolution": Method(by_evolution, 10_000),
-    "elbow": Method(by_elbow, 20_000, has_cost),
+    "elbow": Method(by_elbow, 20_000, has_cost, can_say_one=False),
     "gap": Method(by_gap, 5_000),
     "stability": Method(by_stability, 5_000, has_rows),
-    "canopy": Method(by_canopies, 20_000),
+    "canopy": Method(by_canopies, 20_000, can_say_one=False),
     "aic": Method(by_aic, 10_000, has_likelihood),
     "bic": Method(by_bic, 10_000, has_likelihood),
     "dic": Method(by_dic, 5_000, has_full_mixture),
 }
 
 
-def methods_for(method: Any, estimator: Any) -> dict[str, Method]:
+def methods_for(method: str | list[str], estimator: Any) -> dict[str, Method]:
     """The methods that a name, or a list of names, stands for with this estimator."""
     possible = [name for name, each in METHODS.items() if each.serves(estimator)]
     if method == "all":
@@ -77,7 +83,7 @@ def methods_for(method: Any, estimator: Any) -> dict[str, Method]:
             name for name in (auto.FOR_OTHERS, auto.FOR_KMEANS)[is_kmeans(estimator)] if name in possible
         ]
     else:
-        names = [method] if isinstance(method, str) else inputs.as_list(method, "method")
+        names = [method] if isinstance(method, str) else method
     for name in names or [method]:
         inputs.check_choice("method", name, [*METHODS, *(("auto", "all") if name is method else ())])
         if name not in possible:

@@ -1,7 +1,7 @@
 """The fits that every way of choosing k shares, and the curve that each one returns."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import fsum, isnan
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -70,6 +70,14 @@ class Sweep:
     @property
     def metric(self) -> str:
         return metric_of(self.given)
+
+    def of_kmeans(self) -> "Sweep":
+        """This sweep if it is of k-means, and otherwise a k-means sweep of the same rows."""
+        return (
+            self
+            if self.given is None or isinstance(self.given, KMeans)
+            else replace(self, given=None, kept={})
+        )
 
     def generator(self) -> np.random.RandomState:
         """Each method draws from a fresh one, so its answer does not depend on which others ran."""

@@ -11,13 +11,14 @@ from types import ModuleType
 import numpy as np
 
 from twinclust.contract.mixture import Mixture
-from twinclust.selection.landscape import Landscape, landscapes
+from twinclust.selection.landscape import Landscape, is_like_a_box, landscapes
 from twinclust.selection.sweep import Curve, Sweep
 
 DEEP = 0.5  # a valley counts if the density falls by this share of the lower peak
 STEPS = 24  # points along a ridge
 SPAN, WINDOW = 16, 4  # bins from one mean to the other, and bins counted together
 DOUBT = 0.7  # standard errors added to a valley's count, since the emptiest window is partly luck
+GRAVE_DOUBT = 5  # the same, where the rows look evenly spread: there, chance gaps are the rule
 
 
 def by_valleys(sweep: Sweep) -> Curve:
@@ -25,7 +26,9 @@ def by_valleys(sweep: Sweep) -> Curve:
     found = dict(enumerate(depths(sweep.twin, landscapes(sweep)[0]), start=2))
     count = 1 + sum(depth >= DEEP for depth in found.values())
     scores = {k: found.get(k, 0.0) for k in sweep.ks[1:]}
-    return Curve(sweep.nearest_k(count), "depth of valley (last above the line)", scores, threshold=DEEP)
+    k = sweep.nearest_k(count)
+    notes = () if k == count else (f"Valleys part the rows into {count} groups, and k_range lacks that k.",)
+    return Curve(k, "depth of valley (last above the line)", scores, threshold=DEEP, notes=notes)
 
 
 def depths(twin: ModuleType, land: Landscape) -> list[float]:
@@ -36,9 +39,9 @@ def depths(twin: ModuleType, land: Landscape) -> list[float]:
         return []
     ridges = twin.log_densities(np.vstack([ridge(land.mixture, a, b) for a, b in pairs]), land.mixture)
     groups = [land.points[land.labels == component] for component in range(len(peaks))]
-    passes = {}
+    passes, doubt = {}, GRAVE_DOUBT if is_like_a_box(land) else DOUBT
     for (a, b), heights in zip(pairs, np.reshape(ridges, (len(pairs), -1)), strict=True):
-        share = counted_share(twin, np.vstack([groups[a], groups[b]]), land.mixture, a, b)
+        share = counted_share(twin, np.vstack([groups[a], groups[b]]), land.mixture, a, b, doubt)
         passes[a, b] = max(float(heights.min()), min(peaks[a], peaks[b]) + log(share))
     return sorted(flood(peaks, passes), reverse=True)
 
@@ -59,7 +62,9 @@ def ridge(mixture: Mixture, a: int, b: int) -> np.ndarray:
     return np.vstack([start, start + np.linalg.solve(whitener, axes @ steps.T).T, end])
 
 
-def counted_share(twin: ModuleType, rows: np.ndarray, mixture: Mixture, a: int, b: int) -> float:
+def counted_share(
+    twin: ModuleType, rows: np.ndarray, mixture: Mixture, a: int, b: int, doubt: float
+) -> float:
     """The rows' own word, along the direction that best parts two components: valley ÷ lower peak."""
     start, gap = np.asarray(mixture.means[a]), np.subtract(mixture.means[b], mixture.means[a])
     covariance = np.add(mixture.covariances[a], mixture.covariances[b])
@@ -71,7 +76,7 @@ def counted_share(twin: ModuleType, rows: np.ndarray, mixture: Mixture, a: int, 
     counts = np.convolve(bins, np.ones(WINDOW), "valid")
     valley = WINDOW + int(counts[WINDOW:-WINDOW].argmin())
     peak = min(counts[: valley + 1].max(), counts[valley:].max())
-    return min((counts[valley] + DOUBT * sqrt(counts[valley] + 1)) / peak, 1.0) if peak else 1.0
+    return min((counts[valley] + doubt * sqrt(counts[valley] + 1)) / peak, 1.0) if peak else 1.0
 
 
 def flood(peaks: list[float], passes: dict[tuple[int, int], float]) -> list[float]:
