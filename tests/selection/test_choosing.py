@@ -259,6 +259,8 @@ def test_progress_shows_when_asked_or_slow(capsys, monkeypatch):
         ({"method": []}, "method must be"),
         ({"method": ["auto"]}, "method must be"),
         ({"k_range": [1]}, "at least 2"),
+        ({"k_range": range(150, 200)}, "too many clusters for 150 rows"),
+        ({"estimator": tc.KModes}, "not the class"),
         ({"k_range": [2.5]}, "k_range"),
         ({"k_range": (2, 9)}, "two ends"),
         ({"sample_size": 0.5}, "sample_size"),

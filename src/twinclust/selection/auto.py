@@ -54,7 +54,11 @@ def misfit(sweep: Sweep, k: int) -> list[str]:
             f"Stray rows ({strays:,}) lie far from all others. They count as no cluster, but they draw the "
             "model's centres away: remove them with KMeansOutlierDetector."
         ]
-    if len(land.mixture.weights) == k and adjusted_rand_score(land.labels, labels) < SAME_BORDERS:
+    if (
+        sweep.cost(k)
+        and len(land.mixture.weights) == k
+        and adjusted_rand_score(land.labels, labels) < SAME_BORDERS
+    ):
         return [f"k-means cuts across the shapes of these clusters: try GaussianMixture({k})."]
     return []
 

@@ -161,6 +161,8 @@ def as_ks(k_range: Any, rows: Any, default_end: int = FIRST_END) -> list[int]:
         inputs.check_count("each value of k_range", k)
     if max(values, default=1) < 2:
         raise ValueError("k_range needs a value of at least 2")
+    if (least := min(k for k in values if k > 1)) >= len(rows):
+        raise ValueError(f"k_range starts at {least:,}, which is too many clusters for {len(rows):,} rows")
     most = min(distinct_rows(rows, max(values)), len(rows) - 1)
     return sorted({1, *(min(int(k), most) for k in values)})
 

@@ -40,6 +40,8 @@ def lowest(scores: dict[int, float]) -> int:
 
 def count_parameter(estimator: Any) -> str:
     """What an estimator calls k."""
+    if isinstance(estimator, type):
+        raise ValueError(f"estimator must be an instance, such as {estimator.__name__}(), and not the class")
     parameters = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
     for name in ("n_clusters", "n_components"):
         if name in parameters and hasattr(estimator, "fit_predict"):
