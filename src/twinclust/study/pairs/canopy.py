@@ -8,15 +8,15 @@ from twinclust.study.pair import Arguments, Pair, Size
 PROBES = 200  # rows enough to judge a radius by
 
 
-def radius(rows: np.ndarray, k: int) -> float:
+def covering_radius(rows: np.ndarray, k: int) -> float:
     """A radius within which k of the rows reach nearly all the others."""
-    probes = rows[:: len(rows) // PROBES + 1]
-    nearest = [np.linalg.norm(spaced_rows(rows, k) - probe, axis=1).min() for probe in probes]
+    probes, centres = rows[:: len(rows) // PROBES + 1], spaced_rows(rows, k)
+    nearest = [np.linalg.norm(centres - probe, axis=1).min() for probe in probes]
     return float(np.quantile(nearest, 0.95))
 
 
 def covered(rows: np.ndarray, k: int) -> Arguments:
-    return {"points": rows, "canopies": spaced_rows(rows, k), "loose": radius(rows, k)}
+    return {"points": rows, "canopies": spaced_rows(rows, k), "loose": covering_radius(rows, k)}
 
 
 def with_centres(rows: np.ndarray, k: int) -> Arguments:
@@ -28,7 +28,7 @@ COST, EXPONENTS = "O(n·d·k), with about k canopies", {"n": 1, "d": 1, "k": 1}
 PAIRS = [
     Pair(
         "canopy_centres",
-        arguments=lambda rows, k: {"points": rows, "tight": radius(rows, k)},
+        arguments=lambda rows, k: {"points": rows, "tight": covering_radius(rows, k)},
         cost=COST,
         exponents=EXPONENTS,
         small=Size(n=10_000, d=16, k=32),
