@@ -10,19 +10,9 @@ from tests.awkward import groups
 from twinclust import fast, reference
 from twinclust.study.arguments import with_arrays_changed
 from twinclust.study.differences import first_difference
-from twinclust.study.pairs import features
+from twinclust.study.pairs import all_pairs
 
-FEATURES = [
-    "kmeans",
-    "prototypes",
-    "silhouette",
-    "kernel_kmeans",
-    "metrics",
-    "linkage",
-    "dbscan",
-    "neighbours",
-]
-PAIRS = {pair.name: pair for feature in FEATURES for pair in features()[feature]}
+PAIRS = {pair.name: pair for pair in all_pairs()}
 ROWS = groups(np.random.default_rng(0), 12, 2)
 # Forced threads and screens take even twelve rows to the kernels.
 SWITCHES = {"screen": "int8", "threads": 2, "grain": 1}

@@ -94,6 +94,11 @@ def check_same_model(found: tuple[int, int, bool], expected: tuple[int, int, boo
         raise ValueError(f"the mixture's (components, columns, has matrices) are {found}, not {expected}")
 
 
+def check_mixture(mixture: Any) -> None:
+    if not isinstance(mixture, Mixture):
+        raise TypeError(f"mixture must be a Mixture from em or prepare_mixture, not {type(mixture).__name__}")
+
+
 def as_components(weights: Any, means: Any, shapes: Any, name: str) -> tuple[list[float], inputs.Rows, Any]:
     """Check the parts of a mixture and copy them to lists. `shapes` are its covariances or its whiteners."""
     means = inputs.as_rows(means, "means")

@@ -324,6 +324,7 @@ cdef class Prediction(Density):
 
     def __init__(self, points, mixture, Wanted wanted):
         cdef Table rows = prepare(points)
+        rules.check_mixture(mixture)
         weights, means, whiteners = as_components(
             mixture.weights, mixture.means, mixture.whiteners, "whiteners"
         )

@@ -5,7 +5,15 @@ from typing import Any
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Row, Rows
-from twinclust.contract.mixture import FARTHEST, LOG_TWO_PI, SINGULAR, TOO_FAR, Mixture, as_components
+from twinclust.contract.mixture import (
+    FARTHEST,
+    LOG_TWO_PI,
+    SINGULAR,
+    TOO_FAR,
+    Mixture,
+    as_components,
+    check_mixture,
+)
 from twinclust.reference.distance import prepare, squared_distance
 
 
@@ -51,6 +59,7 @@ def posterior(logs: Row, negligible: float = inf) -> tuple[float, Row]:
 def log_joints(points: Any, mixture: Mixture) -> Rows:
     """log(weight × Gaussian density), for each point and each component."""
     points = prepare(points)
+    check_mixture(mixture)
     weights, means, whiteners = as_components(mixture.weights, mixture.means, mixture.whiteners, "whiteners")
     inputs.check_columns("means", len(means[0]), len(points[0]))
     peaks = list(map(log_peak, weights, whiteners))

@@ -25,7 +25,7 @@ from twinclust.selection.sweep import Curve, Sweep, count_parameter
 
 FIRST_END, LATER_ENDS = 20, (40, 80)  # of the default range
 MATRIX_ROWS = 3_000  # the default sample where a fit or a score holds a number for every pair of rows
-FEW_ROWS = 30  # on fewer, chance gaps and real ones look alike
+FEW_ROWS = 50  # on fewer, chance gaps and real ones look alike
 LOPSIDED = 20  # times the usual column's span, at which the widest column drowns the rest
 PATIENCE = 2  # seconds before a progress bar appears unasked
 
