@@ -73,7 +73,7 @@ METHODS = {
 }
 
 
-def methods_for(method: str | list[str], estimator: Any) -> dict[str, Method]:
+def methods_for(method: Any, estimator: Any) -> dict[str, Method]:
     """The methods that a name, or a list of names, stands for with this estimator."""
     possible = [name for name, each in METHODS.items() if each.serves(estimator)]
     if method == "all":
