@@ -7,7 +7,8 @@ import pytest
 from pytest import approx
 
 from twinclust import AgglomerativeClustering, GaussianMixture, KMeans, choose_k, fast
-from twinclust.selection import dic, evolution, gap, valleys
+from twinclust.selection import auto, dic, evolution, gap, valleys
+from twinclust.selection.sweep import Curve, Sweep, highest, lowest
 
 FIVE = [[0], [6], [100], [102], [104]]
 
@@ -108,3 +109,20 @@ def test_on_a_ridge_the_two_gaussians_pull_in_opposite_directions():
     points = valleys.ridge(mixture, 0, 1)[1:-1]
     a, b = (np.linalg.solve(covariances[j], (points - mixture.means[j]).T) for j in (0, 1))
     assert a / np.linalg.norm(a, axis=0) == approx(-b / np.linalg.norm(b, axis=0))
+
+
+def test_of_equal_scores_the_smallest_k_wins():
+    assert highest({4: 1.0, 3: 1.0, 2: 0.0}) == lowest({4: 0.0, 3: 0.0, 2: 1.0}) == 3
+
+
+def test_a_count_midway_between_two_of_the_range_takes_the_smaller():
+    assert Sweep(FIVE, [1, 2, 4], None, 0, "fast", None).nearest_k(3) == 2
+
+
+def test_a_tied_vote_goes_to_the_fewer_clusters(monkeypatch):
+    monkeypatch.setattr(auto, "most_possible", lambda sweep, curve: 4)
+    monkeypatch.setattr(auto, "misfit", lambda sweep, k: [])
+    monkeypatch.setattr(auto, "is_cramped", lambda sweep, curves: False)
+    picks = {"valleys": 2, "silhouette": 4, "hierarchical": 2, "evolution": 9, "elbow": 3}
+    curves = {name: Curve(k, "", {}) for name, k in picks.items()}
+    assert auto.combine(Sweep(FIVE, [1, 2, 3, 4, 9], None, 0, "fast", None), curves)[0] == 2
