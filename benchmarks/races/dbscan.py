@@ -1,7 +1,8 @@
 """DBSCAN. Quality: the rows that are clustered, which is the same for every exact version.
 
 eps is a multiple of the median distance at which a row becomes a core row. 1 leaves much noise and many small
-clusters; 1.5 is near the usual knee in few columns.
+clusters; 1.5 is near the usual knee in few columns. A race leaves out the peers that are far behind the
+fastest one in it.
 """
 
 from functools import partial
@@ -13,7 +14,6 @@ from benchmarks.data import Dataset, digits, embeddings, groups, housing
 from benchmarks.race import OURS, Answer, Arrays, Call, Contender, Race
 
 MIN_SAMPLES = 5
-MOST_GRID_COLUMNS = 8  # beyond this the dbscan package, which rests on a grid, is far behind the others
 
 
 def points_and_eps(dataset: Dataset, multiple: float) -> Arrays:
@@ -38,26 +38,27 @@ def clustered(labels: np.ndarray, **_: np.ndarray) -> float:
     return float(np.count_nonzero(labels >= 0))
 
 
-def race(dataset: Dataset, multiple: float) -> Race:
-    contenders: dict[str, Contender] = {
-        OURS: partial(estimator, "twinclust"),
-        "scikit-learn": partial(estimator, "sklearn.cluster"),
-    }
-    if dataset.rows <= 50_000:  # it measures every pair, however few the columns
-        contenders["intelex"] = partial(estimator, "sklearnex.cluster")
-    if dataset.columns <= MOST_GRID_COLUMNS:
-        contenders["dbscan"] = grid
+CONTENDERS: dict[str, Contender] = {
+    OURS: partial(estimator, "twinclust"),
+    "scikit-learn": partial(estimator, "sklearn.cluster"),
+    "intelex": partial(estimator, "sklearnex.cluster"),
+    "dbscan": grid,
+}
+
+
+def race(dataset: Dataset, multiple: float, *peers: str) -> Race:
+    contenders = {name: CONTENDERS[name] for name in (OURS, *peers)}
     data = partial(points_and_eps, dataset, multiple)
     return Race(f"dbscan/{dataset}-x{multiple}", data, contenders, clustered)
 
 
 RACES = [
-    race(Dataset(groups, 300, 2), 1.5),
-    race(Dataset(groups, 1_000_000, 2), 1.5),
-    race(Dataset(groups, 100_000, 5), 1.5),
-    race(Dataset(housing, 20_000, 8), 1.5),
-    race(Dataset(groups, 20_000, 14), 1.1),
-    race(Dataset(groups, 40_000, 32), 1),
-    race(Dataset(digits, 1_797, 64), 1.1),
-    race(Dataset(embeddings, 10_000, 384, bits=32), 1),
+    race(Dataset(groups, 300, 2), 1.5, "dbscan"),
+    race(Dataset(groups, 1_000_000, 2), 1.5, "dbscan"),
+    race(Dataset(groups, 50_000, 5), 1.5, "dbscan"),
+    race(Dataset(housing, 20_000, 8), 1.5, "scikit-learn", "intelex", "dbscan"),
+    race(Dataset(groups, 20_000, 14), 1.1, "intelex"),
+    race(Dataset(groups, 20_000, 32), 1, "scikit-learn", "intelex"),
+    race(Dataset(digits, 1_797, 64), 1.1, "intelex"),
+    race(Dataset(embeddings, 6_000, 384, bits=32), 1, "scikit-learn", "intelex"),
 ]

@@ -1,6 +1,7 @@
 """Index some rows, then find the nearest to others. Quality: the sum of the distances to the rows found.
 
 The knn races time a classifier's `fit` and `predict` instead, and their quality is the share that is right.
+A race leaves out the peers that are far behind the fastest one in it.
 """
 
 from functools import partial
@@ -12,8 +13,6 @@ from benchmarks.data import Dataset, digits, embeddings, groups, housing, unifor
 from benchmarks.race import OURS, Answer, Arrays, Call, Contender, Race
 
 CLASSIFIERS = {OURS: "twinclust", "scikit-learn": "sklearn.neighbors", "intelex": "sklearnex.neighbors"}
-MOST_TREE_COLUMNS = 12  # beyond this the peers' trees are far behind their brute force
-MOST_BRUTE_PAIRS = 2e9  # and beyond this their brute force is far behind their trees
 
 
 def points_and_queries(dataset: Dataset, queries: int) -> Arrays:
@@ -69,31 +68,30 @@ def accuracy(predicted: np.ndarray, truth: np.ndarray, **_: np.ndarray) -> float
     return float(np.mean(predicted == truth))
 
 
-def search_race(dataset: Dataset, queries: int, k: int) -> Race:
-    contenders: dict[str, Contender] = {OURS: ours}
-    contenders |= {name: partial(searcher, module) for name, module in CLASSIFIERS.items() if name != OURS}
-    if dataset.columns <= MOST_TREE_COLUMNS:
-        contenders |= {"SciPy": scipy, "pykdtree": pykdtree}
-    if dataset.rows * queries <= MOST_BRUTE_PAIRS:
-        contenders["faiss"] = faiss
+SEARCHERS: dict[str, Contender] = {name: partial(searcher, module) for name, module in CLASSIFIERS.items()}
+SEARCHERS |= {OURS: ours, "SciPy": scipy, "pykdtree": pykdtree, "faiss": faiss}
+
+
+def search_race(dataset: Dataset, queries: int, k: int, peers: list[str]) -> Race:
+    contenders = {name: SEARCHERS[name] for name in (OURS, *peers)}
     data = partial(points_and_queries, dataset, queries)
     return Race(f"neighbours/{dataset}-q{queries}-k{k}", data, contenders, total_distance, {"k": k})
 
 
 def classifier_race(dataset: Dataset, queries: int, k: int) -> Race:
-    contenders = {name: partial(classifier, module) for name, module in CLASSIFIERS.items()}
+    contenders = {name: partial(classifier, CLASSIFIERS[name]) for name in (OURS, "intelex")}
     data = partial(points_and_queries, dataset, queries)
     return Race(f"knn/{dataset}-q{queries}-k{k}", data, contenders, accuracy, {"k": k})
 
 
 RACES = [
-    search_race(Dataset(groups, 400, 4), queries=100, k=5),
-    search_race(Dataset(uniform, 100_000, 2, bits=32), queries=50_000, k=1),
-    search_race(Dataset(groups, 700_000, 3), queries=200_000, k=5),
-    search_race(Dataset(housing, 20_000, 8), queries=5_000, k=50),
-    search_race(Dataset(groups, 55_000, 12), queries=5_000, k=10),
-    search_race(Dataset(groups, 110_000, 64), queries=10_000, k=5),
-    search_race(Dataset(embeddings, 22_000, 384, bits=32), queries=2_000, k=10),
+    search_race(Dataset(groups, 400, 4), queries=100, k=5, peers=["pykdtree", "faiss"]),
+    search_race(Dataset(uniform, 100_000, 2, bits=32), queries=50_000, k=1, peers=["pykdtree", "intelex"]),
+    search_race(Dataset(groups, 700_000, 3), queries=200_000, k=5, peers=["pykdtree", "intelex"]),
+    search_race(Dataset(housing, 20_000, 8), queries=5_000, k=50, peers=["pykdtree", "intelex", "SciPy"]),
+    search_race(Dataset(groups, 55_000, 12), queries=5_000, k=10, peers=["pykdtree", "intelex", "faiss"]),
+    search_race(Dataset(groups, 53_000, 64), queries=3_000, k=5, peers=["scikit-learn", "intelex", "faiss"]),
+    search_race(Dataset(embeddings, 22_000, 384, bits=32), queries=2_000, k=10, peers=["intelex", "faiss"]),
     classifier_race(Dataset(digits, 1_797, 64), queries=450, k=5),
     classifier_race(Dataset(groups, 200_000, 4), queries=50_000, k=15),
 ]
