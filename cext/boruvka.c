@@ -47,9 +47,9 @@ INLINE void meet_in(Party *party, ptrdiff_t columns, uint32_t marked, ptrdiff_t 
             nearest = vd_min(squares[i], nearest);
         }
         if (!vd_less(nearest, vd_set(party->limits[lane]))) continue;
-        double least = vd_least(nearest), limit = beyond(least);
+        double least = vd_least(nearest), limit = beyond_ties(least);
         uint32_t close = bits_below(squares, LEAF_VECTORS, limit);
-        if (!(close & (close - 1)) && beyond(limit) < party->limits[lane]) {
+        if (!(close & (close - 1)) && beyond_ties(limit) < party->limits[lane]) {
             forest->partner[place] = (int32_t)(first + lowest_bit(close)), forest->square[place] = least;
         } else {
             double stored[LEAF];
@@ -103,7 +103,7 @@ INLINE uint32_t gather_party(Party *party, ptrdiff_t count) {
     uint32_t searching = 0;
     for (ptrdiff_t lane = 0; lane < count; lane++) {
         ptrdiff_t place = party->start + lane;
-        double limit = beyond(beyond(read_bound(forest, forest->component[place])));
+        double limit = beyond_ties(beyond_ties(read_bound(forest, forest->component[place])));
         uint32_t searches = (forest->partner[place] == UNKNOWN) & (forest->square[place] < limit);
         party->limits[lane] = searches ? limit : 0;
         searching |= searches << lane;
@@ -126,7 +126,7 @@ static void search(const Forest *forest, ptrdiff_t start, ptrdiff_t stop) {
             ptrdiff_t lane = lowest_bit(searching), place = party.start + lane;
             if (forest->partner[place] == UNKNOWN) forest->square[place] = horizons[lane];
             /* It might tie with a place just out of sight, and is too far to matter in this round. */
-            else if (beyond(forest->square[place]) > horizons[lane]) forest->partner[place] = UNKNOWN;
+            else if (beyond_ties(forest->square[place]) > horizons[lane]) forest->partner[place] = UNKNOWN;
             else lower_bound(forest, forest->component[place], forest->square[place]);
         }
     }

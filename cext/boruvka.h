@@ -1,17 +1,18 @@
 /* One round of Borůvka's algorithm on a k-d tree: the shortest edge out of each component.
  *
- * Places are the tree's. A component goes by the number of one of its places. */
+ * Places are the tree's. Components are numbered from 0. */
 #pragma once
 #include <stdatomic.h>
 
 #include "pair.h"
+#include "radius.h"
 #include "tree.h"
 
 enum { MIXED = -1, UNKNOWN = -1 };
 
 typedef struct {
     const KdTree *tree;
-    int halved;               /* a distance is half the square (cosine), not its root */
+    int is_cosine;
     int32_t *component;       /* of each place */
     int32_t *shared;          /* of each node: the component of all its places, or MIXED */
     int32_t *partner;         /* of each place: the nearest place in another component, or UNKNOWN */
@@ -20,11 +21,8 @@ typedef struct {
 } Forest;
 
 static inline Pair edge_between(const Forest *forest, double square, ptrdiff_t a, ptrdiff_t b) {
-    return (Pair){forest->halved ? square / 2 : sqrt(square), forest->tree->rows[a], forest->tree->rows[b]};
+    return (Pair){distance_of(square, forest->is_cosine), forest->tree->rows[a], forest->tree->rows[b]};
 }
-
-/* Squares a few bits apart can give one distance. None from here up gives that of `square`, or less. */
-static inline double beyond(double square) { return square * (1 + 0x1p-49) + 0x1p-1020; }
 
 /* A lost update only leaves a looser bound, so threads need no more than whole reads and writes. */
 static inline double read_bound(const Forest *forest, int32_t component) {

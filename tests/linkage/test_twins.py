@@ -130,10 +130,10 @@ def test_a_grid_shaken_by_a_few_bits_has_near_ties_at_every_limit(seed):
 
 
 def test_a_partner_on_the_horizon_is_not_kept_since_it_may_tie_with_one_just_beyond():
-    # Row 2's edge to row 1 bounds row 3's search, 20 last bits further on. Rows 4 and 5 are equally far from
+    # Row 2's edge to row 1 bounds row 3's search, 10 last bits further on. Rows 4 and 5 are equally far from
     # row 3, but their squares fall on either side of that. Among many copies, some straddle several leaves.
     flat = [[-50, 0], [-45, 0], [-20, 0], [0, 0], [24, 7], [24, -7], [44, 7], [50, 7]]
-    fork = np.c_[flat, np.sqrt(np.array([0, 1, 0, 0, 20, 21, 0, 0]) * np.spacing(25.0**2))]
+    fork = np.c_[flat, np.sqrt(np.array([0, 3, 0, 0, 12, 13, 0, 0]) * np.spacing(25.0**2))]
     for seed in range(10):
         rng = np.random.default_rng(seed)
         places = np.argwhere(np.ones((6, 20, 1))) * [140, 45, 0] + rng.integers([10, 5, 1], size=(120, 3))

@@ -21,7 +21,7 @@ cdef extern from "boruvka.h" nogil:
 
     ctypedef struct Forest:
         const KdTree* tree
-        bint halved
+        bint is_cosine
         int32_t* component
         int32_t* shared
         int32_t* partner
@@ -33,7 +33,7 @@ cdef extern from "boruvka.h" nogil:
 
     const boruvka_kernels* boruvka_for(int target)
     Pair edge_between(const Forest*, double square, Py_ssize_t a, Py_ssize_t b)
-    double beyond(double square)
+    double beyond_ties(double square)
     void lower_bound(const Forest*, int32_t component, double square)
 
 cdef enum:
@@ -61,11 +61,13 @@ cdef void choose_edges(Growth* growth) noexcept nogil:
     cdef Forest forest = growth.forest
     cdef Py_ssize_t place, component
     cdef int32_t* chosen = growth.chosen
+    cdef double limit
     for component in range(growth.components):
         chosen[component] = UNKNOWN
     for place in range(forest.tree.count):
         component = forest.component[place]
-        if (forest.partner[place] != UNKNOWN) & (forest.square[place] < beyond(forest.bound[component])):
+        limit = beyond_ties(forest.bound[component])
+        if (forest.partner[place] != UNKNOWN) & (forest.square[place] < limit):
             if chosen[component] == UNKNOWN or precedes(
                 edge_from(&forest, place), edge_from(&forest, chosen[component])
             ):
