@@ -89,6 +89,7 @@ def test_names_made_from_users_text_are_no_formulas_and_no_terminal_codes():
         (b"a;b\n1.234;5\n2.345;6\n9.345;7\n4.100;9\n", "cluster bad.csv", "--decimal"),
         (b"", "cluster absent.csv", "No such file"),
         (b"", "cluster in.csv --ignore wage", "no column 'wage'"),
+        (b"", "cluster in.csv -o out/", "names a folder"),
         (b"", "cluster in.csv -o in.csv", "over the input"),
         (b"", "cluster in.csv --report ./in.csv", "end in .html"),
         (b"", "cluster in.csv --model bad.csv", "end in .json"),

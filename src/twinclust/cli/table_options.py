@@ -1,5 +1,6 @@
 """What `cluster` and `assign` share: reading a file, writing it back and talking about it."""
 
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -20,7 +21,15 @@ except ModuleNotFoundError as error:
 from twinclust.models.base import BACKENDS
 from twinclust.tables.progress import step
 
-NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+class NewFile(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if str(value).endswith(("/", os.sep)):  # Path would drop the slash, and a file would take the name
+            raise click.ClickException(f"{value} names a folder; give a file's name.")
+        return super().convert(value, param, ctx)
+
+
+NEW_FILE = NewFile(dir_okay=False, path_type=Path)
 _OPTIONS = [
     click.option(
         "--backend",

@@ -139,4 +139,4 @@ cdef core_labels(labels, Py_ssize_t count):
     is_plain = array is not None and array.shape == (count,) and array.dtype.kind in "iu"
     if not (is_plain and array.min() >= 0 and int(array.max()) <= LARGEST_LABEL):
         array = as_core_labels(labels, count)
-    return np.require(array, np.int32, "CA")
+    return np.require(array, np.int32, ["C", "A"])
