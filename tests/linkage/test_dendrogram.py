@@ -92,3 +92,8 @@ def test_four_records_are_two_people(capsys):
 def test_a_sparse_record_does_not_chain_two_people():
     records = np.array([(180, 140, 1.2), (np.nan, 140, np.nan), (168, 140, 1.5)])
     assert runpy.run_path(EXAMPLE)["resolve"](records).tolist() == [0, 0, 1]
+
+
+def test_a_wedge_counts_its_rows_whatever_the_matrix_says():
+    ax = plots.dendrogram([[0, 1, 1, np.nan], [2, 3, 2, -5]], most_leaves=2)
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["2", "(2)"]

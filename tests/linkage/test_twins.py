@@ -198,6 +198,11 @@ def test_wide_rows_are_screened_in_stages(method):
     )
 
 
+def test_heights_beyond_a_float_keep_their_sign():
+    cut = assert_same_bits(lambda twin: twin.cut_tree([[0, 1, 1, 2]], height=[-(10**400), 10**400]), [{}])
+    assert cut == [[0, 0], [1, 0]]
+
+
 def test_narrow_numpy_numbers_cut_as_pythons_do():
     Z = fast.linkage(np.arange(300.0)[:, None] ** 2 / 10)
     for cut, same in [("n_clusters", np.int8(2)), ("height", np.float16(0.3)), ("height", np.float32(0.1))]:

@@ -211,3 +211,9 @@ def test_several_threads_may_put_a_models_first_question(d):
 def test_numbers_among_the_text_labels_of_several_outputs_stay_numbers():
     model = KNeighborsClassifier(1).fit([[0], [5]], [[1, "a"], [2, "b"]])
     assert model.predict([[4]]).tolist() == [[2, "b"]]
+
+
+@pytest.mark.parametrize("kind", [KNeighborsClassifier, KNeighborsRegressor])
+def test_masked_targets_are_refused(kind):
+    with pytest.raises(ValueError, match="masked"):
+        kind(1).fit([[0], [1]], np.ma.masked_equal([1, -999], -999))

@@ -62,7 +62,7 @@ def as_number(value: Any) -> float | None:
     try:
         return None if isinstance(value, str | bytes) else float(value)
     except OverflowError:
-        return inf
+        return inf if value > 0 else -inf
     except (TypeError, ValueError):
         return None
 

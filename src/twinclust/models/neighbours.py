@@ -154,6 +154,8 @@ class KNeighborsRegressor(RegressorMixin, NeighbourModel):
 def as_targets(y: Any) -> np.ndarray:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
+    if np.ma.isMaskedArray(y) and np.ma.is_masked(y):
+        raise ValueError("y has masked values: drop those rows, or fill them")
     targets = np.asarray(y)
     if targets.ndim not in (1, 2) or not targets.size:
         raise ValueError(

@@ -76,7 +76,9 @@ class Folded:
     def __init__(self, Z: np.ndarray, most_leaves: int) -> None:
         self.n = n = len(Z) + 1
         self.children = Z[:, :2].astype(int)
-        self.heights, self.sizes = np.r_[np.zeros(n), Z[:, 2]], np.r_[np.ones(n), Z[:, 3]].astype(int)
+        self.heights, self.sizes = np.r_[np.zeros(n), Z[:, 2]], [1] * n
+        for a, b in self.children.tolist():  # counted afresh, since nothing checks the last column of Z
+            self.sizes.append(self.sizes[a] + self.sizes[b])
         self.merges = range(max(n, 2 * n - most_leaves), 2 * n - 1)
         self.leaves: list[int] = []
         waiting = [2 * n - 2]
