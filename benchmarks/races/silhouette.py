@@ -34,6 +34,7 @@ def scikit_learn(points: np.ndarray, labellings: np.ndarray, metric: str, n_jobs
         table, kind = points, metric
         if metric == "nan_euclidean":  # its silhouette refuses missing values
             table, kind = pairwise_distances(points, metric=metric, n_jobs=n_jobs), "precomputed"
+            np.fill_diagonal(table, 0)  # with n_jobs, rounding leaves a little there, which it refuses too
         return Answer([silhouette_score(table, labels, metric=kind, n_jobs=n_jobs) for labels in labellings])
 
     return scores
