@@ -120,17 +120,17 @@ typedef struct {
     vd best, second, label;
 } Leaders;
 
-INLINE void find_leaders(const double *tile, ptrdiff_t d, const double *centres, ptrdiff_t k,
+INLINE void find_leaders(const double *tile, ptrdiff_t d, const double *centres, ptrdiff_t k, int block,
                          Leaders leaders[2]) {
     leaders[0] = leaders[1] = (Leaders){vd_set(INFINITY), vd_set(INFINITY), vd_set(0)};
-    for (ptrdiff_t first = 0; first < k; first += BLOCK) {
+    for (ptrdiff_t first = 0; first < k; first += block) {
         vd totals[BLOCK][2] = {0};
         for (ptrdiff_t column = 0; column < d; column++) {
             vd values[2] = {vd_load(tile + 2 * column * DLANES), vd_load(tile + (2 * column + 1) * DLANES)};
-            UNROLLED for (int j = 0; j < BLOCK; j++)
+            UNROLLED for (int j = 0; j < block; j++)
                 add_squares(totals[j], values, centres[MIN(first + j, k - 1) * d + column]);
         }
-        UNROLLED for (int j = 0; j < BLOCK; j++) {
+        UNROLLED for (int j = 0; j < block; j++) {
             if (first + j >= k) break;
             UNROLLED for (int half = 0; half < 2; half++) {
                 Leaders *so_far = leaders + half;
@@ -152,7 +152,8 @@ static void nearest(const Rows *table, const int32_t *list, ptrdiff_t count, con
         const int32_t *members = next_rows(list + done, count - done, 2 * DLANES, spare);
         FOR_EITHER_TYPE(rows, transpose_rows(rows, members, tile))
         Leaders leaders[2];
-        find_leaders(tile, rows.columns, centres, k, leaders);
+        if (k <= 2) find_leaders(tile, rows.columns, centres, k, 2, leaders);
+        else find_leaders(tile, rows.columns, centres, k, BLOCK, leaders);
         for (int half = 0; half < 2; half++) {
             Leaders found = leaders[half];
             for (int i = 0; i < DLANES; i++)

@@ -6,6 +6,7 @@ from typing import Any
 from twinclust.contract import inputs
 
 NOISE = -1
+WHOLE = (int, Integral)  # `int` first, because asking about `Integral` is slow
 
 
 def as_labels(labels: Any, rows: int) -> list[int]:
@@ -14,7 +15,7 @@ def as_labels(labels: Any, rows: int) -> list[int]:
     if len(values) != rows:
         raise ValueError(f"there are {len(values)} labels for {rows} rows")
     for row, label in enumerate(values):
-        if not isinstance(label, int | Integral) or not NOISE <= int(label) < rows:
+        if not isinstance(label, WHOLE) or not NOISE <= int(label) < rows:
             rule = f"it must be a whole number from {NOISE} to {rows - 1}"
             raise ValueError(f"the label of row {row} is {label!r:.40}: {rule}")
     return [int(label) for label in values]

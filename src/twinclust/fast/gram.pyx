@@ -85,10 +85,13 @@ cdef class Filling:
             SQUARED_DISTANCE if kernel.kind == RBF else DOT_PRODUCT, self.rows.space.d,
             self.rows.panels, start, start + down, self.others.panels, first, first + across, values[0], SIDE,
         )
+        cdef bint on_diagonal = self.others is self.rows and first == start
         for i in range(down):
-            for j in range(across):
+            for j in range(i if on_diagonal else 0):
+                corner[i * width + j] = values[j][i]
+            for j in range(i if on_diagonal else 0, across):
                 corner[i * width + j] = values[i][j] = similarity(kernel, values[i][j])
-        if self.others is self.rows and first != start:
+        if self.others is self.rows and not on_diagonal:
             corner = self.out + first * width + start
             for j in range(across):
                 for i in range(down):

@@ -34,6 +34,7 @@ def kernel_kmeans(gram: Any, members: Any, weights: Any = None, max_iter: int = 
     check_gram(matrix.n, matrix.d)
     cdef Affinities centres = start(matrix, members, weights)
     cdef Py_ssize_t k = centres.clusters.k, iterations = 0, cluster
+    cdef Labelling clusters
     diagonal = matrix.array.diagonal().astype(np.float64)
     while True:
         squares = np.array([squared_length(centres, cluster) for cluster in range(k)])
@@ -44,9 +45,11 @@ def kernel_kmeans(gram: Any, members: Any, weights: Any = None, max_iter: int = 
             inertia = fsum((centres.weights.array * costs if centres.weights.values else costs).tolist())
             return KernelPartition(labels, inertia, iterations, centres.clusters.array, squares)
         iterations += 1
-        for cluster in np.flatnonzero(np.bincount(members[members != NOISE], minlength=k) == 0):
-            refill(matrix, members, costs, cluster)
-        centres.move_to(Labelling(members, matrix.n, k))
+        clusters = Labelling(members, matrix.n, k)
+        for cluster in range(k):
+            if not clusters.size(cluster):
+                refill(matrix, members, costs, cluster)
+        centres.move_to(clusters if clusters.used() == k else Labelling(members, matrix.n, k))
 
 
 def nearest_kernel_centres(gram: Any, members: Any, squares: Any, weights: Any = None) -> np.ndarray:

@@ -10,15 +10,17 @@ from twinclust.fast.support.table cimport as_numbers
 from twinclust.contract.labels import NOISE, as_labels
 
 
+cdef bint in_range(array) except -1:
+    """Whether whole numbers are all labels. In a short array, finding the extremes' places is quickest."""
+    return array[array.argmin()] >= NOISE and array[array.argmax()] < len(array)
+
+
 cdef class Labelling:
     """Its clusters are 0 to k − 1, where k is at least `fewest`. Some may be empty. Noise is in none."""
 
     def __init__(self, labels, Py_ssize_t n, Py_ssize_t fewest=0):
         array = as_numbers(labels)
-        if (
-            array is None or array.shape != (n,) or array.dtype.kind not in "iu"
-            or array.min() < NOISE or array.max() >= n
-        ):
+        if array is None or array.shape != (n,) or array.dtype.kind not in "iu" or not in_range(array):
             array = as_labels(labels, n)
         self.array = np.array(array, np.int32)
         self.labels, self.n = <int32_t*>address(self.array), n

@@ -34,7 +34,7 @@ cdef class Records:
 cdef as_code_array(table, str name):
     """A 2-D array of valid codes. The contract sees whatever is in doubt, and words the refusal."""
     if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind in "iu":
-        if table.min() >= mixed.MISSING and table.max() < mixed.MOST_CATEGORIES:
+        if table.dtype == np.uint8 or (table.min() >= mixed.MISSING and table.max() < mixed.MOST_CATEGORIES):
             return table
     return np.array(mixed.as_codes(table, name), np.int32)
 
@@ -62,12 +62,13 @@ cdef Records as_records(table, str name):
     cdef Py_ssize_t n = len(numbers), p = numbers.shape[1], q = codes.shape[1]
     # An odd number of tiles, so that the columns do not compete for the same lines of the cache.
     cdef Py_ssize_t stride = round_up(n, MIXED_TILE) | MIXED_TILE
+    columns = np.ascontiguousarray(codes.T)  # NumPy is slow to reduce across short rows
     # A column's size counts "missing" too, and is itself the stored code that no row has.
-    result.sizes = codes.max(axis=0).astype(np.intp) + 2
+    result.sizes = columns.max(axis=1).astype(np.intp) + 2
     result.numbers = np.zeros((p, stride))
     result.numbers[:, :n] = numbers.T
     result.codes = np.zeros((q, stride), np.min_scalar_type(int(result.sizes.max(initial=q))))
-    np.add(codes.T, 1, out=result.codes[:, :n], dtype=result.codes.dtype, casting="unsafe")
+    np.add(columns, 1, out=result.codes[:, :n], dtype=result.codes.dtype, casting="unsafe")
     result.rows = MixedRows(
         <double*>address(result.numbers), address(result.codes), stride, p, q, result.codes.itemsize,
         p and np.isnan(result.numbers.max()),
