@@ -66,6 +66,7 @@ RACES = [
     race(Dataset(groups, 8_000, 32), k=10),
     race(Dataset(digits, 1_797, 64), k=10),
     race(Dataset(embeddings, 10_000, 384), k=20),
+    race(Dataset(embeddings, 2_500, 1536), k=20),
     race(Dataset(embeddings, 5_000, 768, bits=32), k=20, metric="cosine"),
     race(Dataset(groups, 5_000, 12), k=10, metric="nan_euclidean"),
     race(Dataset(groups, 5_000, 8), k=10, metric="precomputed"),
