@@ -58,6 +58,26 @@ def test_ctrl_c_stops_a_long_call_and_the_next_one_works(switches, call):
     assert run(script) == ["True", "True"]
 
 
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no timers here")
+def test_ctrl_c_stops_every_search_for_neighbours():
+    script = """
+        import signal, time, numpy as np
+        from twinclust import fast
+        X = np.random.default_rng(0).random((100_000, 24))
+        signal.signal(signal.SIGPROF, signal.default_int_handler)
+        for switches in ({"simd": False}, {"screen": "off"}, {"screen": "float32"}):
+            for call in (lambda: fast.dbscan(X, 0.9), lambda: fast.k_distances(X, 4)):
+                start = time.process_time()
+                signal.setitimer(signal.ITIMER_PROF, 0.1)
+                try:
+                    with fast.settings(threads=1, **switches):
+                        call()
+                except KeyboardInterrupt:
+                    print(time.process_time() - start < 0.6)
+    """
+    assert run(script) == ["True"] * 6
+
+
 def test_fits_from_several_threads_do_not_disturb_each_other():
     X = np.random.default_rng(0).random((30_000, 5))
 

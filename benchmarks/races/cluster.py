@@ -31,7 +31,10 @@ def on_cluster(module: str, points: np.ndarray, centres: np.ndarray, k: int, ite
     ]
     rows = da.concatenate(blocks).persist()
     wait(rows)
-    client.run(import_module, module)
+    # A small fit first, so that no worker imports or compiles anything in the timed call.
+    estimator(k, init=centres, max_iter=1).fit(
+        rows.map_blocks(lambda block: block[:1000]).compute_chunk_sizes()
+    )
 
     def call(client: Any = client) -> Answer:  # the cluster lasts as long as this function
         model = estimator(k, init=centres, max_iter=iterations, tol=0.0).fit(rows)

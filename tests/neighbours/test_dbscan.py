@@ -1,7 +1,6 @@
 """DBSCAN and its eps, against scikit-learn, published answers and cases worked by hand."""
 
 import pickle
-import signal
 import tracemalloc
 
 import numpy as np
@@ -13,7 +12,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.awkward import groups
 from tests.routes import assert_same_bits
-from tests.test_threads import run
 from twinclust import DBSCAN, fast, k_distances, suggest_eps
 from twinclust.contract.metrics import METRICS
 from twinclust.contract.results import plain
@@ -145,26 +143,6 @@ def test_a_wide_eps_or_copies_take_little_memory_and_few_distances(spread, eps, 
     assert set(labels.tolist()) == {0 if least == 5 else -1}
     assert peak < 100 * len(rows)
     assert tally.exact < 400 * len(rows)
-
-
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no timers here")
-def test_ctrl_c_stops_every_finder():
-    script = """
-        import signal, time, numpy as np
-        from twinclust import fast
-        X = np.random.default_rng(0).random((100_000, 24))
-        signal.signal(signal.SIGPROF, signal.default_int_handler)
-        for switches in ({"simd": False}, {"screen": "off"}, {"screen": "float32"}):
-            for call in (lambda: fast.dbscan(X, 0.9), lambda: fast.k_distances(X, 4)):
-                start = time.process_time()
-                signal.setitimer(signal.ITIMER_PROF, 0.1)
-                try:
-                    with fast.settings(threads=1, **switches):
-                        call()
-                except KeyboardInterrupt:
-                    print(time.process_time() - start < 0.6)
-    """
-    assert run(script) == ["True"] * 6
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ cdef enum:
     TRIAL = 256  # rows that a screen may fail before it is judged
     REFINING_COST = 10  # × (d + 100) for a refined pair, where a pair in the float32 screen costs d + 5
     FEW_PAIRS = 2500  # of a row and a centre; under this, sketching the centres costs more than it saves
-    FEW_CENTRES = 2  # measuring a row against so few is as quick as making its float32 sketch
+    FEW_CENTRES = 2  # with so few, the rows that int8 leaves are measured as soon as sketched again
     VISITS = 8  # how often a fit typically returns to a row, which repays storing its int8 sketch
 
 
@@ -48,7 +48,7 @@ cdef Search new_search(Crew crew, Table points, Py_ssize_t k, int32_t* labels, S
     if worth_screening(crew, points, k) and (points.n * k >= FEW_PAIRS or crew.settings.screen != "auto"):
         if prefers_int8(crew, points, k * VISITS if sums is not None and not points.is_mapped else k):
             search.add_screen(Sketches(crew, points, True))
-        if k > FEW_CENTRES or crew.settings.screen != "auto":
+        if k > FEW_CENTRES or not search.screen_count or crew.settings.screen != "auto":
             search.add_screen(Sketches(crew, points, False))
     search.lists = crew.take_each((min(points.n, <Py_ssize_t>LARGEST_SHARD) + MOST_LANES) * sizeof(int32_t))
     search.progress = crew.take_each(sizeof(Progress))

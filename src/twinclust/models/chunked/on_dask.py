@@ -1,8 +1,9 @@
 """Chunks as Dask tasks, run by whichever scheduler is active."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial, reduce
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, cycle, pairwise
 from typing import Any
 from uuid import uuid4
 
@@ -21,7 +22,7 @@ from twinclust.models.chunked.chunk import Chunk, Question
 from twinclust.models.chunked.table import Call, ChunkedTable, Merge
 
 # Up to this many answers go straight to the caller; more are first merged on the workers, in such groups.
-FAN_IN = 16
+FAN_IN = 32
 
 
 class DaskTable(ChunkedTable):
@@ -37,25 +38,53 @@ class DaskTable(ChunkedTable):
             for block, part, start in zip(blocks, parts, self.edges, strict=False)
         ]
         self.get = get_scheduler() or threaded_get
+        owner: Any = getattr(self.get, "__self__", None)
+        self.client = owner if hasattr(owner, "who_has") else None
         self.chunks = dask.persist(*chunks)
+        self.lanes = self.find_lanes()
         # The scheduler already gives each core a chunk.
         self.threads = current().threads or 1
 
-    def task(self, number: int, question: Question, arguments: tuple[Any, ...]) -> Task:
-        key = f"{question.__name__}-{uuid4().hex}"
-        call = partial(answer, question, self.threads, arguments)
-        return Task(key, call, TaskRef(self.chunks[number].key))
+    def find_lanes(self) -> Sequence[Hashable]:
+        """For each chunk, a thread of the worker that holds it. A stale answer costs time, never bits."""
+        if self.client is None:
+            return range(len(self.chunks))
+        from distributed import futures_of, wait
+
+        wait(self.chunks)
+        holders, threads = self.client.who_has(futures_of(self.chunks)), self.client.nthreads()
+        turns = {worker: cycle(range(count)) for worker, count in threads.items()}
+        homes = (next(iter(holders.get(chunk.key, ())), None) for chunk in self.chunks)
+        return [(home, next(turns[home]) if home in turns else i) for i, home in enumerate(homes)]
+
+    def task(self, question: Question, calls: Sequence[Call]) -> Task:
+        """It gives a list, of the answer to each call."""
+        call = partial(answers, question, self.threads, [arguments for _, arguments in calls])
+        chunks = (TaskRef(self.chunks[number].key) for number, _ in calls)
+        return Task(f"{question.__name__}-{uuid4().hex}", call, *chunks)
 
     def compute(self, tasks: list[Task], wanted: list[Task]) -> list[Any]:
         graph = {key: value for chunk in self.chunks for key, value in chunk.dask.items()}
-        return list(self.get(graph | {task.key: task for task in tasks}, [task.key for task in wanted]))
+        graph, keys = graph | {task.key: task for task in tasks}, [task.key for task in wanted]
+        if self.client is None:
+            return list(self.get(graph, keys))
+        # Kept until the next question is sent: Dask spaces its messages out, and a release would delay it.
+        self.futures = self.client.get(graph, keys, sync=False)
+        return self.client.gather(self.futures)
 
     def ask(self, question: Question, calls: Sequence[Call]) -> list[Any]:
-        tasks = [self.task(number, question, arguments) for number, arguments in calls]
-        return self.compute(tasks, tasks)
+        """One task a lane, since scheduling a task takes about as long as a small chunk's step."""
+        batches = defaultdict(list)
+        for call in calls:
+            batches[self.lanes[call[0]]].append(call)
+        tasks = [self.task(question, batch) for batch in batches.values()]
+        found = dict(zip(batches, map(iter, self.compute(tasks, tasks)), strict=True))
+        return [next(found[self.lanes[number]]) for number, _ in calls]
 
     def merged(self, merge: Merge, question: Question, *arguments: Any) -> Any:
-        level = [self.task(number, question, arguments) for number in range(len(self.chunks))]
+        if len(self.chunks) <= FAN_IN:
+            return reduce(merge, self.each(question, *arguments))
+        level = [self.task(question, [(number, arguments)]) for number in range(len(self.chunks))]
         tasks = list(level)
         while len(level) > FAN_IN:
             groups = [level[first : first + FAN_IN] for first in range(0, len(level), FAN_IN)]
@@ -64,19 +93,19 @@ class DaskTable(ChunkedTable):
                 for group in groups
             ]
             tasks += level
-        return reduce(merge, self.compute(tasks, level))
+        return merge_all(merge, *self.compute(tasks, level))[0]
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> da.Array:
         """Lazy, and made from the caller's array, so that the fit's own state can leave the workers."""
         return self.rows.map_blocks(function, drop_axis=1, meta=np.empty(0, np.int32))
 
 
-def answer(question: Question, threads: int, arguments: tuple[Any, ...], chunk: Chunk) -> Any:
-    return chunk.answer(question, threads, *arguments)
+def answers(question: Question, threads: int, arguments: list[tuple[Any, ...]], *chunks: Chunk) -> list[Any]:
+    return [chunk.answer(question, threads, *each) for chunk, each in zip(chunks, arguments, strict=True)]
 
 
-def merge_all(merge: Merge, *answers: Any) -> Any:
-    return reduce(merge, answers)
+def merge_all(merge: Merge, *lists: list[Any]) -> list[Any]:
+    return [reduce(merge, chain(*lists))]
 
 
 def aligned_edges(sizes: Sequence[int], alignment: int) -> list[int]:
