@@ -33,6 +33,13 @@ def targets(gnu: bool) -> dict[str, list[str]]:
 
 
 class BuildWithKernels(build_ext):
+    def run(self) -> None:
+        if self.editable_mode:  # pip would compile everything afresh in a temporary folder
+            usual = self.distribution.get_command_class("build")(self.distribution)
+            usual.ensure_finalized()
+            self.build_temp, self.build_lib = usual.build_temp, usual.build_platlib
+        super().run()
+
     def build_extensions(self) -> None:
         gnu = self.compiler.compiler_type != "msvc"
         flags = [*GNU_FLAGS, *SANITIZERS] if gnu else MSVC_FLAGS
