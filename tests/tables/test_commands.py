@@ -84,7 +84,7 @@ def test_names_made_from_users_text_are_no_formulas_and_no_terminal_codes():
     [
         (b"", "cluster bad.csv", "empty"),
         (bytes(range(256)) * 9, "cluster bad.csv", "binary"),
-        (b"a,b\n1,2\n", "cluster bad.csv", "one row"),
+        (b"a,b\n1,2\n", "cluster bad.csv", "at least 4 rows, and the table has 1"),
         (b"PK\x03\x04 and no more", "cluster bad.csv", "workbook"),
         (b"a;b\n1.234;5\n2.345;6\n9.345;7\n4.100;9\n", "cluster bad.csv", "--decimal"),
         (b"", "cluster absent.csv", "No such file"),

@@ -172,7 +172,6 @@ def test_a_cover_sheet_is_passed_over_unless_named(tmp_path):
         ("in.csv", "a,b,c\nx,1,2,5\ny,3,4,5\nz,5,6,1\n", {}, "row 2 has 4 cells"),
         ("in.csv", "spend\n1,5\n2,25\n7,5\n", {}, "decimal commas"),
         ("in.csv", "a,b\n", {}, "no rows"),
-        ("in.csv", "a,b\n1,2\n", {}, "only one row"),
         ("in.csv", 'a,b\n1,2\n3,"4\n5,6\n', {}, "line 3 has a stray quotation mark"),
         ("in.csv", "a,b\n1,2\n3,4,5\n5,6\n7,8\n", {}, "row 3 has 3 cells"),
         ("in.csv", b"a,b\n\xe9,2\n3,4\n", {"encoding": "utf-8"}, "--encoding"),

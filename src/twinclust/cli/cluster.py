@@ -127,7 +127,10 @@ def summarise(segmenter: Segmenter, source: str, renamed: list[str]) -> None:
         say(f"{segment:>3} {rows:>{len(f'{len(found.labels):,}') + 1},} {percent(share):>4}  {name}")
     say(f"\n{VERDICTS[found.verdict.kind][0]}")
     shaping = found.preparation.names
-    say(f"Shaped by {', '.join(shaping[:8])}{f' and {len(shaping) - 8} more' * (len(shaping) > 8)}.")
+    describing = [name for name in found.columns.readings if name not in shaping]
+    for role, names in (("Shaped", shaping), ("Also described", describing)):
+        if names:
+            say(f"{role} by {', '.join(names[:8])}{f' and {len(names) - 8} more' * (len(names) > 8)}.")
     left_out = [f"{name} {why}" for name, why in found.columns.left_out.items()]
     if left_out:
         say(f"Left out: {'; '.join(left_out[:5])}{f'; and {len(left_out) - 5} more' * (len(left_out) > 5)}.")

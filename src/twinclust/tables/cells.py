@@ -18,21 +18,26 @@ _MISSING = r"(?i)^(|n/?a|n\.a\.|nan|nat|null|<na>|\\n|\?+|[-–—.]+|#[a-z/0]+[
 # In a column of words these are answers ("Discount: none"); among numbers they are gaps.
 _NO_NUMBER = (
     r"(?i)^(none|nil|unknown|missing|not (available|applicable|sure)|tbd|[+-]?inf(inity)?|no (answer|opinion)"
-    r"|(i )?do(n['’]?| no)t know|prefer not to (say|answer)|k\. ?a\.|无|未知|不详)$"
+    r"|(i )?do(n['’]?| no)t know|prefer not to (say|answer)|k\. ?a\.|无|未知|不详"
+    r"|\((blank|empty|none|not set)\))$"
 )
 
+# The pound sign's byte is these letters in other code pages, and may be a file's only clue to its encoding.
+_POUND_LETTERS = "ŁЈฃ"
 _UNIT = (
-    r"(?:(?:US|[RACS]|HK|NZ)?\p{Sc}|%|元|円|zł|Kč|kr\.?|Rs\.?|USD|EUR|GBP|CHF|JPY|CNY|RMB|INR|CAD|AUD|BRL|SEK|NOK"
-    r"|DKK|PLN)"
+    rf"(?:[A-Z]{{0,2}}\p{{Sc}}|[%元円{_POUND_LETTERS}]|zł|Kč|kr\.?|Rs\.?|R\b|RM|Rp|Ft|lei|TL|USD|EUR|GBP"
+    r"|CHF|JPY|CNY|RMB|INR|CAD|AUD|NZD|SGD|HKD|BRL|MXN|ZAR|AED|SEK|NOK|DKK|PLN|CZK|HUF)"
 )
 _MEASURE = (
     r"(?:[mck]?m|[mk]?g|lbs?|oz|ft|mi|ml|kWh|°[CF]|m2|h|min|years?|yrs?|months?|days?|pcs|units?"
     r"|Jahre|Tage|Stk\.?|[次岁天件个人笔单分])"
 )
 _TIMES = {"k": 1e3, "K": 1e3, "万": 1e4, "M": 1e6, "亿": 1e8}
-_SAME_UNIT = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "lbs": "lb"} | {
-    word + "s": word for word in ("year", "yr", "month", "day", "unit")
-}
+_SAME_UNIT = (
+    {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£"}
+    | dict.fromkeys(_POUND_LETTERS, "£")
+    | {word + "s": word for word in ("lb", "year", "yr", "month", "day", "unit")}
+)
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _POINT = (
     rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[, '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d*)?|\.\d+){_EXPONENT}"
@@ -42,6 +47,17 @@ NUMBER = (
     rf"^(?P<before>\(?[+−–-]? ?(?P<prefix>{_UNIT})? ?[(+−-]?)(?P<digits>{_POINT}|{_COMMA})"
     rf"(?P<times>[{''.join(_TIMES)}])??(?P<after>[)-]? ?(?P<suffix>{_UNIT}|{_MEASURE})?[)-]?)$"
 )
+# How people and spreadsheets write amounts, and the same for `NUMBER`. The accounting formats show 0 as a
+# dash, beside a currency or padded to line up.
+_SPELLINGS = {
+    r"^ *(\p{Sc}) *- *$|^ *- +(\p{Sc}) *$|^ +- {2,}$": r"\1\20",
+    r"^([^\d]*[\d.,'’ ]*\d[.,])[-–—]+([^\d]*)$": r"\100\2",
+    r"^( *-?\p{Sc} ?[\d.,]+) ?(?:m|mn|MM) *$": r"\1M",
+    r"^( *-?\p{Sc} ?[\d.,]+) ?(?:bn|B) *$": r"\1e9",
+    r"^'([+-]\d)": r"\1",
+}
+# The open ends of a scale: `<1`, `20+`.
+_BOUND = r"^[<>≤≥]=? ?|\+$"
 # Reads as a thousand and more, or as one and a bit, according to the decimal mark.
 _EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
 
@@ -64,6 +80,8 @@ def column_text(column: pd.Series) -> pa.Array:
         return cells.cast(pa.string()).fill_null("")
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu":
         return pa.array(column).cast(pa.string())
+    if column.dtype.kind == "m":
+        column = column / pd.Timedelta(days=1)
     pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
     return pa.array(["" if missing else as_text(value) for value, missing in pairs], pa.string())
 
@@ -82,9 +100,12 @@ def matches(cells: pa.Array, pattern: str) -> np.ndarray:
 
 
 def tidy(cells: pa.Array) -> pa.Array:
-    """Trim cells, and turn full-width digits and unusual spaces into the ordinary ones."""
+    """Trim cells, and give full-width digits, unusual spaces and `_SPELLINGS` their ordinary forms."""
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.utf8_normalize(cells, "NFKC")
+    if matches(cells, "|".join(_SPELLINGS)).any():
+        for spelling, ordinary in _SPELLINGS.items():
+            cells = pc.replace_substring_regex(cells, spelling, ordinary)
     return pc.utf8_trim_whitespace(cells)
 
 
@@ -119,7 +140,12 @@ class Numbers:
         # Plain cells, nearly all in most files, skip the slow pattern.
         self._plain = matches(cells, r"^-?\d+(?:[.,]\d+)?$")
         self._rest = np.flatnonzero(~self._plain)
-        parts = pc.extract_regex(tidy(cells.take(self._rest)), NUMBER)
+        rest = tidy(cells.take(self._rest))
+        # Where bounds are many, they name bands such as "<18", "18-64" and "65+".
+        if 0 < matches(rest, _BOUND).sum() < self._plain.sum():
+            bare = pc.replace_substring_regex(rest, _BOUND, "")
+            rest = pc.if_else(matches(bare, NUMBER), bare, rest)
+        parts = pc.extract_regex(rest, NUMBER)
         self._rest = self._rest[parts.is_valid().to_numpy(zero_copy_only=False)]
         parts = parts.drop_null()
         self.found = self._plain.copy()

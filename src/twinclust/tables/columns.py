@@ -32,7 +32,8 @@ class Reading:
     Attributes:
         name: the column's name, trimmed and distinct.
         kind: "number" and "category" can be used. The rest say why a column cannot: "date", "identifier",
-            free "text", "constant", "empty" (over half missing), or the "result" of an earlier run.
+            free "text", "mixed" numbers and text, "constant", "empty" (over half missing), or the "result" of
+            an earlier run.
         unit: a number's currency, "%" or measure, if its cells carry one. `12%` is read as 12.
         decimal: the mark that the user chose for cells like `1,234`, if any.
         rated: whether the cells are a survey's answers: a number such as "Agree", or a box to tick.

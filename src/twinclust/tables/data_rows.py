@@ -14,13 +14,16 @@ from twinclust.tables.layout import EDGE_ROWS, GAP, NUMERIC, WORD, cell_kinds, f
 _MOST_PARTS = 20
 _TOTAL = re.compile(
     r"((grand |sub-? ?)?totals?( general| général)?|sum|summe|gesamt(summe|ergebnis)?|totaal|totale"
-    r"|average|mean|median|count|合计|总计|小计|合計|итого)( ?\(.*\))? ?:?",
+    r"|average|avg\.?|mean|median|count|合计|总计|小计|合計|итого)( ?\(.*\))? ?:?",
     re.IGNORECASE,
 )
-_ALL = re.compile(r"(all|overall|totals?|gesamt|summe)\b|合计|总计|全部", re.IGNORECASE)
-_REMARK = re.compile(
-    r"^[#*(©`]|: |:$|\S+ \S+ \S+ \S|\b(rows|records|end of|page \d|confidential)\b", re.IGNORECASE
-)
+# Max may be a customer, so these count only beside another such row.
+_STATISTIC = re.compile(r"(min(imum)?|max(imum)?|std|st\.? ?dev|sd|mode|range|n)\.? ?:?", re.IGNORECASE)
+_ALL = re.compile(r"^all\b|\b(overall|totals?|sum|gesamt|summe)\b|合计|总计|全部", re.IGNORECASE)
+# What a spreadsheet's subtotals put after the name of the group above.
+_GROUP_TOTAL = r" (Total|Average|Count|Ergebnis|汇总)$"
+_REMARK = re.compile(r"^[#*(©`]|: |:$|\b(rows|records|end of|page \d|confidential)\b", re.IGNORECASE)
+_SENTENCE = r"\S+ \S+ \S+ \S"
 
 
 def find_data_rows(columns: list[pa.Array], header: list[str]) -> tuple[np.ndarray, list[str]]:
@@ -44,6 +47,8 @@ def find_data_rows(columns: list[pa.Array], header: list[str]) -> tuple[np.ndarr
         keep[i] = (cell_kinds([_row(columns, i)])[0, 1:] == WORD).any()
     for i in np.flatnonzero(pc.equal(columns[0], header[0]).to_numpy(zero_copy_only=False) if header else []):
         keep[i] &= _row(columns, i)[: len(header)] != header[: len(columns)]
+    for j in np.flatnonzero(usual == WORD):
+        keep[_group_totals(columns[j])] = False
 
     for i in np.flatnonzero(keep)[:0:-1][:EDGE_ROWS].tolist():
         set_apart = bool(blank[max(i - 5, 0) : i].any() and not blank[: max(i - 5, 0)].any())
@@ -55,10 +60,17 @@ def find_data_rows(columns: list[pa.Array], header: list[str]) -> tuple[np.ndarr
     return keep, [" ".join(filled(_row(columns, i))) for i in np.flatnonzero(~keep & ~blank)]
 
 
+def _group_totals(column: pa.Array) -> np.ndarray:
+    """The rows that read "North Total" under a row that reads "North"."""
+    below = np.flatnonzero(matches(column[1:], _GROUP_TOTAL))
+    groups = pc.replace_substring_regex(column.take(below + 1), _GROUP_TOTAL, "")
+    return below[pc.equal(groups, column.take(below)).to_numpy(zero_copy_only=False)] + 1
+
+
 def _drop_grand_totals(columns: list[pa.Array], keep: np.ndarray) -> None:
     """Unmark a first or last row such as "All customers", if it does add up the others."""
     rows = np.flatnonzero(keep)
-    ends = [i for i in (*rows[:1], *rows[-1:]) if _ALL.match(" ".join(filled(_row(columns, i))))]
+    ends = [i for i in (*rows[:1], *rows[-1:]) if _ALL.search(" ".join(filled(_row(columns, i))))]
     for i in ends:
         summed = np.append(rows[~np.isin(rows, ends)], i)
         places = np.flatnonzero(cell_kinds([_row(columns, i)])[0] == NUMERIC)
@@ -94,17 +106,25 @@ def _is_footer(
     label = row[lead].strip()
     if kinds[lead] != WORD:
         summed = (kinds[places] == NUMERIC).all() and (lead > 0 or (usual[kinds == GAP] == WORD).any())
-        return bool(summed) and all(
-            _is_sum(columns[j][: index + 1].filter(keep[: index + 1])) for j in places
-        )
+        sums = (_is_sum(columns[j][: index + 1].filter(keep[: index + 1])) for j in places)
+        return bool(summed) and 2 * sum(sums) >= len(places)
     if 0 <= pc.index(columns[lead], row[lead]).as_py() < index - 1:
         return False
-    if _TOTAL.fullmatch(label) and not (kinds[places[1:]] == WORD).any():
+    if _is_summary(columns[lead], index) and not (kinds[places[1:]] == WORD).any():
         return True
     sparse = len(places) == 1 < len(row) or (
         len(places) <= len(row) / 2 and not (kinds == usual)[usual >= NUMERIC].any()
     )
-    return sparse and (usual[lead] != WORD or set_apart or bool(_REMARK.search(label)))
+    # Among names such as "Smith and Sons Ltd", many words are no sign of a remark.
+    wordy = re.search(_SENTENCE, label) and not matches(columns[lead][: index // 2 + 1], _SENTENCE).any()
+    return sparse and (usual[lead] != WORD or set_apart or bool(wordy or _REMARK.search(label)))
+
+
+def _is_summary(labels: pa.Array, index: int) -> bool:
+    """Whether a row's label names a total, or a statistic beside another."""
+    above, own, *below = (label.strip() for label in labels[index - 1 : index + 2].to_pylist())
+    beside = any(_TOTAL.fullmatch(other) or _STATISTIC.fullmatch(other) for other in (above, *below))
+    return bool(_TOTAL.fullmatch(own) or (beside and _STATISTIC.fullmatch(own)))
 
 
 def _is_sum(cells: pa.Array) -> bool:

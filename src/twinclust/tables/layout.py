@@ -15,6 +15,7 @@ EDGE_ROWS = 200
 GAP, WORD, NUMERIC, DATE = range(4)
 # Survey tools write this under a question that has no parts.
 _NO_PART = "Response"
+_YYYYMM = re.compile(r"20\d\d(0[1-9]|1[0-2])")
 _UNITS = re.compile(r"[(\[].*[)\]]|[$€£¥%]|k[$€£g]|[mck]m|g|usd|eur|gbp|years?|days?|units?", re.IGNORECASE)
 
 
@@ -63,8 +64,9 @@ def find_top(rows: list[list[str]]) -> Top:
 
     naming = [i for i in wide if unlike[i] >= max(alike[i], 1) or (i == wide[0] and _counts_up(rows[i]))]
     data = [i for i in wide if i not in naming]
-    # Lines such as "Rows, 200" above the header look like data, but are narrower or set apart.
-    first = next((i for i in data if sizes[i] >= full and not _is_set_apart(i, sizes, naming)), len(rows))
+    # Lines such as "Rows, 200" above the header look like data, but are narrower or above a sure header.
+    sure = naming[0] if naming and _is_sure_header(rows, naming[0], kinds[naming[0]], typed) else 0
+    first = next((i for i in data if sizes[i] >= full and i >= sure), len(rows))
     above = [i for i in naming if i < first]
     if not above:
         start = next(
@@ -140,14 +142,18 @@ def _is_comment(row: list[str], narrow: bool) -> bool:
     return bool(narrow) and row[0].startswith("# ")
 
 
-def _is_set_apart(index: int, sizes: np.ndarray, naming: list[int]) -> bool:
-    """Whether the first row that names columns comes after this one, and after a blank row."""
-    return bool(naming) and index < naming[0] < 10 and not sizes[naming[0] - 1]
+def _is_sure_header(rows: list[list[str]], index: int, kinds: np.ndarray, typed: np.ndarray) -> bool:
+    """Whether a row near the top follows a blank one, or has its own word over each of several numbers."""
+    names_each = typed.sum() > 1 and (kinds == WORD).all() and len(set(rows[index])) == len(kinds)
+    return index < 10 and (not filled(rows[index - 1]) or (index < 3 and bool(names_each)))
 
 
 def _counts_up(row: list[str]) -> bool:
-    """Whether a row names its columns 2021, 2022, ... or 0, 1, 2, ..."""
+    """Whether a row names its columns 2021, 2022, ... or 202412, 202501, ... or 0, 1, 2, ..."""
     cells = filled(row)
+    months = [12 * int(cell[:4]) + int(cell[4:]) for cell in cells if _YYYYMM.fullmatch(cell)]
+    if len(months) > 2 and set(np.diff(months)) in ({1}, {-1}):
+        return True
     numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) <= 4]
     if len(numbers) < 2 or any(re.fullmatch(r"[\d.,-]+", cell) for cell in cells if not cell.isdecimal()):
         return False

@@ -17,10 +17,12 @@ from twinclust.tables.scaling import FEWEST_TO_CAP, SMALLEST_GROUP, Scale, fit_s
 _MOST_LEVELS = 50
 # Parts of a date say when a row was recorded, not what it is like.
 _CALENDAR = ("year", "quarter", "month", "week", "weekday", "day")
+_TOO_RARE = "has too few rows in each category"
 _WHY_LEFT_OUT = {
     "date": "holds dates or times",
     "identifier": "looks like an identifier",
     "text": "holds free text",
+    "mixed": "mixes numbers and text (--use reads its numbers)",
     "constant": "is the same in every row",
     "empty": "is over half empty",
     "result": "comes from an earlier run",
@@ -140,6 +142,8 @@ def prepare(columns: Columns, scaling: str, numbers: bool, categories: bool | No
         for reading in columns.candidates
         if reading.kind == "category" and categories
     ]
+    if columns.named and (rare := [reading.name for reading in common if len(reading.levels) < 2]):
+        raise TableError(f"Cannot use the column {rare[0]!r}: it {_TOO_RARE}.")
     common = [reading for reading in common if len(reading.levels) > 1]
     causes = [reading for reading in common if not is_outcome(reading.name, reading.levels)]
     if len(numeric + causes) >= 2 and not columns.named:
@@ -162,5 +166,5 @@ def _nothing_to_cluster(columns: Columns, numbers: bool, categories: bool) -> st
     if columns.candidates and not (numbers and categories):
         return f"This algorithm needs a column of {'numbers' if numbers else 'categories'}; try another."
     reasons = [f"{name!r} {why}" for name, why in columns.left_out.items()]
-    reasons += [f"{reading.name!r} has too few rows in each category" for reading in columns.candidates]
+    reasons += [f"{reading.name!r} {_TOO_RARE}" for reading in columns.candidates]
     return f"No column can shape segments: {'; '.join(reasons[:6])}. Name some with --use."

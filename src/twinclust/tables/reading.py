@@ -66,7 +66,7 @@ def read_table(
         header: the row of column names, counted from 1, or 0 for none; found by default (`--header`).
 
     Raises:
-        TableError: the file is unreadable, has fewer than two data rows, or is past a limit: 2 GB (for a
+        TableError: the file is unreadable, has no data rows, or is past a limit: 2 GB (for a
             workbook, once unpacked), 200 million cells or 5,000 columns.
     """
     path = Path(path)
@@ -132,10 +132,8 @@ def _extract(
     width = len(written) or _unnamed_width(head, top.first)
     columns = _columns(chain(head[top.first :], rows), width, top.first)
     keep, below = find_data_rows(columns, written)
-    if keep.sum() < 2:
-        raise TableError(
-            f"it has {'only one row' if keep.any() else 'no rows'} of data; at least two are needed."
-        )
+    if not keep.any():
+        raise TableError("it has no rows of data.")
     if not keep.all():
         for j, column in enumerate(columns):
             columns[j] = column.filter(keep)

@@ -23,7 +23,7 @@ from twinclust.tables.reading import Table
 from twinclust.tables.report import report_page
 from twinclust.tables.scaling import SCALINGS
 from twinclust.tables.trials import MOST_SEGMENTS
-from twinclust.tables.wording import unreadable_notes
+from twinclust.tables.wording import gap_notes, unreadable_notes
 from twinclust.tables.writing import whole_file
 
 OUTLIER_CHOICES = ("flag", "class")
@@ -61,7 +61,7 @@ class Segmenter(ClusterMixin, BaseEstimator):
     names_ : dict, each segment's name by its number
     summary_ : DataFrame by segment, of its `name`, `rows`, `share` and its medians
     verdict_ : `Verdict`, how real the segments are
-    notes_ : list of str, on rows that were skipped and cells that could not be read
+    notes_ : list of str, on rows that were skipped, cells that could not be read and many gaps
     """
 
     def __init__(
@@ -106,6 +106,7 @@ class Segmenter(ClusterMixin, BaseEstimator):
         self.names_ = {segment: found.names[segment] for segment in found.profile.segments}
         self.summary_ = _summary(found)
         self.notes_ = (X.notes if isinstance(X, Table) else []) + unreadable_notes(columns.unreadable)
+        self.notes_ += gap_notes(columns.values[[reading.name for reading in found.preparation.numbers]])
         return self
 
     def assign(self, X: Any) -> Assignment:

@@ -3,6 +3,11 @@
 from collections import Counter
 from math import floor, inf, isfinite, log10
 
+import pandas as pd
+
+# This share of a column, filled with one value, can make a segment.
+_MANY_GAPS = 0.05
+
 # What each kind of verdict is called, and what to do about it.
 VERDICTS = {
     "distinct": (
@@ -57,6 +62,15 @@ def amount(value: float, unit: str = "", years: bool = False, spread: float = in
 def quoted(cells: Counter[str]) -> str:
     """The commonest few of some cells."""
     return ", ".join(repr(cell[:30]) for cell, _ in cells.most_common(3)) + ", ..." * (len(cells) > 3)
+
+
+def gap_notes(numbers: pd.DataFrame) -> list[str]:
+    """Only the user knows whether an empty cell means "unknown" or "none"."""
+    return [
+        f"{name!r} has {counted(gaps, 'gap')}, filled with its median; if they mean none, write 0 in them."
+        for name, gaps in numbers.isna().sum().items()
+        if gaps >= _MANY_GAPS * len(numbers)
+    ]
 
 
 def unreadable_notes(unreadable: dict[str, Counter[str]]) -> list[str]:
