@@ -130,3 +130,8 @@ def test_a_broken_file_gets_one_line(run, source, address, message):
     result = run(f"compare lloyd --with {address}")
     assert result.exit_code == 1
     assert message in result.output and len(result.output.splitlines()) == 1
+
+
+def test_no_tie_excuses_an_answer_of_the_wrong_kind():
+    checked = study.check("nearest_centres", lambda points, centres: None, **TINY)
+    assert {trial.verdict for trial in checked.trials} == {"wrong"}

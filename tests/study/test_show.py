@@ -53,3 +53,10 @@ def test_the_page_has_every_pair_and_the_kernels_whole_and_no_broken_link(run):
     assert not re.search(r'(?:src|href)="(?!#|data:)', page)
     kernel = re.search(r'<pre id="cext/exact.c">(.*?)</pre>', page, re.DOTALL)[1]
     assert unescape(re.sub("<.*?>", "", kernel)) == Source("cext/exact.c").text
+
+
+def test_a_page_never_takes_the_place_of_a_source_file(tmp_path):
+    (mine := tmp_path / "mine.py").write_text("kept")
+    with pytest.raises(ValueError, match="must end in"):
+        study.show("lloyd", html=mine)
+    assert mine.read_text() == "kept"

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from twinclust.cli.options import FILE, check_output, check_picture, echo, input_options
+from twinclust.pages import as_page_path
 from twinclust.study import profile
 
 
@@ -22,6 +23,7 @@ def command(algorithm: str, plot: Path | None, report: Path | None, as_json: boo
     for path in (plot, report):
         check_output(path, options["data"])
     check_picture(plot)
+    report = report and as_page_path(report)
     found = profile(algorithm, **options, progress=True)
     echo(found, as_json)
     for path, write in ((plot, found.plot), (report, found.report)):

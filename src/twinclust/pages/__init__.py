@@ -2,9 +2,18 @@
 
 from base64 import b64encode
 from functools import cache
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def as_page_path(path: str | PathLike[str]) -> Path:
+    """Refuse any other ending, so that a slip cannot put a page in place of code or data."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"a page's name must end in .html, unlike {Path(path).name}")
+    return Path(path)
 
 
 def data_url(content: bytes, media_type: str) -> str:

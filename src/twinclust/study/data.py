@@ -1,6 +1,7 @@
 """The rows that a pair is run on: bundled, generated or the user's, and how many there is time for."""
 
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ MOST_GENERATED_VALUES = 200_000_000
 LONGEST_TRIAL = 0.5
 # Even when a number of rows is asked for, one call is not given more than about this many seconds.
 LONGEST_CALL = 30
+# The table reader advises options of `twinclust cluster`, which the study commands lack.
+OPTION_ADVICE = re.compile(r"; [^;]*--\w.*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,13 +155,16 @@ def read_numbers(path: str | os.PathLike[str]) -> tuple[np.ndarray, list[str]]:
             "install twinclust[tables]. A .npy file needs no extra"
         ) from error
 
-    table = tables.read_table(Path(path))
-    readings = tables.infer_readings(table.cells)
-    numeric = [reading for reading in readings if reading.kind == "number"]
+    try:
+        table = tables.read_table(Path(path))
+        readings = tables.infer_readings(table.cells)
+        numeric = [reading for reading in readings if reading.kind == "number"]
+        values = tables.apply_readings(table.cells, numeric, usual_decimal=table.usual_decimal).values
+    except tables.TableError as error:
+        raise ValueError(OPTION_ADVICE.sub("; save the numbers as a plain CSV file.", str(error))) from None
     if not numeric:
         raise ValueError(f"{table.path.name} has no column of measurements")
-    values = tables.apply_readings(table.cells, numeric, usual_decimal=table.usual_decimal).values
-    complete, notes = values.dropna(), list(table.notes)
+    complete, notes = values.dropna(), [OPTION_ADVICE.sub(".", note) for note in table.notes]
     if complete.empty:
         raise ValueError(f"every row of {table.path.name} has a missing value")
     if others := [f"{reading.name!r} ({reading.kind})" for reading in readings if reading.kind != "number"]:

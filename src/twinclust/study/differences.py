@@ -9,6 +9,7 @@ from twinclust.contract.results import plain
 
 # Floats this close, relative to their size, differ only by rounding.
 ROUNDING = 1e-9
+WHOLE = "result"
 
 
 class Difference(NamedTuple):
@@ -18,6 +19,12 @@ class Difference(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.place} is {describe(self.found)}, where the reference has {describe(self.expected)}"
+
+    @property
+    def is_nonsense(self) -> bool:
+        """Whether no tie could explain it: NaN, or the wrong kind of thing altogether."""
+        kind = list if isinstance(self.expected, list) else int | float
+        return is_nan(self.found) or not isinstance(self.found, kind)
 
     @property
     def gap(self) -> float:
@@ -42,7 +49,7 @@ def differences(expected: Any, found: Any) -> Iterator[Difference]:
         for field, ours, theirs in zip(fields, expected, found, strict=True):
             yield from walk(field, ours, theirs)
     else:
-        yield from walk("result", expected, found)
+        yield from walk(WHOLE, expected, found)
 
 
 def is_nan(value: Any) -> bool:

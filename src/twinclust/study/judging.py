@@ -11,7 +11,7 @@ import numpy as np
 from twinclust.contract.results import plain
 from twinclust.study.arguments import with_arrays_changed
 from twinclust.study.data import Sample
-from twinclust.study.differences import Difference, differences, is_nan
+from twinclust.study.differences import WHOLE, Difference, differences
 from twinclust.study.learners import Learner, TooSlow, contained, describe_error, time_limit
 
 VERDICTS = IDENTICAL, ROUNDED, WRONG = "identical", "right up to rounding", "wrong"
@@ -50,12 +50,14 @@ def judge(learner: Learner, kind: str, sample: Sample, expected: Any, seconds: f
     if not found_differences:
         return Trial(kind, sample, IDENTICAL, unchecked=unchecked)
     gap = widest(found_differences)
-    has_nan = any(is_nan(each.found) for each in found_differences)
-    if gap == 0 or (not exact and not has_nan and is_unstable(sample, expected, gap)):
+    is_nonsense = any(each.is_nonsense for each in found_differences)
+    if gap == 0 or (not exact and not is_nonsense and is_unstable(sample, expected, gap)):
         tie = "; a nudge to the input's last bits moves the reference's answer too" if gap else ""
         return Trial(kind, sample, ROUNDED, f"{found_differences[0]}{tie}", unchecked=unchecked)
     first = next(each for each in found_differences if each.gap)
-    return Trial(kind, sample, WRONG, str(first), unchecked=unchecked)
+    fields = getattr(expected, "_fields", ()) if first.place == WHOLE else ()
+    hint = f"; return the tuple ({', '.join(fields)}), or its first few" if fields else ""
+    return Trial(kind, sample, WRONG, f"{first}{hint}", unchecked=unchecked)
 
 
 def leading_fields(expected: Any, found: Any) -> Any:

@@ -3,12 +3,11 @@
 import os
 from dataclasses import asdict, dataclass
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from twinclust.pages import data_url, render
+from twinclust.pages import as_page_path, data_url, render
 from twinclust.study import text
 from twinclust.study.data import Sample, Source, choose_source
 from twinclust.study.hotspots import Hotspot, hotspots
@@ -22,7 +21,8 @@ from twinclust.study.timing import check_repeats, machine
 PROFILED_CALL, PYTHON_RUNG, PLAIN_RUNG = 0.4, 1.5, 3.0
 LEGEND = (
     "Gain is over the rung before, and speed-up over the first. Of the reference's distances, "
-    "avoided is the share never worked out in float64, and estimated the share that a screen looked at."
+    "avoided is the share never worked out in float64, and estimated the share that a screen looked at, "
+    "counting each look."
 )
 
 
@@ -94,7 +94,7 @@ class Profile:
             plots[letter] = data_url(picture.getvalue(), "image/svg+xml")
         summary = find_pair(self.algorithm).summary
         values = {"summary": summary, "plots": plots, "meanings": MEANINGS, "legend": LEGEND, "text": text}
-        Path(path).write_text(render("profile.html", profile=self, **values), encoding="utf-8")
+        as_page_path(path).write_text(render("profile.html", profile=self, **values), encoding="utf-8")
 
 
 def profile(

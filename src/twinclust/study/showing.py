@@ -3,12 +3,11 @@
 import os
 import shutil
 import sys
-from pathlib import Path
 
 import click
 
 from twinclust.contract.inputs import check_count
-from twinclust.pages import render
+from twinclust.pages import as_page_path, render
 from twinclust.study.show_matching import OPENING, twins
 from twinclust.study.show_sources import reached_from, sources_in, twinned_modules
 from twinclust.study.show_terminal import NARROWEST, as_text
@@ -28,7 +27,7 @@ def show(
     if html is None:
         click.echo(side_by_side(algorithm, width), nl=False)
     else:
-        Path(html).write_text(source_page(algorithm), encoding="utf-8")
+        as_page_path(html).write_text(source_page(algorithm), encoding="utf-8")
 
 
 def side_by_side(algorithm: str | None = None, width: int | None = None) -> str:
