@@ -102,3 +102,9 @@ def test_cosine_flags_a_direction_and_not_a_length():
 def test_a_bad_parameter_is_refused_by_name(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         KMeansOutlierDetector(**options).fit(BLOBS)
+
+
+@pytest.mark.parametrize("n", [10, 20, 30, 50])
+def test_a_small_clean_sample_has_next_to_no_outliers(n):
+    samples = np.random.default_rng(0).normal(size=(10, n, 2))
+    assert sum(len(flagged(sample, "auto")) for sample in samples) <= 0.02 * 10 * n

@@ -185,3 +185,12 @@ def test_ctrl_c_stops_a_fit_and_the_next_one_works(simd):
     finally:
         signal.signal(signal.SIGALRM, handler)
     assert fast.em(X, X[:8], max_iter=1).iterations == 1
+
+
+def test_rounding_in_a_constant_column_is_no_signal(backend):
+    totals = 1 + np.random.default_rng(0).integers(-2, 3, 60) * 2.0**-52
+    noisy, clean = (
+        GaussianMixture(2, random_state=0, backend=backend).fit(np.c_[TWO_GROUPS, column])
+        for column in (totals, np.ones(60))
+    )
+    assert noisy.lower_bound_ == pytest.approx(clean.lower_bound_)

@@ -196,3 +196,8 @@ def test_bad_models_are_refused(backend, options, message):
 def test_bad_labels_are_refused(twin, labels, form):
     with pytest.raises(ValueError, match="label"):
         twin.dbscan_predict(X[:2], form(labels), X, 1)
+
+
+@pytest.mark.parametrize("copies", [2, 3, 7])
+def test_copies_of_every_row_leave_the_suggested_eps_alone(copies):
+    assert suggest_eps(np.repeat(X, copies, axis=0)) == suggest_eps(X)

@@ -281,3 +281,15 @@ def test_bad_input_is_refused(options, message):
 def test_dask_is_refused():
     with pytest.raises(TypeError, match="Dask"):
         choose(pytest.importorskip("dask.array").from_array(X))
+
+
+@pytest.mark.parametrize(("rows", "k"), [(X[:60], 3), (np.random.default_rng(0).normal(size=(100, 2)), 1)])
+def test_copies_of_every_row_make_no_clusters(rows, k):
+    result = choose(np.repeat(rows, 4, axis=0))
+    assert (result.k, len(result.labels)) == (k, 4 * len(rows))
+    assert "exact copies" in words(result)
+
+
+def test_an_outlier_detector_is_no_clusterer():
+    with pytest.raises(ValueError, match="must be a clusterer"):
+        choose(X, 4, estimator=tc.KMeansOutlierDetector())

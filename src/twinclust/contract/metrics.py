@@ -89,7 +89,7 @@ def as_distance(value: Any, i: int, j: int) -> float:
         return distance + 0.0  # turns −0 into 0
     rule = f"it must be from 0 to {LARGEST_DISTANCE:g}, or infinity"
     if distance is not None and distance < 0:
-        rule = "Negative values in data cannot be distances"
+        rule = "Negative values in data cannot be distances; if this is rounding, use .clip(0)"
     shown = f"{value!r:.40}" if distance is None else f"{distance:g}".replace("nan", "NaN")
     raise ValueError(f"the distance from row {i} to row {j} is {shown}: {rule}")
 

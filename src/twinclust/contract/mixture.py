@@ -16,6 +16,8 @@ BLOCK = 256  # rows that are added from left to right; blocks then merge in the 
 SAMPLE = 1024  # the most rows that set the floors of the variances
 LOG_TWO_PI = log(2 * pi)
 NEGLIGIBLE = 37.0  # a fit counts a share under exp(−37) of its row's largest as 0: 1 + that is 1 in float64
+# Values this close, relative to their size, are one value rounded in two ways.
+LAST_BITS = 2.0**-48
 FARTHEST = 1e240  # a squared Mahalanobis distance from here on is infinite, so that no sum of them overflows
 MOST_CELLS = 100_000_000  # in all the covariance matrices together; a fit holds about ten copies
 

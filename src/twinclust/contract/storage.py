@@ -25,7 +25,7 @@ def is_lazy(table: Any) -> bool:
 def check_in_memory(table: Any, name: str) -> None:
     """Refuse a Dask collection, which NumPy would silently gather from every worker."""
     if is_lazy(table):
-        raise TypeError(
-            f"{name} is a Dask collection, but this needs every row in memory: pass {name}.compute() if it "
-            "fits, or use KMeans or GaussianMixture, which leave the rows on the workers"
-        )
+        advice = f"pass {name}.compute() if it fits"
+        if name in ("X", "points"):
+            advice += ", or use KMeans or GaussianMixture, which leave the rows on the workers"
+        raise TypeError(f"{name} is a Dask collection, but this needs every row in memory: {advice}")

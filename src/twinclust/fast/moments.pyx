@@ -12,7 +12,7 @@ from libc.string cimport memcpy, memset
 from twinclust.fast.support.kernels cimport Rows, value_at
 
 from twinclust.contract.inputs import SMALLEST_SPREAD
-from twinclust.contract.mixture import sample_numbers
+from twinclust.contract.mixture import LAST_BITS, sample_numbers
 from twinclust.fast.support.rare_values import constant_columns, first_others
 
 
@@ -84,6 +84,7 @@ cdef spreads(rows, weights):
     columns = np.array(sample.T, float, order="C")
     columns.sort()
     gaps = np.diff(columns, prepend=columns[:, :1])
+    gaps[gaps <= LAST_BITS * abs(columns)] = 0
     gaps.sort()  # the zeros between equal values come first
     counts = np.count_nonzero(gaps, axis=1)
     if not counts.any():

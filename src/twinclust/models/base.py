@@ -64,22 +64,45 @@ def numpy_rng(rng: Chance) -> np.random.RandomState:
     return np.random.RandomState(int(rng.random() * 2**32))
 
 
-def as_array(X: Any) -> np.ndarray:
+def as_array(X: Any, name: str = "X") -> np.ndarray:
     """Any table as a 2-D array of numbers. scikit-learn's slower check sees only what needs converting."""
-    check_in_memory(X, "X")
+    check_in_memory(X, name)
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(float), np.nan)
     try:
         array = np.asarray(X)
     except ValueError:
-        array = np.array(inputs.as_rows(X, "X"))  # raises, naming the ragged row
+        array = np.array(inputs.as_rows(X, name))  # raises, naming the ragged row
     if array.ndim == 2 and array.size and array.dtype.kind in "fiub":
         return array
-    if array.dtype.kind in "mM":  # as a number, a missing time would be −9e18
-        raise ValueError("X holds times: make them numbers in a unit of your choice")
+    check_no_times(X if hasattr(X, "iloc") else array, name)
     if isinstance(X, list | tuple) and not array.size:
-        inputs.as_rows(X, "X")
-    return check_array(X, input_name="X", **ARRAY_RULES)
+        inputs.as_rows(X, name)
+    try:
+        return check_array(X, input_name=name, **ARRAY_RULES)
+    except ValueError as error:
+        if "could not convert" not in str(error) and "Cannot cast" not in str(error):
+            raise
+        raise ValueError(f"{text_place(X, array, name)} holds text, not numbers: {error}") from None
+
+
+def check_no_times(table: Any, name: str) -> None:
+    """As a number, a missing time would be −9e18."""
+    types = table.dtypes.items() if hasattr(table, "columns") else [(None, table.dtype)]
+    for column, dtype in types:
+        if dtype.kind in "mM":
+            place = name if column is None else f"column {column!r} of {name}"
+            raise ValueError(f"{place} holds times: make them numbers in a unit of your choice")
+
+
+def text_place(X: Any, cells: np.ndarray, name: str) -> str:
+    """The first column that is not all numbers, by its name if it has one."""
+    for place, column in enumerate(cells.T if cells.ndim == 2 else ()):
+        try:
+            np.array([cell for cell in column.tolist() if isinstance(cell, str)], float)
+        except ValueError:
+            return f"column {getattr(X, 'columns', range(place + 1))[place]!r} of {name}"
+    return name
 
 
 def in_column_order(table: Any, X: Any) -> Any:

@@ -39,13 +39,13 @@ def block_rows(table: np.ndarray) -> int:
 
 
 @contextmanager
-def naming_rows(start: int) -> Iterator[None]:
+def naming_rows(start: int, unit: str = "row") -> Iterator[None]:
     """Errors number a block's rows from 0, so say where that is."""
     try:
         yield
     except ValueError as error:
         if start and "row" in str(error):
-            raise ValueError(f"counting rows from row {start} of X: {error}") from error
+            raise ValueError(f"counting rows from {unit} {start} of X: {error}") from error
         raise
 
 
@@ -85,5 +85,6 @@ def lazily(estimator: Any, name: str, table: Any) -> Any:
     return rows.map_blocks(partial(on_block, model, name, empty), meta=empty, **shape)
 
 
-def on_block(model: Any, name: str, if_empty: Any, rows: np.ndarray) -> np.ndarray:
-    return np.asarray(getattr(model, name)(rows)) if len(rows) else if_empty
+def on_block(model: Any, name: str, if_empty: Any, rows: np.ndarray, block_id: Any = (0,)) -> np.ndarray:
+    with naming_rows(block_id[0], "the start of chunk"):
+        return np.asarray(getattr(model, name)(rows)) if len(rows) else if_empty

@@ -6,7 +6,7 @@ import numpy as np
 
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import check_stopping
-from twinclust.models.base import as_rng, fitting_rows, new_rows, running, twin
+from twinclust.models.base import as_rng, fitting_rows, in_column_order, new_rows, running, twin
 from twinclust.models.blockwise import blockwise
 from twinclust.models.centres import CentreModel
 from twinclust.models.covering import cover, largest_means, members
@@ -113,11 +113,11 @@ class CanopyKMeans(CentreModel):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cover the rows of X with canopies, then cluster them. `y` is ignored."""
-        X = fitting_rows(self, X)
+        init, X = in_column_order(self.init, X), fitting_rows(self, X)
         if self.n_clusters is not None:
             inputs.check_cluster_count(self.n_clusters, len(X))
         check_stopping(self.max_iter, self.tol)
-        start, rng = as_start(self.init, X), as_rng(self.random_state)
+        start, rng = as_start(init, X), as_rng(self.random_state)
         with running(self.backend, self.n_jobs):
             problem = pose(self.backend, X, sample_weight, self.metric)
             weighty = problem.weighty()

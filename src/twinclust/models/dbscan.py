@@ -9,6 +9,7 @@ from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE
 from twinclust.models.base import fitting_rows, new_rows, running, twin
 from twinclust.models.eps import choose_eps
+from twinclust.models.problem import as_sample_weights
 from twinclust.models.remembered import Remembered, as_metric, tag_metric
 
 
@@ -63,6 +64,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):
         metric, X = as_metric(self.metric, self.p), fitting_rows(self, X)
         known, eps = Remembered(X, metric), self.eps
         with running(self.backend, self.n_jobs):
+            sample_weight = as_sample_weights(self.backend, sample_weight, len(X))
             if isinstance(eps, str):
                 inputs.check_choice("eps, unless a number,", eps, ["auto"])
                 eps = choose_eps(self.backend, known, self.min_samples, sample_weight, "steady")

@@ -10,7 +10,9 @@ from sklearn.metrics import adjusted_rand_score
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE, as_min_samples
 from twinclust.models.base import as_array, running, twin
+from twinclust.models.copies import thinned
 from twinclust.models.knee import knee
+from twinclust.models.problem import as_sample_weights
 from twinclust.models.remembered import Remembered
 
 METHODS = ("steady", "knee")
@@ -56,8 +58,11 @@ def suggest_eps(
 
 
 def choose_eps(backend: str, known: Remembered, min_samples: Any, weights: Any, method: str) -> float:
+    known.points(backend)  # an error must name the user's row
+    weights = as_sample_weights(backend, weights, len(known.rows))
+    if known.metric != "precomputed" and weights is None and (kept := thinned(known.rows)) is not None:
+        known = Remembered(known.rows[kept], known.metric)
     points, n, chosen = known.points(backend), len(known.rows), twin(backend)
-    weights = chosen.prepare_weights(weights, n)
     needed = ceil(as_min_samples(min_samples) / (1 if weights is None else np.mean(weights)))
     curve = sorted_curve(chosen.k_distances(points, max(1, min(needed, n) - 1), known.metric))
     eps = float(curve[knee(curve)])

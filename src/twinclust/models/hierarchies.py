@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
-from twinclust.contract.metrics import condensed_rows
+from twinclust.contract.metrics import ROUNDING, condensed_rows
 from twinclust.models.base import fitting_rows, running, twin
-from twinclust.models.remembered import tag_metric
+from twinclust.models.remembered import as_metric, tag_metric
 
 
 def linkage(
@@ -93,6 +93,8 @@ class Hierarchy(ClusterMixin, BaseEstimator):
         else:
             X = fitting_rows(self, X)
             n = len(X)
+            if self.metric == "precomputed" and X.diagonal().min() < 0 and -X.min() <= ROUNDING * X.max():
+                X = X.clip(0)  # as in 1 − cosine_similarity(rows)
         as_cut(self.n_clusters, self.distance_threshold, n)
         with running(self.backend, self.n_jobs):
             self.linkage_matrix_ = as_array(self._build(X))
@@ -171,7 +173,7 @@ class AgglomerativeClustering(Hierarchy):
         self.n_jobs = n_jobs
 
     def _build(self, X: np.ndarray) -> Any:
-        return twin(self.backend).linkage(X, self.linkage, self.metric)
+        return twin(self.backend).linkage(X, self.linkage, self.metric and as_metric(self.metric))
 
 
 class DivisiveClustering(Hierarchy):
@@ -197,4 +199,4 @@ class DivisiveClustering(Hierarchy):
         self.n_jobs = n_jobs
 
     def _build(self, X: np.ndarray) -> Any:
-        return twin(self.backend).diana(X, self.metric)
+        return twin(self.backend).diana(X, self.metric and as_metric(self.metric))

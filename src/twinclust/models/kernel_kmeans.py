@@ -26,7 +26,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
     Parameters
     ----------
     n_clusters : int
-    kernel : "rbf", "polynomial", "linear" or "precomputed"
+    kernel : "rbf", "polynomial" (or "poly"), "linear" or "precomputed"
         exp(−gamma·‖x − y‖²), (gamma·x·y + coef0)^degree, or x·y. With "precomputed", `fit` takes the square
         kernel matrix, and `predict` the kernel of each new row with each fitted row.
     gamma : float or None
@@ -82,7 +82,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         """Cluster the rows of X. `y` is ignored."""
         X = fitting_rows(self, X)
         inputs.check_cluster_count(self.n_clusters, len(X))
-        inputs.check_choice("kernel", self.kernel, (*KERNELS, "precomputed"))
+        inputs.check_choice("kernel", self.kernel, (*KERNELS, "poly", "precomputed"))
         inputs.check_count("n_init", self.n_init)
         inputs.check_count("max_iter", self.max_iter, least=0)
         given, rng = self._given_start(len(X)), as_rng(self.random_state)
@@ -147,7 +147,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         if X is not None and self.kernel == "precomputed":
             return X.T
         others = None if X is None else X - self._origin
-        formula = self.kernel, self.gamma_, self.degree, self.coef0
+        formula = "polynomial" if self.kernel == "poly" else self.kernel, self.gamma_, self.degree, self.coef0
         return twin(self.backend).kernel_matrix(self._rows, others, *formula)
 
     def __sklearn_tags__(self) -> Tags:

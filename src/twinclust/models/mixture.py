@@ -18,6 +18,7 @@ from twinclust.models.anywhere import fitting_table, new_table, pose_anywhere
 from twinclust.models.base import (
     as_array,
     as_rng,
+    in_column_order,
     new_rows,
     numpy_rng,
     progress_bar,
@@ -106,14 +107,16 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the mixture to the rows of X. A row of weight 2 counts as two rows. `y` is ignored."""
-        X = fitting_table(self, X)
+        means, X = in_column_order(self.means_init, X), fitting_table(self, X)
         self._check_parameters(*X.shape)
         rng, resumes = as_rng(self.random_state), self.warm_start and hasattr(self, "means_")
         runs = 1 if resumes or self.means_init is not None else self.n_init
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "mixture", "iterations") as bar:
             problem = pose_anywhere(self.backend, X, sample_weight, "euclidean", BLOCK)
             starts = (
-                self._resume(problem) if resumes else self._start(problem, self._centres(problem, run, rng))
+                self._resume(problem)
+                if resumes
+                else self._start(problem, self._centres(problem, means, run, rng))
                 for run in range(runs)
             )
             fits = (self._iterate(problem, fit, bar) for fit in starts)
@@ -186,10 +189,10 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
         check_stopping(self.max_iter, self.tol)
         check_model(self.n_components, d, self.covariance_type, self.reg_covar)
 
-    def _centres(self, problem: Problem, run: int, rng: Chance) -> np.ndarray:
+    def _centres(self, problem: Problem, means: Any, run: int, rng: Chance) -> np.ndarray:
         k = self.n_components
-        if self.means_init is not None:
-            if len(means := as_array(self.means_init)) != k:
+        if means is not None:
+            if len(means := as_array(means, "means_init")) != k:
                 raise ValueError(f"means_init has {len(means)} rows, but n_components={k}")
             return means
         if self.init_params != "kmeans":

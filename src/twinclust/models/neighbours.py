@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
-from twinclust.models.base import fitting_rows, new_rows, running, twin
+from twinclust.models.base import check_no_times, fitting_rows, new_rows, running, twin
 from twinclust.models.remembered import Remembered, as_metric, tag_metric
 
 WEIGHTS = ("uniform", "distance")
@@ -135,6 +135,7 @@ class KNeighborsRegressor(RegressorMixin, NeighbourModel):
     def fit(self, X: Any, y: Any) -> Self:
         """Remember the rows of X and their targets. y may have a column for each of several outputs."""
         y = as_targets(y)
+        check_no_times(y, "y")
         if y.dtype.kind not in "fiub" or not np.isfinite(y).all():
             y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
         self._remember(X, y)
@@ -157,6 +158,8 @@ def as_targets(y: Any) -> np.ndarray:
     if np.ma.isMaskedArray(y) and np.ma.is_masked(y):
         raise ValueError("y has masked values: drop those rows, or fill them")
     targets = np.asarray(y)
+    if targets.dtype == object and hasattr(y, "columns") and len(set(y.dtypes)) == 1:  # nullable
+        targets = np.column_stack([y[name].to_numpy() for name in y.columns])
     if targets.ndim not in (1, 2) or not targets.size:
         raise ValueError(
             f"y should be a 1d array or a table, with a row for each of X's, not {targets.shape}"

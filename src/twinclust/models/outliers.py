@@ -17,6 +17,7 @@ from twinclust.models.refinement import Refiner
 from twinclust.models.starts import plusplus_rows
 
 FENCE = 3  # interquartile ranges above the upper quartile: Tukey's "far out"
+MOST_CENTRES, ROWS_PER_CENTRE = 8, 12  # by default; the quartiles of fewer rows are mostly luck
 MOST_FITS = 10  # a heavy tail offers a new small cluster for ever
 MAX_ITER, TOL = 300, 1e-4
 BLOCK = 1 << 20  # distances held at a time
@@ -30,8 +31,8 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_clusters : int
-        The number of centres.
+    n_clusters : int or "auto"
+        The number of centres. "auto" is 8, or fewer if that would leave a centre under 12 rows.
     min_cluster_size : int or "auto"
         A cluster of fewer rows is set aside. "auto" is √n or a fifth of n / k, whichever is less; at least 2.
     contamination : float or "auto"
@@ -48,7 +49,7 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | str = "auto",
         *,
         min_cluster_size: int | str = "auto",
         contamination: float | str = "auto",
@@ -68,13 +69,13 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the clusters and their radii. `y` is ignored."""
         X = fitting_rows(self, X)
-        inputs.check_cluster_count(self.n_clusters, len(X))
+        k = self._count(len(X))
         share = self.contamination
         if share != "auto" and not (isinstance(share, Real) and 0 < float(share) <= 0.5):
             raise ValueError(f'contamination must be "auto", or above 0 and at most 0.5, not {share!r}')
         with running(self.backend, self.n_jobs):
             problem = pose(self.backend, X, None, self.metric)
-            self.cluster_centers_, self.radii_ = self._clusters(problem, as_rng(self.random_state))
+            self.cluster_centers_, self.radii_ = self._clusters(problem, k, as_rng(self.random_state))
             self.offset_ = -1.0
             if share != "auto":
                 scores = -remoteness(problem, self.cluster_centers_, self.radii_)
@@ -96,20 +97,26 @@ class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
         """−1 for an outlier and 1 for any other row."""
         return np.where(self.decision_function(X) < 0, -1, 1)
 
-    def _least_size(self, n: int) -> float:
+    def _count(self, n: int) -> int:
+        if self.n_clusters == "auto":
+            return max(1, min(MOST_CENTRES, n // ROWS_PER_CENTRE))
+        inputs.check_cluster_count(self.n_clusters, n)
+        return int(self.n_clusters)
+
+    def _least_size(self, n: int, k: int) -> float:
         if self.min_cluster_size == "auto":
-            return max(2, min(sqrt(n), n / self.n_clusters / 5))
+            return max(2, min(sqrt(n), n / k / 5))
         inputs.check_count('min_cluster_size, unless "auto",', self.min_cluster_size)
         return int(self.min_cluster_size)
 
-    def _clusters(self, problem: Problem, rng: Chance) -> tuple[np.ndarray, np.ndarray]:
+    def _clusters(self, problem: Problem, k: int, rng: Chance) -> tuple[np.ndarray, np.ndarray]:
         """Centres and radii that the outliers have had no part in."""
         points = np.asarray(problem.points)
-        least_size = self._least_size(len(points))
+        least_size = self._least_size(len(points), k)
         rows, stray = np.arange(len(points)), np.zeros(len(points), bool)
         for fits in range(1, MOST_FITS + 1):
             part = pose(self.backend, points[rows], None, self.metric) if fits > 1 else problem
-            centres, labels = refined(part, min(self.n_clusters, len(rows)), rng)
+            centres, labels = refined(part, min(k, len(rows)), rng)
             sizes = np.bincount(labels, minlength=len(centres))
             small = sizes < min(least_size, sizes.max())
             stray[rows[small[labels]]] = True

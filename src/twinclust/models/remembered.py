@@ -9,7 +9,7 @@ from twinclust.contract import inputs, kmeans, metrics
 from twinclust.models.base import twin
 
 
-def as_metric(metric: Any, p: Any) -> str:
+def as_metric(metric: Any, p: Any = None) -> str:
     """One of our metrics. scikit-learn's scripts often spell Euclidean as Minkowski with p = 2."""
     if p is not None and p != 2:
         raise ValueError(f"p must be 2, which is Euclidean distance, not {p!r}")

@@ -11,6 +11,7 @@ from twinclust.contract import inputs, metrics
 from twinclust.contract.labels import NOISE
 from twinclust.contract.mixed import is_missing
 from twinclust.models.base import as_array, as_rng, numpy_rng, running, twin
+from twinclust.models.remembered import as_metric
 
 
 def silhouette_samples(
@@ -96,7 +97,7 @@ def widths(
             X = among(X, rows, count) if metric == "precomputed" else X[rows]
             numbers = [cluster_numbers(each[rows], len(rows), NOISE) for each in numbers]
     with running(backend, n_jobs):
-        return [np.asarray(values) for values in twin(backend).silhouettes(X, numbers, metric)]
+        return [np.asarray(values) for values in twin(backend).silhouettes(X, numbers, as_metric(metric))]
 
 
 def as_label_array(labels: Any) -> np.ndarray:

@@ -95,7 +95,7 @@ def as_start(init: Any, X: np.ndarray) -> Start:
         return STARTS[init]
 
     def choose(problem: Problem, k: int, rng: Chance) -> np.ndarray:
-        centres = as_array(init(X, k, random_state=numpy_rng(rng)) if callable(init) else init)
+        centres = as_array(init(X, k, random_state=numpy_rng(rng)) if callable(init) else init, "init")
         if len(centres) != k:
             raise ValueError(f"init gives {len(centres)} centres, but n_clusters={k}")
         return centres

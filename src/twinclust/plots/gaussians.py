@@ -25,6 +25,8 @@ def ellipses(
     hold 86%. More than two columns are projected as in `clusters`. One column gets each component's bell.
     """
     labels = model.predict(X)
+    if not hasattr(model, "mixture_"):
+        raise TypeError("the model must be twinclust's GaussianMixture")
     ax = scatter.clusters(X, labels, model.means_, title=title, legend=legend, ax=ax)
     view, mixture = style.view(X), model.mixture_
     names, numbers = scatter.numbered(labels, len(labels))

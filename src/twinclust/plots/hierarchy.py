@@ -33,7 +33,9 @@ def dendrogram(
     cluster that they start from is a wedge as tall as its last merge, labelled with its size.
     """
     if hasattr(tree, "fit"):
-        check_is_fitted(tree, "linkage_matrix_")
+        check_is_fitted(tree)
+        if not hasattr(tree, "linkage_matrix_"):
+            raise TypeError("the tree must be one of twinclust's two hierarchies, or a linkage matrix")
         if n_clusters is None and distance_threshold is None:
             n_clusters = tree.n_clusters_ if tree.distance_threshold is None else None
             distance_threshold = tree.distance_threshold

@@ -15,6 +15,7 @@ from twinclust.contract import inputs, metrics
 from twinclust.contract.storage import check_in_memory
 from twinclust.models.base import as_array, as_rng, running, twin
 from twinclust.models.columns import as_columns
+from twinclust.models.copies import FEW_DISTINCT, thinned
 from twinclust.models.hierarchies import Hierarchy
 from twinclust.models.kernel_kmeans import KernelKMeans
 from twinclust.models.prototypes import PrototypeModel
@@ -27,6 +28,7 @@ FIRST_END, LATER_ENDS = 20, (40, 80)  # of the default range
 MATRIX_ROWS = 3_000  # the default sample where a fit or a score holds a number for every pair of rows
 FEW_ROWS = 50  # on fewer, chance gaps and real ones look alike
 LOPSIDED = 20  # times the usual column's span, at which the widest column drowns the rest
+FINE = 2.5  # times the smallest gap; a wider usual gap means that most possible values go unused
 PATIENCE = 2  # seconds before a progress bar appears unasked
 
 
@@ -77,6 +79,7 @@ def choose_k(
     with running(backend, n_jobs), progress(verbose) as bar:
         table = as_table(X, estimator, backend)
         rows = sample(table, rows_to_read(sample_size, methods, estimator) or len(table), estimator, seed)
+        sampled, rows = len(rows), without_copies(rows, estimator)
         sweep = Sweep(rows, as_ks(k_range, rows), estimator, seed, backend, bar)
         curves = read(sweep, methods, options)
         for end in LATER_ENDS if is_auto and k_range is None else ():
@@ -89,9 +92,11 @@ def choose_k(
         model = sweep.estimator(k) if is_auto or vouched is None else clone(vouched)
         labels = np.asarray(model.fit_predict(X))
     notes += range_notes(k, sweep) + row_notes(sweep)
+    if len(rows) < sampled:
+        notes.append(f"Most rows have exact copies, so k was judged as if there were {len(rows):,} rows.")
     if k > 1 and is_euclidean(estimator) and not any(each.can_say_one for each in methods.values()):
         notes.append('This names some k even for noise. method="auto" can tell if there are no clusters.')
-    return Choice(k, model, labels, curves, notes, sweep.ks, len(rows), len(table))
+    return Choice(k, model, labels, curves, notes, sweep.ks, sampled, len(table))
 
 
 def progress(verbose: bool | None) -> Any:
@@ -146,6 +151,15 @@ def sample(table: Any, size: int, estimator: Any, seed: int) -> Any:
     numbers = np.sort(np.random.RandomState(seed + 1).permutation(len(table))[:size])
     rows = getattr(table, "iloc", table)[numbers]
     return rows if has_rows(estimator) else rows[:, numbers]
+
+
+def without_copies(rows: Any, estimator: Any) -> Any:
+    """Thin out repeats, unless the values are so coarse, as ratings are, that rows coincide by chance."""
+    if not is_euclidean(estimator) or (kept := thinned(rows)) is None:
+        return rows
+    gaps = (np.diff(np.unique(column)) for column in np.asarray(rows[kept], float).T)
+    is_fine = any(len(each) > FEW_DISTINCT and np.median(each) > FINE * each.min() for each in gaps)
+    return rows[kept] if is_fine else rows
 
 
 def as_ks(k_range: Any, rows: Any, default_end: int = FIRST_END) -> list[int]:

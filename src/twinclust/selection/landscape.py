@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.decomposition import PCA
 
-from twinclust.contract.mixture import Mixture
+from twinclust.contract.mixture import LAST_BITS, Mixture
 from twinclust.selection.sweep import Sweep
 
 MOST_COLUMNS = 20  # wider rows are seen along this many principal axes
@@ -112,7 +112,7 @@ def without_strays(sweep: Sweep) -> np.ndarray:
 
 def projection(rows: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """Drop constant columns, which would flatter a full Gaussian, and keep at most MOST_COLUMNS axes."""
-    varies = np.ptp(rows, axis=0) > 0
+    varies = np.ptp(rows, axis=0) > 4 * LAST_BITS * abs(rows[0])
     if varies.sum() > MOST_COLUMNS:
         return PCA(min(MOST_COLUMNS, len(rows) - 1), random_state=0).fit(rows).transform
     return lambda table: table[:, varies] if varies.any() else table

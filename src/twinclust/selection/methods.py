@@ -87,5 +87,8 @@ def methods_for(method: Any, estimator: Any) -> dict[str, Method]:
     for name in names or [method]:
         inputs.check_choice("method", name, [*METHODS, *(("auto", "all") if name is method else ())])
         if name not in possible:
-            raise ValueError(f"method {name!r} cannot judge {estimator!r}: use {', '.join(possible)} or auto")
+            maker = type(estimator).__module__.partition(".")[0]
+            raise ValueError(
+                f"method {name!r} cannot judge {maker}'s {estimator!r}: use {', '.join(possible)} or auto"
+            )
     return {name: METHODS[name] for name in names}

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import OutlierMixin, clone
 
 from twinclust.models.base import as_array, twin
 from twinclust.models.hierarchies import Hierarchy
@@ -44,7 +44,11 @@ def count_parameter(estimator: Any) -> str:
         raise ValueError(f"estimator must be an instance, such as {estimator.__name__}(), and not the class")
     parameters = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
     for name in ("n_clusters", "n_components"):
-        if name in parameters and hasattr(estimator, "fit_predict"):
+        if (
+            name in parameters
+            and hasattr(estimator, "fit_predict")
+            and not isinstance(estimator, OutlierMixin)
+        ):
             return name
     raise ValueError(f"estimator must be a clusterer with n_clusters or n_components, not {estimator!r}")
 
