@@ -1,8 +1,46 @@
 #include "pruning.h"
 
-#include "simd.h"
+#include "partners.h"
 
 enum { DRIFT, NEAR_DRIFT, NEAR_GAP, FAR_GAP, FIELDS };
+
+#define FOR_GAPS(gap, ...)                                     \
+    for (ptrdiff_t other = 0; other < count; other += DLANES) { \
+        vd gap = vd_load(gaps + other);                         \
+        __VA_ARGS__;                                            \
+    }
+
+/* A gap that about `wanted` are below. Any would be safe, so halving the range a few times beats sorting.
+ * Halving the range of the bits, which rise with the value, takes the geometric middle. */
+INLINE double border(const double *gaps, ptrdiff_t count, ptrdiff_t wanted, double least) {
+    enum { MOST_HALVINGS = 16 };
+    vd most = vd_set(0);
+    ptrdiff_t below = 0;
+    FOR_GAPS(gap, most = vd_max(most, vd_if_less(gap, vd_set(INFINITY), gap, most));
+             below += count_bits(vd_less(gap, vd_set(INFINITY))))
+    if (below <= wanted) return INFINITY;
+    union { double gap; uint64_t bits; } low = {least}, high = {-vd_least(-most)}, middle;
+    for (int halvings = 0; halvings < MOST_HALVINGS; halvings++) {
+        middle.bits = (low.bits + high.bits) / 2, below = 0;
+        FOR_GAPS(gap, below += count_bits(vd_less(gap, vd_set(middle.gap))))
+        if (4 * below > 3 * wanted && 2 * below <= 3 * wanted) return middle.gap;
+        *(below < wanted ? &low.bits : &high.bits) = middle.bits;
+    }
+    return high.gap;
+}
+
+static Surroundings survey(const double *gaps, const double *drifts, ptrdiff_t count, ptrdiff_t wanted) {
+    vd least = vd_set(INFINITY), nearest = vd_set(0), drift = vd_set(0), far = least;
+    FOR_GAPS(gap, nearest = vd_if_less(gap, least, vd_count_from(other), nearest), least = vd_min(gap, least))
+    Surroundings found = {vd_least(least)};
+    found.nearest = (ptrdiff_t)vd_least(vd_if_less(vd_set(found.near_gap), least, vd_set(INFINITY), nearest));
+    if (!wanted) return found;
+    vd limit = vd_set(border(gaps, count, wanted, found.near_gap));
+    FOR_GAPS(gap, drift = vd_if_less(gap, limit, vd_max(drift, vd_load(drifts + other)), drift);
+             far = vd_if_less(gap, limit, far, vd_min(gap, far)))
+    found.far_gap = vd_least(far), found.near_drift = -vd_least(-drift);
+    return found;
+}
 
 /* LANES Motions, one after another, as a vector of each field. */
 INLINE void load_motions(const Motion *motions, vf fields[FIELDS]) {
@@ -43,4 +81,4 @@ static ptrdiff_t loosen(Nearest nearest, ptrdiff_t start, ptrdiff_t stop, const 
     return count;
 }
 
-DEFINE_KERNELS(pruning) = {loosen};
+DEFINE_KERNELS(pruning) = {survey, loosen};

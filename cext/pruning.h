@@ -10,7 +10,17 @@ typedef struct {
     float far_gap;    /* no centre but those neighbours is closer than this */
 } Motion;
 
+/* The other centres, as one centre sees them. Gaps here are squared, and not scaled. */
 typedef struct {
+    double near_gap, far_gap, near_drift;
+    ptrdiff_t nearest; /* the lowest, if several tie */
+} Surroundings;
+
+typedef struct {
+    /* From one centre's gaps to `count` others, a multiple of MOST_LANES in which its own place and the spare
+     * ones are infinite. Its neighbours are the `wanted` nearest, or a few more; with 0, no drift is read. */
+    Surroundings (*survey)(const double *gaps, const double *drifts, ptrdiff_t count, ptrdiff_t wanted);
+
     /* Loosen the bounds of rows start..stop, list those now in doubt, and return their number.
      * The bounds, labels, list and motions all have MOST_LANES spare places. */
     ptrdiff_t (*loosen)(Nearest nearest, ptrdiff_t start, ptrdiff_t stop, const Motion *motions, ptrdiff_t k,

@@ -44,10 +44,11 @@ def test_seeding_is_identical(maker, data, metric, trials):
 @settings(max_examples=15)
 @given(data=st.data(), metric=METRICS, other_maker=st.sampled_from(MAKERS))
 def test_new_rows_get_identical_labels_and_distances(maker, data, metric, other_maker):
-    points, _, rng = data.draw(tables(maker))
+    points, weights, rng = data.draw(tables(maker))
     centres = np.vstack([some_rows(points, rng, most=40), other_maker(rng, 2, points.shape[1])])
     assert_same_bits(lambda twin: twin.nearest_centres(points, centres, metric))
     assert_same_bits(lambda twin: twin.centre_distances(points, centres, metric))
+    assert_same_bits(lambda twin: twin.inertia(points, centres, weights, metric))
 
 
 @given(arrays(float, st.tuples(st.integers(3, 12), st.integers(1, 3)), elements=st.floats(-1e100, 1e100)))

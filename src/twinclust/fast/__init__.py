@@ -17,7 +17,7 @@ try:
     from twinclust.fast.gram import kernel_matrix
     from twinclust.fast.hierarchy import cut_tree
     from twinclust.fast.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
-    from twinclust.fast.kmeans import Lloyd, lloyd, nearest_centres
+    from twinclust.fast.kmeans import Lloyd, inertia, lloyd, nearest_centres
     from twinclust.fast.linkage import linkage
     from twinclust.fast.metrics import pairwise_distances
     from twinclust.fast.mixed import densities, prepare_mixed, prototype_distances
@@ -59,6 +59,7 @@ __all__ = [
     "encode",
     "far_random",
     "farthest_first",
+    "inertia",
     "k_distances",
     "kernel_kmeans",
     "kernel_matrix",

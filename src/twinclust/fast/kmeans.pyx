@@ -26,8 +26,8 @@ from twinclust.fast.distance cimport (
     prepare, prepare_centres, prepare_unchecked, spread, squared_distance, unit
 )
 from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.kernels cimport MOST_LANES
-from twinclust.fast.support.measuring cimport nearest_others, own_distances, total_cost
+from twinclust.fast.support.kernels cimport MOST_LANES, Surroundings
+from twinclust.fast.support.measuring cimport own_distances, surroundings, total_cost
 from twinclust.fast.support.search cimport new_search
 from twinclust.fast.support.stepwise cimport Stepwise
 from twinclust.fast.support.sums cimport Sums
@@ -75,6 +75,17 @@ def nearest_centres(points: Any, centres: Any, metric: str = "euclidean") -> np.
     return result
 
 
+def inertia(points: Any, centres: Any, weights: Any = None, metric: str = "euclidean") -> float:
+    """Σ weight × cost, with each point at its nearest centre."""
+    cdef Table rows = prepare_unchecked(points, metric, "points")
+    labels = nearest_centres(rows, centres, metric)
+    cdef Table targets = prepare_centres(centres, rows, metric)
+    cdef Weights row_weights = Weights(weights, rows.n)
+    cdef const double* positions = <const double*>targets.rows.data
+    total = total_cost(Crew(<double>rows.n * rows.d), rows, row_weights, positions, <int32_t*>address(labels))
+    return total / 2 if metric == "cosine" else total
+
+
 cdef int32_t nearest(Table points, Py_ssize_t row, Table centres) except -1:
     """The number of the nearest centre; the lowest, if several tie."""
     cdef double distance, least = INFINITY
@@ -85,6 +96,17 @@ cdef int32_t nearest(Table points, Py_ssize_t row, Table centres) except -1:
             least, found = distance, centre
     PyErr_CheckSignals()  # compiled code hears Ctrl-C only when it asks
     return found
+
+
+cdef (Py_ssize_t, Py_ssize_t) closest_pair(Crew crew, Table centres) except *:
+    """The numbers of the two closest centres. One centre pairs with itself."""
+    buffer = surroundings(crew, centres)
+    cdef const Surroundings* around = <Surroundings*>address(buffer)
+    cdef Py_ssize_t centre, closest = 0
+    for centre in range(centres.n):
+        if around[centre].near_gap < around[closest].near_gap:
+            closest = centre
+    return closest, around[closest].nearest
 
 
 cdef class Lloyd(Stepwise):
@@ -155,11 +177,8 @@ cdef class Lloyd(Stepwise):
         a, b = self.closest_pair
         if self.shift > float(tol) * squared_distance(self.positions, a, self.positions, b):
             return False
-        if self.k > 1:
-            gaps, others = nearest_others(self.crew, self.positions, 1)
-            a = gaps.argmin()
-            b = others[a, 0]
-            self.closest_pair = a, b
+        self.closest_pair = closest_pair(self.crew, self.positions)
+        a, b = self.closest_pair
         return self.shift <= float(tol) * squared_distance(self.positions, a, self.positions, b)
 
     @step

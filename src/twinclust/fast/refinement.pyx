@@ -14,8 +14,8 @@ from libc.stdint cimport uint32_t
 from twinclust.fast.distance cimport prepare, squared_distance
 from twinclust.fast.kmeans cimport Lloyd
 from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
-from twinclust.fast.support.kernels cimport Total, exact_for, total_add
-from twinclust.fast.support.measuring cimport nearest_others
+from twinclust.fast.support.kernels cimport Surroundings, Total, exact_for, total_add
+from twinclust.fast.support.measuring cimport surroundings
 from twinclust.fast.support.table cimport Table
 from twinclust.fast.support.totals cimport exact, gathered, rounded
 
@@ -115,11 +115,13 @@ cdef class RefinableLloyd(Lloyd):
 def mergers(centres: Any, sizes: Any) -> Mergers:
     """Price the joining of each cluster to its nearest, by Ward's formula: gap² × a·b / (a + b)."""
     cdef Table table = prepare(centres, "euclidean", "centres")
-    cdef list weights = as_sizes(sizes, table.n), costs = []
-    found = nearest_others(Crew(<double>table.n * table.n * table.d), table, 1)
-    gaps, partners = [column.ravel().tolist() for column in found]
-    cdef double a, b, gap
-    for a, gap, partner in zip(weights, gaps, partners):
-        b = weights[partner]
-        costs.append(gap * (a * b / (a + b)) if a else 0.0)
+    cdef list weights = as_sizes(sizes, table.n), partners = [], costs = []
+    buffer = surroundings(Crew(<double>table.n * table.n * table.d), table)
+    cdef const Surroundings* around = <Surroundings*>address(buffer)
+    cdef double a, b
+    cdef Py_ssize_t centre
+    for centre in range(table.n):
+        partners.append(around[centre].nearest)
+        a, b = weights[centre], weights[around[centre].nearest]
+        costs.append(around[centre].near_gap * (a * b / (a + b)) if a else 0.0)
     return Mergers(partners, costs)

@@ -38,8 +38,7 @@ class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         X = (new_table if isinstance(self, TakesDask) else new_rows)(self, X, "cluster_centers_")
         with running(self.backend, self.n_jobs):
             problem = pose_anywhere(self.backend, X, sample_weight, self.metric)
-            fit = problem.twin.Lloyd(problem.points, self.cluster_centers_, problem.weights, self.metric)
-            return -fit.partition().inertia
+            return -problem.twin.inertia(problem.points, self.cluster_centers_, problem.weights, self.metric)
 
     @property
     def _n_features_out(self) -> int:

@@ -16,7 +16,7 @@ from twinclust.reference.gibbs import draw_labels, pooled_log_likelihood
 from twinclust.reference.gram import kernel_matrix
 from twinclust.reference.hierarchy import cut_tree
 from twinclust.reference.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
-from twinclust.reference.kmeans import Lloyd, lloyd, nearest_centres
+from twinclust.reference.kmeans import Lloyd, inertia, lloyd, nearest_centres
 from twinclust.reference.linkage import linkage
 from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed import densities, prepare_mixed, prototype_distances
@@ -48,6 +48,7 @@ __all__ = [
     "encode",
     "far_random",
     "farthest_first",
+    "inertia",
     "k_distances",
     "kernel_kmeans",
     "kernel_matrix",

@@ -42,6 +42,20 @@ def nearest_centres(points: Any, centres: Any, metric: str = "euclidean") -> lis
     return [nearest(point, centres) for point in points]
 
 
+def inertia(points: Any, centres: Any, weights: Any = None, metric: str = "euclidean") -> float:
+    """Σ weight × cost, with each point at its nearest centre.
+
+    >>> inertia([[0], [1], [10]], centres=[[0], [12]])
+    5.0
+    """
+    points = prepare(points, metric)
+    centres = prepare_centres(centres, points, metric)
+    weights = inputs.as_weights(weights, len(points))
+    costs = [min(squared_distance(point, centre) for centre in centres) for point in points]
+    total = fsum(weight * cost for weight, cost in zip(weights, costs, strict=True))
+    return total / 2 if metric == "cosine" else total
+
+
 def nearest(point: Row, centres: Rows) -> int:
     """The number of the nearest centre; the lowest, if several tie."""
     distances = [squared_distance(point, centre) for centre in centres]

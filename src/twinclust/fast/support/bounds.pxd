@@ -14,6 +14,7 @@ cdef class Bounds:
     cdef Py_ssize_t neighbours
     cdef Table previous
     cdef Motion* motions
+    cdef double* drifts
     cdef int32_t* numbers
     cdef float largest_drift
 

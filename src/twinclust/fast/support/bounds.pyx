@@ -9,8 +9,10 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t
 
 from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.kernels cimport FLOOR, MARGIN, MOST_LANES, Motion, Nearest, pruning_for
-from twinclust.fast.support.measuring cimport nearest_others, own_distances
+from twinclust.fast.support.kernels cimport (
+    FLOOR, MARGIN, MOST_LANES, Motion, Nearest, Surroundings, pruning_for
+)
+from twinclust.fast.support.measuring cimport own_distances, surroundings
 from twinclust.fast.support.table cimport Table
 
 cdef enum:
@@ -44,6 +46,7 @@ cdef class Bounds:
 
     cdef int make_room(self, Py_ssize_t k) except -1:
         self.motions = <Motion*>self.crew.take((k + MOST_LANES) * sizeof(Motion))
+        self.drifts = <double*>self.crew.take((k + MOST_LANES) * sizeof(double))
         self.numbers = <int32_t*>self.crew.take(k * sizeof(int32_t))
         cdef Py_ssize_t centre
         for centre in range(k):
@@ -69,32 +72,24 @@ cdef class Bounds:
         cdef Py_ssize_t centre
         for centre in range(self.k):
             drift = at_most(squares[centre], self.scale) if centre < fewer.n else INFINITY
-            self.motions[centre].drift = drift
+            self.drifts[centre] = drift
             if centre < centres.n:
                 largest, second = max(largest, drift), max(second, min(largest, drift))
         for centre in range(self.k):
             # Until the gaps are known, every other centre is a neighbour.
-            drift = self.motions[centre].drift
+            drift = self.drifts[centre]
             self.motions[centre] = Motion(drift, second if drift == largest else largest, 0, INFINITY)
         self.largest_drift = largest
         return 0
 
     cdef int measure_gaps(self, Table centres) except -1:
-        cdef Py_ssize_t neighbours = min(self.neighbours, centres.n - 1)
-        all_gaps, all_others = nearest_others(self.crew, centres, neighbours + 1)
-        cdef const double* gaps = <double*>address(all_gaps)
-        cdef const int32_t* others = <int32_t*>address(all_others)
-        cdef Motion* motion
-        cdef Py_ssize_t centre, i
+        buffer = surroundings(self.crew, centres, self.neighbours, self.drifts)
+        cdef const Surroundings* around = <Surroundings*>address(buffer)
+        cdef Py_ssize_t centre
         for centre in range(centres.n):
-            motion = self.motions + centre
-            motion.near_gap = at_least(gaps[0], self.scale)
-            motion.far_gap = at_least(gaps[neighbours], self.scale)
-            motion.near_drift = 0
-            for i in range(neighbours):
-                motion.near_drift = max(motion.near_drift, self.motions[others[i]].drift)
-            gaps += neighbours + 1
-            others += neighbours + 1
+            self.motions[centre].near_drift = around[centre].near_drift
+            self.motions[centre].near_gap = at_least(around[centre].near_gap, self.scale)
+            self.motions[centre].far_gap = at_least(around[centre].far_gap, self.scale)
         return 0
 
     cdef Py_ssize_t doubtful(self, Py_ssize_t start, Py_ssize_t stop, int32_t* rows) noexcept nogil:

@@ -76,7 +76,13 @@ cdef extern from "pruning.h" nogil:
     ctypedef struct Motion:
         float drift, near_drift, near_gap, far_gap
 
+    ctypedef struct Surroundings:
+        double near_gap, far_gap, near_drift
+        Py_ssize_t nearest
+
     ctypedef struct pruning_kernels:
+        Surroundings survey(const double* gaps, const double* drifts, Py_ssize_t count,
+                            Py_ssize_t wanted) nogil
         Py_ssize_t loosen(Nearest, Py_ssize_t start, Py_ssize_t stop, const Motion*, Py_ssize_t k,
                           float largest_drift, int32_t* list) nogil
 

@@ -8,6 +8,5 @@ cdef own_distances(Crew crew, Table points, const double* centres, const int32_t
 cdef double total_cost(Crew crew, Table points, Weights weights, const double* centres,
                        const int32_t* labels) except? -1
 cdef all_distances(Crew crew, Table points, Table others)
-cdef tuple nearest_others(Crew crew, Table centres, Py_ssize_t wanted)
+cdef surroundings(Crew crew, Table centres, Py_ssize_t wanted=*, const double* drifts=*)
 cdef divided(Crew crew, Table points, const double* divisors)
-cdef by_column(Table table)

@@ -1,13 +1,15 @@
 """Many exact squared distances at once: the kernels of cext/exact.c, shared out over the threads."""
 
-import numpy as np
+from numpy import empty
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
 from twinclust.fast.support.kernels cimport (
-    MOST_LANES, Rows, Total, exact_for, exact_kernels, round_up, total_add
+    MOST_LANES, Rows, Surroundings, Total, exact_for, exact_kernels, pruning_for, pruning_kernels, round_up,
+    total_add
 )
 from twinclust.fast.support.table cimport Table, Weights
 from twinclust.fast.support.totals cimport merged
@@ -19,13 +21,14 @@ cdef enum:
 
 cdef struct Measure:
     const exact_kernels* kernels
+    const pruning_kernels* pruning
     const Rows* rows
     const double* others
     const int32_t* labels
     const double* weights
+    const double* drifts
     Py_ssize_t count, wanted
     double* out
-    int32_t* numbers
     PerWorker scratch
 
 
@@ -43,7 +46,7 @@ cdef void own_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker)
 
 cdef own_distances(Crew crew, Table points, const double* centres, const int32_t* labels):
     """From each row to its own centre; to the first centre if `labels` is NULL."""
-    distances = np.empty(points.n)
+    distances = empty(points.n)
     cdef Measure job = measure(crew, points, centres)
     job.labels, job.out = labels, <double*>address(distances)
     crew.run(own_shard, &job, points.n, 1 + 0.2 * points.d)
@@ -73,9 +76,14 @@ cdef double total_cost(Crew crew, Table points, Weights weights, const double* c
 
 
 cdef by_column(Table table):
-    """The table's columns as float64 rows, padded as the `to_all` kernel expects."""
-    columns = np.zeros((table.d, round_up(table.n, MOST_LANES)))
-    columns[:, : table.n] = table.array.T
+    """The table's columns as float64 rows, padded for the `to_all` kernel with rows infinitely far away."""
+    cdef Py_ssize_t stride = round_up(table.n, MOST_LANES), first, row, column
+    columns = empty(table.d * stride)
+    cdef double* values = <double*>address(columns)
+    for first in range(0, stride, MOST_LANES):
+        for column in range(table.d):
+            for row in range(first, first + MOST_LANES):
+                values[column * stride + row] = table.at(row, column) if row < table.n else INFINITY
     return columns
 
 
@@ -90,45 +98,36 @@ cdef void all_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker)
 
 cdef all_distances(Crew crew, Table points, Table others):
     """From each row to each of the others."""
-    distances, columns = np.empty((points.n, others.n)), by_column(others)
+    distances, columns = empty((points.n, others.n)), by_column(others)
     cdef Measure job = measure(crew, points, <double*>address(columns))
     job.count, job.out = others.n, <double*>address(distances)
     crew.run(all_shard, &job, points.n, others.n * (0.5 + 0.05 * points.d), BAND)
     return distances
 
 
-cdef inline void keep_lowest(const double* distances, Py_ssize_t count, Py_ssize_t itself, Py_ssize_t wanted,
-                             double* lowest, int32_t* numbers) noexcept nogil:
-    cdef Py_ssize_t other, place
-    for other in range(count):
-        if distances[other] < lowest[wanted - 1] and other != itself:
-            place = wanted - 1
-            while place and distances[other] < lowest[place - 1]:
-                lowest[place], numbers[place] = lowest[place - 1], numbers[place - 1]
-                place -= 1
-            lowest[place], numbers[place] = distances[other], other
-
-
-cdef void others_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+cdef void surroundings_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Measure* job = <Measure*>owner
     cdef double* band = <double*>share(job.scratch, worker)
+    cdef double* gaps
     cdef Py_ssize_t row
     for row in range(start, stop):
         if row % BAND == 0:
             to_all(job, row, min(row + BAND, stop), band)
-        keep_lowest(band + row % BAND * job.count, job.count, row, job.wanted,
-                    job.out + row * job.wanted, job.numbers + row * job.wanted)
+        gaps = band + row % BAND * job.count
+        gaps[row] = INFINITY
+        (<Surroundings*>job.out)[row] = job.pruning.survey(gaps, job.drifts, job.count, job.wanted)
 
 
-cdef tuple nearest_others(Crew crew, Table centres, Py_ssize_t wanted):
-    """Each centre's `wanted` nearest others, nearest first: their distances (∞ if too few) and numbers."""
-    distances, numbers = np.full((centres.n, wanted), np.inf), np.zeros((centres.n, wanted), np.int32)
-    columns, bands = by_column(centres), np.empty((crew.threads, BAND * centres.n))
+cdef surroundings(Crew crew, Table centres, Py_ssize_t wanted=0, const double* drifts=NULL):
+    """A buffer of each centre's `Surroundings` (cext/pruning.h). `drifts` has MOST_LANES spare places."""
+    cdef Py_ssize_t count = round_up(centres.n, MOST_LANES), size = BAND * count * sizeof(double)
+    found, columns = bytearray(centres.n * sizeof(Surroundings)), by_column(centres)
+    bands = empty(crew.threads * BAND * count)
     cdef Measure job = measure(crew, centres, <double*>address(columns))
-    job.count, job.wanted, job.scratch = centres.n, wanted, PerWorker(<char*>address(bands), bands.strides[0])
-    job.out, job.numbers = <double*>address(distances), <int32_t*>address(numbers)
-    crew.run(others_shard, &job, centres.n, centres.n * (1 + 0.05 * centres.d), BAND)
-    return distances, numbers
+    job.pruning, job.drifts, job.count, job.wanted = pruning_for(crew.target), drifts, count, wanted
+    job.scratch, job.out = PerWorker(<char*>address(bands), size), <double*>address(found)
+    crew.run(surroundings_shard, &job, centres.n, 20 + count * (0.3 + 0.05 * centres.d), BAND)
+    return found
 
 
 cdef void divide_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
@@ -138,7 +137,7 @@ cdef void divide_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _work
 
 cdef divided(Crew crew, Table points, const double* divisors):
     """Each row over its divisor, in float64."""
-    result = np.empty((points.n, points.d))
+    result = empty((points.n, points.d))
     cdef Measure job = measure(crew, points, divisors)
     job.out = <double*>address(result)
     crew.run(divide_shard, &job, points.n, 1 + points.d)

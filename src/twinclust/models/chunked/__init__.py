@@ -5,8 +5,8 @@ memory do; only centres and partial sums pass between chunks, and they merge to 
 """
 
 from twinclust.fast import mergers, prepare_mixture
-from twinclust.models.chunked.lloyd import Lloyd, RefinableLloyd
+from twinclust.models.chunked.lloyd import RefinableLloyd, inertia
 from twinclust.models.chunked.mixture import EM
 from twinclust.models.chunked.seeding import kmeans_plusplus
 
-__all__ = ["EM", "Lloyd", "RefinableLloyd", "kmeans_plusplus", "mergers", "prepare_mixture"]
+__all__ = ["EM", "RefinableLloyd", "inertia", "kmeans_plusplus", "mergers", "prepare_mixture"]

@@ -108,7 +108,8 @@ class RefinableLloyd:
             self.load_sums(self.changed)
 
 
-Lloyd = RefinableLloyd
+def inertia(points: ChunkedTable, centres: Any, weights: Any, metric: str) -> float:
+    return RefinableLloyd(points, centres, weights, metric).partition().inertia
 
 
 def sums(chunk: Chunk, assignment: Assignment) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""k-means, its seeding, and its two ways of placing new rows."""
+"""k-means, its seeding, and its ways of placing new rows."""
 
 from random import Random
 
@@ -44,6 +44,15 @@ PAIRS = [
         techniques=("simd", "screen", "threads"),
         clusters=lambda arguments, labels: (labels, arguments["centres"]),
         exact_on_whole_numbers=True,
+    ),
+    Pair(
+        "inertia",
+        arguments=points_and_centres,
+        cost="O(n·d·k)",
+        exponents={"n": 1, "d": 1, "k": 1},
+        small=Size(n=5000, d=16, k=32),
+        large=Size(n=100_000, d=32, k=128),
+        techniques=("simd", "screen", "threads"),
     ),
     Pair(
         "centre_distances",
