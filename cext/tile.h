@@ -17,13 +17,12 @@ typedef vd Tile[TILE_ROWS][TILE_VECTORS];
     else if (metric == COSINE) { metric = COSINE; __VA_ARGS__; }      \
     else { metric = NAN_EUCLIDEAN; __VA_ARGS__; }
 
-/* `from` and `to` point into panels, at TILE_ROWS rows and at TILE_WIDTH rows. */
+/* `from` and `to` point into panels, at TILE_ROWS rows and at TILE_WIDTH rows. This adds to the tile. */
 INLINE void tile_squares(const double *from, const double *to, ptrdiff_t columns, Tile tile) {
     /* b·−1 + a is a − b to the bit. Every other subtraction is spelt so, since some processors have
      * separate adders and multipliers, and the adders have twice the work. `volatile` keeps it so. */
     static const volatile double minus_one = -1;
     vd negate = vd_set(minus_one);
-    FOR_TILE(i, v) tile[i][v] = vd_set(0);
     for (ptrdiff_t place = 0; place < columns * PANEL; place += PANEL) FOR_TILE(i, v) {
         vd a = vd_set(from[place + i]), b = vd_load(to + place + v * DLANES);
         vd difference = LANES >= 8 && v % 2 ? vd_madd(b, negate, a) : a - b;
@@ -32,7 +31,6 @@ INLINE void tile_squares(const double *from, const double *to, ptrdiff_t columns
 }
 
 INLINE void tile_products(const double *from, const double *to, ptrdiff_t columns, Tile tile) {
-    FOR_TILE(i, v) tile[i][v] = vd_set(0);
     for (ptrdiff_t place = 0; place < columns * PANEL; place += PANEL)
         FOR_TILE(i, v) tile[i][v] += vd_set(from[place + i]) * vd_load(to + place + v * DLANES);
 }
@@ -55,11 +53,16 @@ INLINE void tile_with_gaps(const double *from, const double *to, ptrdiff_t colum
     }
 }
 
+INLINE void tile_add(Metric metric, const double *from, const double *to, ptrdiff_t columns, Tile tile) {
+    if (metric == DOT_PRODUCT) tile_products(from, to, columns, tile);
+    else tile_squares(from, to, columns, tile);
+}
+
+/* Finish a tile that holds the totals of any earlier columns. With NAN_EUCLIDEAN there must be none. */
 INLINE void tile_distances(Metric metric, const double *from, const double *to, ptrdiff_t columns,
                            Tile tile) {
     if (metric == NAN_EUCLIDEAN) tile_with_gaps(from, to, columns, tile);
-    else if (metric == DOT_PRODUCT) tile_products(from, to, columns, tile);
-    else tile_squares(from, to, columns, tile);
+    else tile_add(metric, from, to, columns, tile);
     if (metric == SQUARED_DISTANCE || metric == DOT_PRODUCT) return;
     FOR_TILE(i, v) tile[i][v] = metric == COSINE ? tile[i][v] / 2 : vd_sqrt(tile[i][v]);
 }

@@ -85,6 +85,8 @@ RACES = [
     race("ward", Dataset(groups, 4_000, 8), precomputed=True),
     race("ward", Dataset(groups, 10_000, 8)),
     race("ward", Dataset(embeddings, 2_500, 384)),
+    race("ward", Dataset(groups, 300, 5_000)),
+    race("ward", Dataset(embeddings, 5_000, 128)),
     race("ward", Dataset(groups, 200_000, 8), peers=False),
     race("centroid", Dataset(groups, 10_000, 3)),
     race("centroid", Dataset(digits, 1_797, 64)),

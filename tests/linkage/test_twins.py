@@ -228,3 +228,19 @@ def test_several_threads_may_build_trees_over_one_table():
     expected = [call(fast) for call in calls]
     with ThreadPoolExecutor(4) as pool:
         assert np.array_equal(list(pool.map(lambda call: call(fast), calls * 3)), expected * 3)
+
+
+@pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice, awkward.near_ties])
+@pytest.mark.parametrize("n", [8 * 16, 8 * 16 + 1])
+def test_tables_on_either_side_of_wide(maker, n):
+    points = maker(np.random.default_rng(0), n, 16)
+    for method in ("single", "ward", "median"):
+        assert_agrees_with({"simd": False}, building(method, points), [{}, THREADS[1]])
+    assert_same_bits(building("ward", points), [{}])
+
+
+@pytest.mark.parametrize("maker", [awkward.groups, awkward.near_ties])
+def test_the_screen_gives_up_early_on_many_columns_and_hides_nothing(maker):
+    points = maker(np.random.default_rng(0), 600, 70)
+    for method in ("single", "ward"):
+        assert_agrees_with({"screen": "off", "pruning": False}, building(method, points), ROUTES[4:7])

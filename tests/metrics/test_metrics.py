@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import pairwise_distances
 
 from tests import awkward
-from tests.routes import EXACT_ROUTES, assert_same_bits
+from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits
 from twinclust.contract import metrics
 
 
@@ -94,3 +94,14 @@ def test_a_containers_limit_counts_if_it_is_lower(limit, applies, tmp_path, monk
     physical = metrics.memory_size.__wrapped__()
     monkeypatch.setattr(metrics, "CONTAINER_LIMITS", [tmp_path / "absent", tmp_path / "limit"])
     assert metrics.memory_size.__wrapped__() == (1000 if applies else physical)
+
+
+@pytest.mark.parametrize("d", [255, 256, 411])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "nan_euclidean"])
+def test_wide_rows_are_added_up_in_runs_and_in_order(d, metric):
+    points = awkward.groups(np.random.default_rng(d), 139, d)
+    for options in ({"condensed": True}, {"others": points[:37]}):
+        assert_routes_agree(
+            lambda twin, options=options: twin.pairwise_distances(points, metric=metric, **options),
+            EXACT_ROUTES,
+        )

@@ -19,6 +19,9 @@ MIRRORED_ROWS = 16
 BYTES_IN_DICT = 160
 # Their distances surely fit, and wording a refusal would be a good part of the work.
 FEW_ROWS = 200
+# In a table of this many columns or more, and at most so many rows to a column, measuring each pair once
+# is far less work than searching, and the matrix of those distances is at most four times the table's size.
+WIDE_COLUMNS, WIDE_ROWS_PER_COLUMN = 16, 8
 
 Merge = tuple[float, int, int]  # a height, and a row of each of the two clusters
 
@@ -36,6 +39,15 @@ def as_metric(points: Any, metric: Any, method: Any = "single") -> str:
         return "precomputed" if points.ndim == 1 else metric
     is_flat_list = isinstance(points, Sequence) and len(points) > 0 and isinstance(points[0], Real)
     return "precomputed" if is_flat_list else metric
+
+
+def keeps_centres(method: str, metric: str, n: int, d: int) -> bool:
+    """Whether gaps come from the clusters' centres, not from a matrix. The two differ only by rounding."""
+    return method in CENTRE_METHODS and metric == "euclidean" and not is_wide(n, d)
+
+
+def is_wide(n: int, d: int) -> bool:
+    return d >= WIDE_COLUMNS and n <= WIDE_ROWS_PER_COLUMN * d
 
 
 def check_not_distances(rows: Any) -> None:

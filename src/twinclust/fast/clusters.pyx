@@ -44,23 +44,25 @@ cdef class Clusters:
     def __init__(self, Crew crew, Space space, str method):
         rules.check_matrix_fits(method, space.n)
         self.start_apart(crew, space, method)
-        if space.kind != PRECOMPUTED:
-            self.matrix = distance_matrix(crew, space, space, True)
-            self.gaps = <double*>address(self.matrix)
-            return
-        self.matrix = np.empty(metrics.pair_count(space.n))
+        cdef bint is_given = space.kind == PRECOMPUTED
+        size = metrics.pair_count(space.n)
+        self.matrix = np.empty(size) if is_given else distance_matrix(crew, space, space, True)
         self.gaps = <double*>address(self.matrix)
-        crew.run(copy_shard, <void*>self, space.n - 1, space.n, 1)
-        inputs.check_spread(self.too_small)
+        if is_given or self.method >= WARD:
+            crew.run(copy_shard, <void*>self, space.n - 1, space.n, 1)
+            inputs.check_spread(self.too_small)
 
     cdef void copy_distances(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-        """The first gaps of rows start..stop, from precomputed distances. The centre methods square them."""
-        cdef Py_ssize_t a
+        """The first gaps of rows start..stop, from their distances. The centre methods square them."""
+        cdef bint is_given = self.space.kind == PRECOMPUTED
+        cdef Rows source = self.space.matrix.values if is_given else Rows(self.gaps, self.n, self.n, False)
+        cdef Py_ssize_t a, place
         cdef double least
         for a in range(start, stop):
+            place = pair_place(self.n, a, a + 1)
             least = triangle_for(self.crew.target).copy(
-                &self.space.matrix.values, line_start(self.space.matrix, a), self.n - a - 1,
-                self.method >= WARD, self.gaps + pair_place(self.n, a, a + 1),
+                &source, line_start(self.space.matrix, a) if is_given else place, self.n - a - 1,
+                self.method >= WARD, self.gaps + place,
             )
             if self.method >= WARD and least < SMALLEST_SPREAD:
                 self.too_small = least

@@ -5,8 +5,8 @@ Beyond the reference, whose loops are kept below for small inputs:
 * A tournament (support/tournament.pyx) knows the closest pair without a look at every pair. It ranks pairs as
   the reference does, so the merges come in the same order, and every gap is rounded in the same steps.
 * Ward, centroid and median linkage find partners through boxes and a float32 screen, then measure them
-  exactly (support/closest_centres.pyx); small tables skip the screen (lineup.pyx). The other methods update
-  one matrix on every thread (closest_gaps.pyx).
+  exactly (support/closest_centres.pyx); small tables skip the screen (lineup.pyx). The other methods, and
+  these in wide tables, update one matrix on every thread (closest_gaps.pyx).
 * Under a strict order of the edges there is only one minimum spanning tree, so single linkage may find it any
   way it likes: by Borůvka's algorithm on a k-d tree or a matrix, or by a screened Prim (spanning.pyx).
 """
@@ -19,7 +19,7 @@ from cpython.exc cimport PyErr_CheckSignals
 
 from twinclust.fast.clusters cimport Centroids, Clusters, space_of
 from twinclust.fast.hierarchy cimport linkage_matrix
-from twinclust.fast.metrics cimport EUCLIDEAN, Space
+from twinclust.fast.metrics cimport Space
 from twinclust.fast.support.closest_centres cimport merge_screened
 from twinclust.fast.support.closest_gaps cimport merge_in_matrix
 from twinclust.fast.support.crew cimport Crew, address
@@ -40,7 +40,7 @@ def linkage(points: Any, method: str = "single", metric: str | None = None) -> n
     if method == "single":
         merges = sorted_pairs(spanning_tree(space)) if crew.plain else sorted_spanning_tree(crew, space)
     else:
-        has_centres = method in rules.CENTRE_METHODS and space.kind == EUCLIDEAN
+        has_centres = rules.keeps_centres(method, space.metric, space.n, space.d)
         merges = merge_closest((Centroids if has_centres else Clusters)(crew, space, str(method)))
     return linkage_matrix(merges, rising=method not in rules.INVERTING_METHODS)
 

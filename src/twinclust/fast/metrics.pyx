@@ -136,14 +136,14 @@ cdef void square_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _work
 cdef void condensed_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
     """Rows of a condensed matrix are not evenly spaced, so each piece goes by way of the stack."""
     cdef Filling* job = <Filling*>owner
-    cdef double piece[8][256]
+    cdef double piece[32][128]
     cdef Py_ssize_t n = job.width, top = start, bottom, first, last, i, j
     cdef double* line
     while top < stop:
-        bottom, first = min(top + 8, stop), top - top % PANEL
+        bottom, first = min(top + 32, stop), top - top % PANEL
         while first < n:
-            last = min(first + 256, n)
-            (<Blocks>job.rows).fill(top, bottom, <Blocks>job.rows, first, last, piece[0], 256)
+            last = min(first + 128, n)
+            (<Blocks>job.rows).fill(top, bottom, <Blocks>job.rows, first, last, piece[0], 128)
             for i in range(top, bottom):
                 line = job.out + pair_place(n, i, i + 1)
                 j = max(first, i + 1)

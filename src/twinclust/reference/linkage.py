@@ -21,7 +21,7 @@ def linkage(points: Any, method: str = "single", metric: str | None = None) -> R
         merges = sorted(spanning_tree(space))
     else:
         rules.check_matrix_fits(method, space.n, rules.BYTES_IN_DICT)
-        has_centres = method in rules.CENTRE_METHODS and space.metric == "euclidean"
+        has_centres = rules.keeps_centres(method, space.metric, space.n, len(space.points[0]))
         merges = merge_closest(Centroids(space, method) if has_centres else Clusters(space, method))
     return linkage_matrix(merges, rising=method not in rules.INVERTING_METHODS)
 

@@ -23,7 +23,8 @@ cdef enum:
     MANY_COLUMNS = 32  # a tree is tried first only up to here, and for MANY_QUERIES that repay building it
     MANY_QUERIES = 4096
     LEAST_SHARED_WORK = 400_000  # multiplications; a finder skips so many that fewer are not worth a thread
-    LEAST_SCREENED_POINTS = 256  # among fewer, a screen rules out too few
+    LEAST_SCREENED_POINTS = 256  # among fewer, a screen rules out too few to repay its setting up,
+    LEAST_SCREENED_VALUES = 8000  # unless they are so wide as to hold this many values
 
 # The share of pairs that a finder may measure exactly before the next would have been quicker.
 cdef double TREE_PATIENCE = 0.15, INT8_PATIENCE = 0.04, FLOAT32_PATIENCE = 0.1
@@ -46,7 +47,8 @@ cdef list plan(Crew crew, Queries asking):
         return [last]
     if settings.screen != "auto":
         return [(Int8Scan if settings.screen == "int8" else Float32Scan, INFINITY)]
-    if settings.pruning and (asking.d <= FEW_COLUMNS or asking.n < LEAST_SCREENED_POINTS):
+    is_small = asking.n < LEAST_SCREENED_POINTS and asking.n * asking.d < LEAST_SCREENED_VALUES
+    if settings.pruning and (asking.d <= FEW_COLUMNS or is_small):
         return [last]
     steps = []
     if settings.pruning and asking.d <= (MANY_COLUMNS if asking.count >= MANY_QUERIES else SOME_COLUMNS):

@@ -7,6 +7,7 @@ from libc.stdint cimport int32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
+from twinclust.fast.support.copies cimport first_copies
 from twinclust.fast.support.crew cimport address
 from twinclust.fast.support.table cimport Table
 
@@ -14,7 +15,6 @@ cdef object PAIR = np.dtype([("gap", "f8"), ("own", "i4"), ("other", "i4")])
 # If no value but 0 is smaller, rows that differ do so by at least 1e-147, whose square does not vanish.
 cdef double SMALLEST_DISTINCT = 1e-130
 cdef Py_ssize_t MOST_INSERTED = 40  # pairs; so few are sorted before NumPy could start
-cdef uint64_t MIXER = 0x9e3779b97f4a7c15ULL
 
 
 cdef new_pairs(Py_ssize_t count):
@@ -86,28 +86,14 @@ cdef distinct_rows(Table points, Pair* merges):
     """
     if 0 < points.magnitudes.smallest < SMALLEST_DISTINCT:
         return np.arange(points.n, dtype=np.int32)
-    cdef int bits = (3 * len(points) // 2).bit_length()
-    slots, kept = np.empty(1 << <object>bits, np.int32), np.empty(points.n, np.int32)
-    slots.fill(-1)
-    cdef int32_t* first = <int32_t*>address(slots)
-    cdef int32_t* distinct = <int32_t*>address(kept)
-    cdef Py_ssize_t count = 0, row, column, last_slot = len(slots) - 1
-    cdef uint64_t slot
+    kept = first_copies(points)
+    cdef int32_t* rows = <int32_t*>address(kept)
+    cdef Py_ssize_t count = 0, row
     for row in range(points.n):
-        slot = 0
-        for column in range(points.d):
-            slot = (slot ^ bits_of(points.at(row, column) + 0.0)) * MIXER  # adding 0 turns −0 into 0
-            slot ^= slot >> 32
-        slot = slot * MIXER >> (64 - bits)
-        while first[slot] >= 0 and points.differ(row, first[slot]):
-            slot = (slot + 1) & last_slot
-        if first[slot] < 0:
-            first[slot] = distinct[count] = row
-            count += 1
+        if rows[row] == row:
+            rows[count], count = row, count + 1
         else:
-            merges[row - count] = Pair(0, first[slot], row)
-        if row % 1024 == 0:
-            PyErr_CheckSignals()
+            merges[row - count] = Pair(0, rows[row], row)
     if count < points.n:
         copies = new_pairs(points.n - count)
         memcpy(address(copies), merges, copies.nbytes)

@@ -4,15 +4,18 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.string cimport memmove
 
-from twinclust.fast.metrics cimport COSINE, EUCLIDEAN, PRECOMPUTED, Space
+from twinclust.fast.metrics cimport COSINE, EUCLIDEAN, PRECOMPUTED, Space, distance_matrix
 from twinclust.fast.support.boruvka cimport boruvka
 from twinclust.fast.support.crew cimport Crew, address
+from twinclust.fast.support.matrix cimport Matrix
 from twinclust.fast.support.matrix_boruvka cimport span_matrix
 from twinclust.fast.support.merges cimport (
     Pair, distinct_rows, lowest_bit, new_pairs, no_pair, place_in, precedes, sorted_pairs
 )
 from twinclust.fast.support.roster cimport BLOCK, SHARE, Probe, Roster, can_screen, marks_for, roster_of
 from twinclust.fast.support.tournament cimport Tournament
+
+from twinclust.contract.linkage import is_wide
 
 cdef enum:
     FEW_COLUMNS = 5  # up to here a k-d tree always pays; each further column doubles the rows that it needs
@@ -140,7 +143,10 @@ cdef int span_rows(Crew crew, Space space, Pair* edges) except -1:
 
 cdef sorted_spanning_tree(Crew crew, Space space):
     edges = new_pairs(space.n - 1)
-    if space.kind == EUCLIDEAN or space.kind == COSINE:
+    cdef bint has_rows = space.kind == EUCLIDEAN or space.kind == COSINE
+    if has_rows and space.n > 1 and is_wide(space.n, space.d) and crew.settings.screen == "auto":
+        span_matrix(crew, Matrix(distance_matrix(crew, space, space, True)), <Pair*>address(edges))
+    elif has_rows:
         span_rows(crew, space, <Pair*>address(edges))
     elif space.kind == PRECOMPUTED:
         span_matrix(crew, space.matrix, <Pair*>address(edges))

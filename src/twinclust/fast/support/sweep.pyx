@@ -7,13 +7,13 @@ usually all. Within a band each distance is worked out once, and serves both of 
 import numpy as np
 
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memset
+from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from twinclust.fast.metrics cimport PRECOMPUTED, Space, blocks_of
+from twinclust.fast.support.copies cimport first_copies
 from twinclust.fast.support.crew cimport Crew, address, share
 from twinclust.fast.support.labelling cimport Labelling
-from twinclust.fast.support.table cimport Table
 
 # Bytes for a band's sums. More would spare distances where there are thousands of clusters.
 cdef Py_ssize_t BAND_BYTES = 64 << 20
@@ -23,36 +23,6 @@ cdef Py_ssize_t LARGEST_GROUP = 8, GROUPS_PER_THREAD = 16
 cdef Py_ssize_t STRETCH = 32
 # Among fewer rows, looking for identical ones would add over a tenth to the time.
 cdef Py_ssize_t FEW_ROWS = 1500
-
-
-cdef inline uint64_t scramble(uint64_t state, const void* values, Py_ssize_t size) noexcept:
-    cdef Py_ssize_t place
-    for place in range(size // 4):
-        state = (state ^ state >> 29 ^ (<const uint32_t*>values)[place]) * 0x9E3779B97F4A7C15ULL
-    return state
-
-
-cdef first_copies(Table points, slots):
-    """For each row, the first that has the same bytes and the same slots."""
-    cdef Py_ssize_t width = points.d * points.array.itemsize, slot_width = slots.shape[1] * 4, row, place
-    cdef int bits = int(2 * points.n).bit_length()
-    originals, table = np.empty(points.n, np.int32), np.full(<Py_ssize_t>1 << bits, -1, np.int32)
-    cdef int32_t[::1] original = originals, seen = table
-    cdef const char* values = <const char*>points.rows.data
-    cdef const char* labels = <const char*>address(slots)
-    for row in range(points.n):
-        place = scramble(
-            scramble(1, labels + row * slot_width, slot_width), values + row * width, width
-        ) >> (64 - bits)
-        while seen[place] >= 0 and (
-            memcmp(values + seen[place] * width, values + row * width, width)
-            or memcmp(labels + seen[place] * slot_width, labels + row * slot_width, slot_width)
-        ):
-            place = (place + 1) & (seen.shape[0] - 1)
-        if seen[place] < 0:
-            seen[place] = row
-        original[row] = seen[place]
-    return originals
 
 
 cdef void turn_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -82,7 +52,10 @@ cdef class Sweep:
             self.slots += labelling.k + 1
         cdef bint is_matrix = space.kind == PRECOMPUTED  # and so quickest read in its own order
         cdef bint as_given = is_matrix or (space.n < FEW_ROWS and not crew.grain)
-        self.originals = np.arange(space.n) if as_given else first_copies(space.points, slots)
+        if as_given:
+            self.originals = np.arange(space.n)
+        else:
+            self.originals = first_copies(space.points, <int32_t*>address(slots), len(labellings))
         copies = np.bincount(self.originals, wanted)
         order = copies.nonzero()[0].astype(np.int32)
         if not is_matrix:
