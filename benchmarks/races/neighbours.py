@@ -92,6 +92,7 @@ RACES = [
     search_race(Dataset(groups, 55_000, 12), queries=5_000, k=10, peers=["pykdtree", "intelex", "faiss"]),
     search_race(Dataset(groups, 53_000, 64), queries=3_000, k=5, peers=["scikit-learn", "intelex", "faiss"]),
     search_race(Dataset(embeddings, 22_000, 384, bits=32), queries=2_000, k=10, peers=["intelex", "faiss"]),
+    search_race(Dataset(groups, 1_300, 4_000), queries=300, k=50, peers=["scikit-learn", "intelex", "faiss"]),
     classifier_race(Dataset(digits, 1_797, 64), queries=450, k=5),
     classifier_race(Dataset(groups, 200_000, 4), queries=50_000, k=15),
 ]
