@@ -45,6 +45,22 @@ def losing_a_worker(client, monkeypatch, at):
     return lost
 
 
+def bytes_moved_by_a_fit(client):
+    """Between the workers, when each holds one chunk."""
+
+    def received():
+        logs = client.run(lambda dask_worker: list(dask_worker.transfer_incoming_log)).values()
+        return sum(entry["total"] for log in logs for entry in log)
+
+    parts = zip(np.array_split(POINTS, 3), client.nthreads(), strict=True)
+    blocks = [da.from_delayed(client.scatter(part, workers=[at]), part.shape, float) for part, at in parts]
+    rows = da.concatenate(blocks).persist()
+    distributed.wait(rows)
+    before = received()
+    KMeans(9, init=POINTS[:9], tol=0, max_iter=20).fit(rows)
+    return received() - before
+
+
 def test_one_to_three_workers_give_the_bits_of_the_fit_in_memory_even_when_one_is_lost(client, monkeypatch):
     """One test, so that parallel runs start one cluster."""
     plain, refined = KMeans(5, refine=False, random_state=0), KMeans(4, random_state=0, max_iter=3)
@@ -54,6 +70,8 @@ def test_one_to_three_workers_give_the_bits_of_the_fit_in_memory_even_when_one_i
         assert found(plain, spread_out(), WEIGHTS) == found(plain, POINTS, WEIGHTS), workers
     for model in refined, mixture:
         assert found(model, spread_out()) == found(model, POINTS)
+
+    assert bytes_moved_by_a_fit(client) == 0
 
     for question in (7, 16):  # while seeding, and between two of Lloyd's steps
         with monkeypatch.context() as patch:

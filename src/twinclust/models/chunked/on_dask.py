@@ -34,7 +34,7 @@ class DaskTable(ChunkedTable):
         blocks = self.rows.to_delayed().ravel()
         parts = [None] * len(sizes) if self.weights is None else self.weights.to_delayed()
         chunks = [
-            dask.delayed(Chunk)(block, part, start, metric)
+            dask.delayed(Chunk)(block, part, start, metric, dask_key_name=lone_key("chunk"))
             for block, part, start in zip(blocks, parts, self.edges, strict=False)
         ]
         self.get = get_scheduler() or threaded_get
@@ -61,7 +61,7 @@ class DaskTable(ChunkedTable):
         """It gives a list, of the answer to each call."""
         call = partial(answers, question, self.threads, [arguments for _, arguments in calls])
         chunks = (TaskRef(self.chunks[number].key) for number, _ in calls)
-        return Task(f"{question.__name__}-{uuid4().hex}", call, *chunks)
+        return Task(lone_key(question.__name__), call, *chunks)
 
     def compute(self, tasks: list[Task], wanted: list[Task]) -> list[Any]:
         graph = {key: value for chunk in self.chunks for key, value in chunk.dask.items()}
@@ -89,7 +89,7 @@ class DaskTable(ChunkedTable):
         while len(level) > FAN_IN:
             groups = [level[first : first + FAN_IN] for first in range(0, len(level), FAN_IN)]
             level = [
-                Task(f"merge-{uuid4().hex}", partial(merge_all, merge), *(task.ref() for task in group))
+                Task(lone_key("merge"), partial(merge_all, merge), *(task.ref() for task in group))
                 for group in groups
             ]
             tasks += level
@@ -98,6 +98,11 @@ class DaskTable(ChunkedTable):
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> da.Array:
         """Lazy, and made from the caller's array, so that the fit's own state can leave the workers."""
         return self.rows.map_blocks(function, drop_axis=1, meta=np.empty(0, np.int32))
+
+
+def lone_key(name: str) -> Any:
+    """A key in a task group of its own. Dask places a large group's tasks without regard to their chunks."""
+    return f"{name}-{uuid4().hex}", 0
 
 
 def answers(question: Question, threads: int, arguments: list[tuple[Any, ...]], *chunks: Chunk) -> list[Any]:
