@@ -32,8 +32,8 @@ INLINE double border(const double *gaps, ptrdiff_t count, ptrdiff_t wanted, doub
 static Surroundings survey(const double *gaps, const double *drifts, ptrdiff_t count, ptrdiff_t wanted) {
     vd least = vd_set(INFINITY), nearest = vd_set(0), drift = vd_set(0), far = least;
     FOR_GAPS(gap, nearest = vd_if_less(gap, least, vd_count_from(other), nearest), least = vd_min(gap, least))
-    Surroundings found = {vd_least(least)};
-    found.nearest = (ptrdiff_t)vd_least(vd_if_less(vd_set(found.near_gap), least, vd_set(INFINITY), nearest));
+    Pair first = first_of_lanes(0, least, nearest);
+    Surroundings found = {.near_gap = first.gap, .nearest = first.gap < INFINITY ? first.other : 0};
     if (!wanted) return found;
     vd limit = vd_set(border(gaps, count, wanted, found.near_gap));
     FOR_GAPS(gap, drift = vd_if_less(gap, limit, vd_max(drift, vd_load(drifts + other)), drift);

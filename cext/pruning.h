@@ -13,12 +13,12 @@ typedef struct {
 /* The other centres, as one centre sees them. Gaps here are squared, and not scaled. */
 typedef struct {
     double near_gap, far_gap, near_drift;
-    ptrdiff_t nearest; /* the lowest, if several tie */
+    ptrdiff_t nearest; /* the lowest, if several tie; a lone centre is its own */
 } Surroundings;
 
 typedef struct {
     /* From one centre's gaps to `count` others, a multiple of MOST_LANES in which its own place and the spare
-     * ones are infinite. Its neighbours are the `wanted` nearest, or a few more; with 0, no drift is read. */
+     * ones are infinite. Its neighbours are roughly the `wanted` nearest; with 0, no drift is read. */
     Surroundings (*survey)(const double *gaps, const double *drifts, ptrdiff_t count, ptrdiff_t wanted);
 
     /* Loosen the bounds of rows start..stop, list those now in doubt, and return their number.

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from twinclust.cli.table_options import NEW_FILE, beside, on_a_terminal, read, reading_options, say, write
+from twinclust.pages import PAGE_ENDINGS
 from twinclust.tables import Table, TableError, read_table, whole_file
 from twinclust.tables.algorithms import ALGORITHMS, AUTO
 from twinclust.tables.finding import needs_rows
@@ -101,7 +102,7 @@ def check_outputs(output: Path, report: Path, model: Path | None) -> None:
     if len(set(paths)) < len(paths):
         raise TableError("The table, the report and the model each need a file of their own.")
     check_format(output)
-    for option, path, endings in (("--report", report, (".html", ".htm")), ("--model", model, (".json",))):
+    for option, path, endings in (("--report", report, PAGE_ENDINGS), ("--model", model, (".json",))):
         if path and path.suffix.lower() not in endings:
             raise TableError(f"The name for {option} must end in {endings[0]}, unlike {path}.")
 

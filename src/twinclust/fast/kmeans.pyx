@@ -78,8 +78,8 @@ def nearest_centres(points: Any, centres: Any, metric: str = "euclidean") -> np.
 def inertia(points: Any, centres: Any, weights: Any = None, metric: str = "euclidean") -> float:
     """Σ weight × cost, with each point at its nearest centre."""
     cdef Table rows = prepare_unchecked(points, metric, "points")
-    labels = nearest_centres(rows, centres, metric)
     cdef Table targets = prepare_centres(centres, rows, metric)
+    labels = nearest_centres(rows, targets, metric)
     cdef Weights row_weights = Weights(weights, rows.n)
     cdef const double* positions = <const double*>targets.rows.data
     total = total_cost(Crew(<double>rows.n * rows.d), rows, row_weights, positions, <int32_t*>address(labels))

@@ -12,12 +12,11 @@ def thinned(rows: np.ndarray) -> np.ndarray | None:
     A row with many more copies than usual keeps that lead.
     """
     keys = fingerprints(rows)
-    if 3 * len(np.unique(keys, return_counts=True)[1]) > 2 * len(rows):  # the median count must be 1
-        return None
-    _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+    counts = np.unique(keys, return_counts=True)[1]
     usual = int(np.median(counts))
     if usual == 1 or len(counts) <= FEW_DISTINCT:
         return None
+    firsts = np.unique(keys, return_index=True)[1]  # a much slower sort, so only now
     return np.sort(np.repeat(firsts, np.maximum(counts // usual, 1)))
 
 

@@ -54,12 +54,14 @@ def suggest_eps(
     """
     inputs.check_choice("method", method, METHODS)
     with running(backend, n_jobs):
-        return choose_eps(backend, Remembered(as_array(X), metric), min_samples, sample_weight, method)
+        known = Remembered(as_array(X), metric)
+        weights = as_sample_weights(backend, sample_weight, len(known.rows))
+        return choose_eps(backend, known, min_samples, weights, method)
 
 
 def choose_eps(backend: str, known: Remembered, min_samples: Any, weights: Any, method: str) -> float:
+    """`weights` have been through `as_sample_weights`."""
     known.points(backend)  # an error must name the user's row
-    weights = as_sample_weights(backend, weights, len(known.rows))
     if known.metric != "precomputed" and weights is None and (kept := thinned(known.rows)) is not None:
         known = Remembered(known.rows[kept], known.metric)
     points, n, chosen = known.points(backend), len(known.rows), twin(backend)

@@ -8,10 +8,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+PAGE_ENDINGS = (".html", ".htm")
+
 
 def as_page_path(path: str | PathLike[str]) -> Path:
     """Refuse any other ending, so that a slip cannot put a page in place of code or data."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
+    if Path(path).suffix.lower() not in PAGE_ENDINGS:
         raise ValueError(f"a page's name must end in .html, unlike {Path(path).name}")
     return Path(path)
 

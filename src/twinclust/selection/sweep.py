@@ -43,12 +43,9 @@ def count_parameter(estimator: Any) -> str:
     if isinstance(estimator, type):
         raise ValueError(f"estimator must be an instance, such as {estimator.__name__}(), and not the class")
     parameters = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
+    is_clusterer = hasattr(estimator, "fit_predict") and not isinstance(estimator, OutlierMixin)
     for name in ("n_clusters", "n_components"):
-        if (
-            name in parameters
-            and hasattr(estimator, "fit_predict")
-            and not isinstance(estimator, OutlierMixin)
-        ):
+        if is_clusterer and name in parameters:
             return name
     raise ValueError(f"estimator must be a clusterer with n_clusters or n_components, not {estimator!r}")
 

@@ -62,9 +62,9 @@ def find_data_rows(columns: list[pa.Array], header: list[str]) -> tuple[np.ndarr
 
 def _group_totals(column: pa.Array) -> np.ndarray:
     """The rows that read "North Total" under a row that reads "North"."""
-    below = np.flatnonzero(matches(column[1:], _GROUP_TOTAL))
-    groups = pc.replace_substring_regex(column.take(below + 1), _GROUP_TOTAL, "")
-    return below[pc.equal(groups, column.take(below)).to_numpy(zero_copy_only=False)] + 1
+    above = np.flatnonzero(matches(column[1:], _GROUP_TOTAL))
+    groups = pc.replace_substring_regex(column.take(above + 1), _GROUP_TOTAL, "")
+    return above[pc.equal(groups, column.take(above)).to_numpy(zero_copy_only=False)] + 1
 
 
 def _drop_grand_totals(columns: list[pa.Array], keep: np.ndarray) -> None:

@@ -41,7 +41,7 @@ _NUMBER_NAME = re.compile(r"\b(no|nr|num|number)$")
 _PERSON_NAME = re.compile(
     rf"^(first|last|full|given|family|sur|billing|shipping|vor|nach|kunden|{_SOMEBODY})? ?name$|姓名"
 )
-_PERSONAL_NAME = re.compile(
+_MAYBE_PERSON_NAME = re.compile(
     rf"^({_SOMEBODY}|客户|会员|用户)$|\b(street|address( line)?|addr|strasse|adresse|dirección) ?\d?$|地址"
 )
 # An email address, a telephone number that is not a range such as 1000-5000, or a house in a street.
@@ -134,7 +134,7 @@ def _are_own_gaps(cells: pa.Array, is_number: np.ndarray) -> bool:
 
 def _are_people(words: str, cells: pa.Array, distinct: int) -> bool:
     """Whether cells of text name people, or say how to reach them."""
-    named = _PERSON_NAME.search(words) or (distinct > _FEW_KINDS and _PERSONAL_NAME.search(words))
+    named = _PERSON_NAME.search(words) or (distinct > _FEW_KINDS and _MAYBE_PERSON_NAME.search(words))
     phones = _PHONE_NAME.search(words) and _mostly(cells, r"(\d\D?){7}")
     return bool(named or phones or matches(cells, _CONTACT).mean() > 0.5)
 

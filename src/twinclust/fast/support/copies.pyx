@@ -21,17 +21,6 @@ cdef inline uint64_t mixed(double value, uint64_t place) noexcept:
     return (bits ^ bits >> 29) * MIXER
 
 
-cdef inline bint are_alike(Table points, Py_ssize_t row, Py_ssize_t other) noexcept:
-    """A missing value is like another."""
-    cdef Py_ssize_t column
-    cdef double a, b
-    for column in range(points.d):
-        a, b = points.at(row, column), points.at(other, column)
-        if a != b and (a == a or b == b):
-            return False
-    return True
-
-
 cdef first_copies(Table points, const int32_t* tags=NULL, Py_ssize_t tags_each=0):
     """For each row, the first that has the same values and the same `tags_each` tags."""
     cdef int bits = (3 * len(points) // 2).bit_length()
@@ -49,7 +38,7 @@ cdef first_copies(Table points, const int32_t* tags=NULL, Py_ssize_t tags_each=0
             slot += mixed(tags[row * tags_each + i], points.d + i)
         slot >>= 64 - bits
         while seen[slot] >= 0 and (
-            not are_alike(points, row, seen[slot])
+            points.differ(row, seen[slot])
             or (width and memcmp(tags + seen[slot] * tags_each, tags + row * tags_each, width))
         ):
             slot = (slot + 1) & last_slot

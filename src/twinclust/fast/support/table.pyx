@@ -59,9 +59,12 @@ cdef class Table:
         return 0
 
     cdef bint differ(self, Py_ssize_t row, Py_ssize_t other) noexcept nogil:
+        """A missing value is like another."""
         cdef Py_ssize_t column
+        cdef double a, b
         for column in range(self.d):
-            if self.at(row, column) != self.at(other, column):
+            a, b = self.at(row, column), self.at(other, column)
+            if a != b and not (isnan(a) and isnan(b)):
                 return True
         return False
 
