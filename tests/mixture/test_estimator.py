@@ -9,7 +9,7 @@ from tests.awkward import groups
 from tests.kmeans.test_estimator import LAYOUTS
 from twinclust import GaussianMixture
 from twinclust.contract.mixture import COVARIANCE_TYPES
-from twinclust.models.starts import STARTS
+from twinclust.models.starts.kmeans import STARTS
 
 X = np.round(groups(np.random.default_rng(0), 120, 3) * 8)
 each_type = pytest.mark.parametrize("covariance_type", COVARIANCE_TYPES)

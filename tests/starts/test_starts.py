@@ -13,7 +13,7 @@ from tests.awkward import MAKERS, groups, lattice, tables
 from tests.mixture.test_twins import ROUTES
 from tests.routes import assert_routes_agree, assert_same_bits
 from twinclust import KMeans
-from twinclust.models.starts import STARTS
+from twinclust.models.starts.kmeans import STARTS
 
 each_start = pytest.mark.parametrize("init", STARTS)
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

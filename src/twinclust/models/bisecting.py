@@ -13,12 +13,12 @@ from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
 from twinclust.models.base import as_rng, fitting_rows, new_rows, progress_bar, running
-from twinclust.models.blockwise import blockwise
 from twinclust.models.centres import CentreModel
+from twinclust.models.input.blockwise import blockwise
+from twinclust.models.input.fit_data import Problem, pose
 from twinclust.models.kmeans import warn_if_short
-from twinclust.models.problem import Problem, pose
-from twinclust.models.refinement import coast
-from twinclust.models.starts import as_start
+from twinclust.models.starts.breathing import coast
+from twinclust.models.starts.kmeans import as_start
 
 
 @dataclass

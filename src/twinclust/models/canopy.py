@@ -7,12 +7,12 @@ import numpy as np
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import check_stopping
 from twinclust.models.base import as_rng, fitting_rows, in_column_order, new_rows, running, twin
-from twinclust.models.blockwise import blockwise
 from twinclust.models.centres import CentreModel
-from twinclust.models.covering import cover, largest_means, members
+from twinclust.models.input.blockwise import blockwise
+from twinclust.models.input.fit_data import pose
 from twinclust.models.kmeans import warn_if_short
-from twinclust.models.problem import pose
-from twinclust.models.starts import STARTS, as_start
+from twinclust.models.starts.canopy_radii import cover, largest_means, members
+from twinclust.models.starts.kmeans import STARTS, as_start
 
 
 class Canopy(CentreModel):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
-from twinclust.models.anywhere import new_table, pose_anywhere
 from twinclust.models.base import new_rows, running, twin
-from twinclust.models.blockwise import TakesDask, blockwise
+from twinclust.models.input.blockwise import TakesDask, blockwise
+from twinclust.models.input.lazy import new_table, pose_anywhere
 
 
 class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):

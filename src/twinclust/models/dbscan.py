@@ -9,7 +9,7 @@ from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE
 from twinclust.models.base import fitting_rows, new_rows, running, twin
 from twinclust.models.eps import choose_eps
-from twinclust.models.problem import as_sample_weights
+from twinclust.models.input.fit_data import as_sample_weights
 from twinclust.models.remembered import Remembered, as_metric, tag_metric
 
 

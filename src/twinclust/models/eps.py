@@ -10,9 +10,9 @@ from sklearn.metrics import adjusted_rand_score
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE, as_min_samples
 from twinclust.models.base import as_array, running, twin
-from twinclust.models.copies import thinned
+from twinclust.models.input.duplicates import thinned
+from twinclust.models.input.fit_data import as_sample_weights
 from twinclust.models.knee import knee
-from twinclust.models.problem import as_sample_weights
 from twinclust.models.remembered import Remembered
 
 METHODS = ("steady", "knee")

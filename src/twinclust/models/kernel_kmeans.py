@@ -13,8 +13,8 @@ from twinclust.contract.inputs import Chance
 from twinclust.contract.kernel_kmeans import GRAM, KERNELS, check_gram, check_room
 from twinclust.contract.labels import NOISE, as_labels
 from twinclust.models.base import as_rng, fitting_rows, new_rows, progress_bar, running, twin
-from twinclust.models.drawing import draw_apart
-from twinclust.models.problem import Problem, as_sample_weights
+from twinclust.models.input.fit_data import Problem, as_sample_weights
+from twinclust.models.starts.weighted_draw import draw_apart
 
 PIECE = 1 << 22  # values of a kernel matrix that are held at a time for new rows
 STRIP = 64  # rows compared with their mirror image at a time

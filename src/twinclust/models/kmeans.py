@@ -10,13 +10,13 @@ from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
-from twinclust.models.anywhere import fitting_table, pose_anywhere
 from twinclust.models.base import as_rng, in_column_order, progress_bar, running
-from twinclust.models.blockwise import TakesDask
 from twinclust.models.centres import CentreModel
-from twinclust.models.problem import Problem
-from twinclust.models.refinement import Refiner
-from twinclust.models.starts import Start, as_start
+from twinclust.models.input.blockwise import TakesDask
+from twinclust.models.input.fit_data import Problem
+from twinclust.models.input.lazy import fitting_table, pose_anywhere
+from twinclust.models.starts.breathing import Refiner
+from twinclust.models.starts.kmeans import Start, as_start
 
 
 class KMeans(TakesDask, CentreModel):

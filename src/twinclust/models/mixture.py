@@ -14,7 +14,6 @@ from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.mixture import BLOCK, Mixture, check_model
 from twinclust.contract.storage import is_lazy
-from twinclust.models.anywhere import fitting_table, new_table, pose_anywhere
 from twinclust.models.base import (
     as_array,
     as_rng,
@@ -25,11 +24,12 @@ from twinclust.models.base import (
     running,
     twin,
 )
-from twinclust.models.blockwise import TakesDask, blockwise
+from twinclust.models.input.blockwise import TakesDask, blockwise
+from twinclust.models.input.fit_data import Problem, as_sample_weights
+from twinclust.models.input.lazy import fitting_table, new_table, pose_anywhere
 from twinclust.models.kmeans import KMeans
 from twinclust.models.mixture_shapes import each_component, from_precisions, in_shape, transposed
-from twinclust.models.problem import Problem, as_sample_weights
-from twinclust.models.starts import STARTS
+from twinclust.models.starts.kmeans import STARTS
 
 WEIGHTS_TOLERANCE = 1e-6  # how far from 1 the sum of `weights_init` may be
 

@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.models.base import as_rng, fitting_rows, new_rows, running
-from twinclust.models.blockwise import blockwise
-from twinclust.models.problem import Problem, pose
-from twinclust.models.refinement import Refiner
-from twinclust.models.starts import plusplus_rows
+from twinclust.models.input.blockwise import blockwise
+from twinclust.models.input.fit_data import Problem, pose
+from twinclust.models.starts.breathing import Refiner
+from twinclust.models.starts.kmeans import plusplus_rows
 
 FENCE = 3  # interquartile ranges above the upper quartile: Tukey's "far out"
 MOST_CENTRES, ROWS_PER_CENTRE = 8, 12  # by default; the quartiles of fewer rows are mostly luck

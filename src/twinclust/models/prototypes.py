@@ -15,8 +15,8 @@ from twinclust.contract import inputs
 from twinclust.contract.mixed import Mixed, as_gamma
 from twinclust.contract.results import Partition
 from twinclust.models.base import as_rng, in_column_order, progress_bar, running, twin
-from twinclust.models.blockwise import blockwise
-from twinclust.models.columns import (
+from twinclust.models.input.blockwise import blockwise
+from twinclust.models.input.categorical import (
     Coding,
     are_codes,
     as_arrays,
@@ -26,8 +26,8 @@ from twinclust.models.columns import (
     gaps,
     named_columns,
 )
-from twinclust.models.problem import as_sample_weights
-from twinclust.models.prototype_starts import STARTS, MixedProblem
+from twinclust.models.input.fit_data import as_sample_weights
+from twinclust.models.starts.prototypes import STARTS, MixedProblem
 
 # A start is dropped if this many more steps like its last would leave it behind. More is slower and safer.
 PATIENCE = 30

@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 
 from twinclust.contract.inputs import check_columns
 from twinclust.models.base import as_array
-from twinclust.models.silhouette import as_label_array
 from twinclust.plots import style
+from twinclust.scores.silhouette import as_label_array
 
 MOST_DOTS = 20_000  # beyond this, dots that would hide under others are not drawn
 GRID = 250  # cells a side; a cell is smaller than the smallest dot

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from twinclust.models.silhouette import mean_width, silhouette_samples
 from twinclust.plots import style
 from twinclust.plots.scatter import numbered
+from twinclust.scores.silhouette import mean_width, silhouette_samples
 
 MOST_STEPS = 400  # in one blade's outline; more could not be seen
 MOST_NAMED = 20  # more names than this would run into each other

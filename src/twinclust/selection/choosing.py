@@ -14,9 +14,9 @@ from tqdm import tqdm
 from twinclust.contract import inputs, metrics
 from twinclust.contract.storage import check_in_memory
 from twinclust.models.base import as_array, as_rng, running, twin
-from twinclust.models.columns import as_columns
-from twinclust.models.copies import FEW_DISTINCT, thinned
 from twinclust.models.hierarchies import Hierarchy
+from twinclust.models.input.categorical import as_columns
+from twinclust.models.input.duplicates import FEW_DISTINCT, thinned
 from twinclust.models.kernel_kmeans import KernelKMeans
 from twinclust.models.prototypes import PrototypeModel
 from twinclust.selection import auto

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from twinclust.contract.mixed import Mixed
-from twinclust.models.columns import Coding, as_columns, filled
+from twinclust.models.input.categorical import Coding, as_columns, filled
 from twinclust.models.prototypes import KModes, PrototypeModel
-from twinclust.models.silhouette import silhouette_scores
+from twinclust.scores.silhouette import silhouette_scores
 from twinclust.selection.sweep import Curve, Sweep, highest
 
 WEAK = 0.25  # Kaufman and Rousseeuw read a mean up to this as "no substantial structure"

@@ -8,8 +8,8 @@ import numpy as np
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.models.base import as_array, as_rng, numpy_rng, running
-from twinclust.models.covering import cover, largest_means
-from twinclust.models.problem import Problem, pose, repeated
+from twinclust.models.input.fit_data import Problem, pose, repeated
+from twinclust.models.starts.canopy_radii import cover, largest_means
 
 # With this many rows a centre, a sample misses one of k equal clusters about once in 20,000 / k draws.
 SAMPLE_PER_CENTRE = 10

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import twinclust
 from tests import awkward
-from tests.chunked.fits import found, uneven
+from tests.distributed.fits import found, uneven
 from twinclust import GaussianMixture, KMeans, fast, reference
 
 dask = pytest.importorskip("dask")

@@ -16,17 +16,21 @@ from dask.threaded import get as threaded_get
 
 from twinclust.contract import inputs
 from twinclust.contract.storage import is_lazy
+from twinclust.distributed.blocks import naming_rows, with_known_shape
+from twinclust.distributed.chunk import Chunk, Question
+from twinclust.distributed.table import Call, ChunkedTable, Merge
 from twinclust.fast.support.switches import current
-from twinclust.models.blockwise import with_known_shape
-from twinclust.models.chunked.chunk import Chunk, Question
-from twinclust.models.chunked.table import Call, ChunkedTable, Merge
 
 # Up to this many answers go straight to the caller; more are first merged on the workers, in such groups.
 FAN_IN = 32
 
+Convert = Callable[[Any], np.ndarray]  # makes a block numbers, or says why it cannot
+
 
 class DaskTable(ChunkedTable):
-    def __init__(self, rows: da.Array, weights: Any, metric: str, alignment: int) -> None:
+    def __init__(
+        self, rows: da.Array, weights: Any, metric: str, alignment: int, convert: Convert = np.asarray
+    ) -> None:
         self.edges = aligned_edges(rows.chunks[0], alignment)
         sizes = tuple(stop - start for start, stop in pairwise(self.edges))
         self.rows = rows.rechunk((sizes, -1))
@@ -34,7 +38,7 @@ class DaskTable(ChunkedTable):
         blocks = self.rows.to_delayed().ravel()
         parts = [None] * len(sizes) if self.weights is None else self.weights.to_delayed()
         chunks = [
-            dask.delayed(Chunk)(block, part, start, metric, dask_key_name=lone_key("chunk"))
+            dask.delayed(read_chunk)(convert, block, part, start, metric, dask_key_name=lone_key("chunk"))
             for block, part, start in zip(blocks, parts, self.edges, strict=False)
         ]
         self.get = get_scheduler() or threaded_get
@@ -98,6 +102,11 @@ class DaskTable(ChunkedTable):
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> da.Array:
         """Lazy, and made from the caller's array, so that the fit's own state can leave the workers."""
         return self.rows.map_blocks(function, drop_axis=1, meta=np.empty(0, np.int32))
+
+
+def read_chunk(convert: Convert, block: Any, weights: Any, start: int, metric: str) -> Chunk:
+    with naming_rows(start):
+        return Chunk(convert(block), weights, start, metric)
 
 
 def lone_key(name: str) -> Any:

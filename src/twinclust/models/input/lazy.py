@@ -9,9 +9,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import METRICS
 from twinclust.contract.storage import is_lazy, is_mapped
-from twinclust.models.base import fitting_rows, new_rows
-from twinclust.models.blockwise import columns_of, with_known_shape
-from twinclust.models.problem import Problem, as_sample_weights, pose
+from twinclust.distributed.blocks import with_known_shape
+from twinclust.models.base import as_array, fitting_rows, new_rows
+from twinclust.models.input.blockwise import columns_of
+from twinclust.models.input.fit_data import Problem, as_sample_weights, pose
 
 
 def fitting_table(estimator: BaseEstimator, X: Any) -> Any:
@@ -51,15 +52,15 @@ def pose_anywhere(backend: str, X: Any, sample_weight: Any, metric: str, alignme
     if backend != "fast":
         raise ValueError(f'a Dask collection needs backend="fast", not {backend!r}')
     inputs.check_choice("metric", metric, METRICS)
-    from twinclust.models import chunked
-    from twinclust.models.chunked.problem import ChunkedProblem
-    from twinclust.models.chunked.table import ChunkedTable, MappedTable
+    from twinclust.distributed import backend as chunked
+    from twinclust.distributed.table import ChunkedTable, MappedTable
+    from twinclust.models.input.chunked_fit_data import ChunkedProblem
 
     table: ChunkedTable
     if is_lazy(X):
-        from twinclust.models.chunked.on_dask import DaskTable
+        from twinclust.distributed.on_dask import DaskTable
 
-        table = DaskTable(X, sample_weight, metric, alignment)
+        table = DaskTable(X, sample_weight, metric, alignment, as_array)
     else:
         table = MappedTable(X, as_sample_weights(backend, sample_weight, len(X)), metric, alignment)
     table.census.check()

@@ -12,10 +12,10 @@ import numpy as np
 
 from twinclust import fast
 from twinclust.contract.mixture import BLOCK, Summary, sample_numbers
+from twinclust.distributed.chunk import Chunk
+from twinclust.distributed.table import ChunkedTable
 from twinclust.fast.support.chunk_lloyd import Whole, as_part
 from twinclust.fast.support.rare_values import constant_columns, first_others
-from twinclust.models.chunked.chunk import Chunk
-from twinclust.models.chunked.table import ChunkedTable
 
 
 class Model(NamedTuple):

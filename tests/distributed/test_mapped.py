@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import twinclust
-import twinclust.models.chunked  # so that its import is not counted as a fit's memory
+import twinclust.distributed.backend  # so that its import is not counted as a fit's memory
 from tests import awkward
-from tests.chunked.fits import found
+from tests.distributed.fits import found
 from tests.routes import assert_routes_agree
 from twinclust import GaussianMixture, KMeans
 from twinclust.contract import storage

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from twinclust.contract import inputs
+from twinclust.distributed.chunk import Chunk
 from twinclust.fast.support import chunk_lloyd
 from twinclust.fast.support.chunk_lloyd import Whole
-from twinclust.models.chunked.chunk import Chunk
 
 GLANCE = 64  # rows that nearly always show that a chunk's values differ enough
 

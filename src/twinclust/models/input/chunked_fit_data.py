@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from twinclust import fast
-from twinclust.models.chunked.chunk import Chunk
-from twinclust.models.problem import Finishers, Problem, first_finishers
+from twinclust.distributed.chunk import Chunk
+from twinclust.models.input.fit_data import Finishers, Problem, first_finishers
 
 
 class ChunkedProblem(Problem):

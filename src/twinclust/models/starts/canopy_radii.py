@@ -7,7 +7,7 @@ import numpy as np
 
 from twinclust.contract import inputs
 from twinclust.contract.mixture import sample_numbers
-from twinclust.models.problem import Problem, repeated
+from twinclust.models.input.fit_data import Problem, repeated
 
 LOOSE_PER_TIGHT = 1.25
 MOST_TRIED = 64  # centres that `natural_radius` looks at: it cannot see more clusters than this

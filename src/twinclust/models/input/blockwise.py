@@ -1,7 +1,6 @@
 """Methods that treat each row alone: a block at a time on a memory map, lazily on a Dask collection."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from copy import copy
 from functools import partial, wraps
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from twinclust.contract import storage
+from twinclust.distributed.blocks import in_blocks, naming_rows
 
 RowMethod = Callable[..., np.ndarray]
 
@@ -33,43 +33,11 @@ def blockwise(method: RowMethod) -> RowMethod:
     return on_any_rows
 
 
-def block_rows(table: np.ndarray) -> int:
-    """How many rows fill one block, once widened to float64."""
-    return max(1, storage.BLOCK_BYTES // (8 * table.shape[1]))
-
-
-@contextmanager
-def naming_rows(start: int, unit: str = "row") -> Iterator[None]:
-    """Errors number a block's rows from 0, so say where that is."""
-    try:
-        yield
-    except ValueError as error:
-        if start and "row" in str(error):
-            raise ValueError(f"counting rows from {unit} {start} of X: {error}") from error
-        raise
-
-
-def in_blocks(function: Callable[[np.ndarray], np.ndarray], table: np.ndarray) -> np.ndarray:
-    step, first = block_rows(table), function(table[:1])
-    result = np.empty((len(table), *first.shape[1:]), first.dtype)
-    for start in range(0, len(table), step):
-        with naming_rows(start):
-            result[start : start + step] = function(table[start : start + step])
-    return result
-
-
 def columns_of(table: Any) -> Any:
     """An in-memory table with no rows and a Dask collection's columns, for scikit-learn to check."""
     if table.ndim != 2:
         raise ValueError(f"X must be 2-D, not {table.ndim}-D: reshape it, or select its columns with a list")
     return table._meta if hasattr(table, "columns") else np.empty((1, table.shape[1]))
-
-
-def with_known_shape(table: Any) -> Any:
-    """A Dask array, DataFrame or Series as an array whose chunks' sizes are known."""
-    if hasattr(type(table), "to_dask_array"):
-        return table.to_dask_array(lengths=True)
-    return table.copy().compute_chunk_sizes() if np.isnan(table.shape).any() else table
 
 
 def lazily(estimator: Any, name: str, table: Any) -> Any:

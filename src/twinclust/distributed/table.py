@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from twinclust.distributed.blocks import block_rows, in_blocks
+from twinclust.distributed.census import Census, take_census, together
+from twinclust.distributed.chunk import Chunk, Question
 from twinclust.fast.support.switches import current
-from twinclust.models.blockwise import block_rows, in_blocks
-from twinclust.models.chunked.census import Census, take_census, together
-from twinclust.models.chunked.chunk import Chunk, Question
 
 Call = tuple[int, tuple[Any, ...]]  # a chunk's number, and the arguments for it
 Merge = Callable[[Any, Any], Any]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests import awkward
-from tests.chunked.fits import found, uneven
+from tests.distributed.fits import found, uneven
 from twinclust import GaussianMixture, KMeans
 
 da, distributed = pytest.importorskip("dask.array"), pytest.importorskip("distributed")
@@ -31,7 +31,7 @@ def scale(client, workers):
 
 def losing_a_worker(client, monkeypatch, at):
     """Make a worker that holds chunks vanish, with all it knows, before the question numbered `at`."""
-    from twinclust.models.chunked.on_dask import DaskTable
+    from twinclust.distributed.on_dask import DaskTable
 
     compute, questions, lost = DaskTable.compute, iter(range(10**6)), []
 

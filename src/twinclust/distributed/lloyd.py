@@ -10,10 +10,10 @@ from twinclust import fast
 from twinclust.contract import inputs
 from twinclust.contract.refinement import STRIDE, Survey
 from twinclust.contract.results import Partition
+from twinclust.distributed.chunk import Chunk
+from twinclust.distributed.table import ChunkedTable
 from twinclust.fast.support import chunk_lloyd
 from twinclust.fast.support.chunk_lloyd import Merger, Whole
-from twinclust.models.chunked.chunk import Chunk
-from twinclust.models.chunked.table import ChunkedTable
 
 
 class Assignment(NamedTuple):

@@ -11,9 +11,9 @@ import numpy as np
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import SMALLEST_POTENTIAL, as_trials
+from twinclust.distributed.chunk import Chunk
+from twinclust.distributed.table import ChunkedTable
 from twinclust.fast.support.chunk_seeding import ChunkSeeding
-from twinclust.models.chunked.chunk import Chunk
-from twinclust.models.chunked.table import ChunkedTable
 
 
 class Seeding(NamedTuple):

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from twinclust import fast
-from twinclust.models.base import as_array
-from twinclust.models.blockwise import naming_rows
+from twinclust.distributed.blocks import naming_rows
 
 Question = Callable[..., Any]  # takes a Chunk first
 
@@ -21,8 +20,7 @@ class Chunk:
     """
 
     def __init__(self, rows: Any, weights: Any, start: int, metric: str) -> None:
-        with naming_rows(start):
-            self.rows = np.ascontiguousarray(as_array(rows))
+        self.rows = np.ascontiguousarray(rows)
         self.weights, self.start, self.metric = weights, start, metric
         self.cache: tuple[str, Any] = "", None
 

@@ -11,9 +11,9 @@ import numpy as np
 from twinclust.contract.inputs import Chance
 from twinclust.contract.mixed import Mixed
 from twinclust.contract.results import Partition
-from twinclust.models.columns import as_arrays, filled, gaps
-from twinclust.models.drawing import draw, draw_apart
-from twinclust.models.problem import repeated
+from twinclust.models.input.categorical import as_arrays, filled, gaps
+from twinclust.models.input.fit_data import repeated
+from twinclust.models.starts.weighted_draw import draw, draw_apart
 
 
 class MixedProblem:

@@ -1,0 +1,1 @@
+"""What users pass to an estimator, turned into what a twin takes."""
