@@ -2,11 +2,14 @@
 
 from base64 import b64encode
 from functools import cache
+from html import escape
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from twinclust.files import write_text
 
 PAGE_ENDINGS = (".html", ".htm")
 
@@ -37,3 +40,13 @@ def environment() -> Environment:
 def render(template: str, /, **values: Any) -> str:
     """Fill a template of this folder."""
     return environment().get_template(template).render(values)
+
+
+def write_page(path: str | PathLike[str], page: str, force: bool = False) -> None:
+    write_text(as_page_path(path), page, force=force)
+
+
+def framed(page: str, title: str, height: int) -> str:
+    """A whole page as a fragment for a notebook. In a frame, its styles and scripts stay its own."""
+    looks = f"width: 100%; height: {height}px; border: 1px solid #8884; border-radius: .4rem"
+    return f'<iframe title="{escape(title)}" style="{looks}" srcdoc="{escape(page)}"></iframe>'

@@ -38,7 +38,9 @@ def spread(part: float | None) -> str:
 
 
 def paragraph(words: str) -> str:
-    return fill(words, 100)
+    """Lines of at most 100 columns. A line break in the words is kept, and no option or path is split."""
+    lines = words.split("\n")
+    return "\n".join(fill(line, 100, break_long_words=False, break_on_hyphens=False) for line in lines)
 
 
 def size(letters: Mapping[str, int]) -> str:

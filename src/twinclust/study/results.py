@@ -1,0 +1,98 @@
+"""What every result of the study tools can do: print, show in a notebook, and become a page or a data frame.
+
+A result describes itself once, as a list of blocks. Each block has a form in text, which is its `str`, and
+one in HTML, which is the macro of its name in pages/blocks.html. A plain string is a paragraph.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from twinclust.pages import render, write_page
+from twinclust.study import text
+from twinclust.study.extras import need
+
+
+@dataclass(frozen=True)
+class Heading:
+    words: str
+
+    def __str__(self) -> str:
+        return f"{self.words}\n{'=' * len(self.words)}"
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Text whose lines and spaces matter, such as an input or a compiler's message."""
+
+    words: str
+
+    def __str__(self) -> str:
+        return self.words
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header and rows of cells, aligned right but for the columns in `left`.
+
+    On a page, each row may have a bar from 0 to 1 long, the rows in `marked` stand out, and on a phone the
+    columns whose headers are in `minor` give way.
+    """
+
+    rows: Sequence[Sequence[str]]
+    left: Container[int] = (0,)
+    bars: Sequence[float] = ()
+    marked: Container[int] = ()
+    minor: Container[str] = ()
+
+    def __str__(self) -> str:
+        return text.table(self.rows, self.left)
+
+
+@dataclass(frozen=True)
+class Cards:
+    """Headline figures, each with what it means. Only a page has them."""
+
+    figures: Sequence[tuple[str, str]]
+
+    def __str__(self) -> str:
+        return ""
+
+
+class Result(ABC):
+    """A dataclass that inherits this needs `repr=False`, or it writes a `repr` of its own."""
+
+    @abstractmethod
+    def summary(self) -> str:
+        """What was found, in one short line."""
+
+    @abstractmethod
+    def blocks(self) -> list[Any]:
+        """The whole report, in reading order."""
+
+    @abstractmethod
+    def rows(self) -> list[dict[str, Any]]:
+        """The figures as records, all with the same keys."""
+
+    def to_frame(self) -> Any:
+        """The figures as a pandas DataFrame."""
+        return need("pandas", "to_frame()").DataFrame(self.rows())
+
+    def title(self) -> str:
+        return self.summary()
+
+    def report(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Write everything to one HTML page that needs no other file."""
+        write_page(path, render("result.html", title=self.title(), blocks=self.blocks()), force)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.summary()}>"
+
+    def __str__(self) -> str:
+        parts = (text.paragraph(block) if isinstance(block, str) else str(block) for block in self.blocks())
+        return "\n\n".join(filter(None, parts))
+
+    def _repr_html_(self) -> str:
+        return render("result_inline.html", blocks=self.blocks())
