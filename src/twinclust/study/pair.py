@@ -1,7 +1,7 @@
 """What the study tools and the twin tests need to know about a pair."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from inspect import getdoc
 from typing import Any, NamedTuple
@@ -44,6 +44,29 @@ class Pair:
     clusters: Callable[[Arguments, Any], tuple[Any, Any]] | None = None
     # Whether no sensible version rounds on small whole numbers, so that a misplaced tie there is an error.
     exact_on_whole_numbers: bool = False
+    # Whether it is an algorithm in its own right, and not a step or a helper of one.
+    main: bool = False
+    # Other names that people use for it, each with the options that it implies.
+    aliases: Mapping[str, Arguments] = field(default_factory=dict)
+    # The alias by which it was asked for, if that implies options, and those options.
+    alias: str | None = None
+    fixed: Arguments = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        """What to call it in a report: "ward" if that was asked for, and otherwise "linkage"."""
+        return self.alias or self.name
+
+    def called(self, alias: str) -> "Pair":
+        """The pair as one of its aliases means it."""
+        options = self.aliases[alias]
+        return replace(self.with_options(options), alias=alias) if options else self
+
+    def with_options(self, options: Arguments) -> "Pair":
+        """The pair with these options in every call."""
+        return replace(
+            self, arguments=lambda rows, k: self.arguments(rows, k) | options, fixed=self.fixed | options
+        )
 
     def twin(self, backend: str) -> Callable[..., Any]:
         """The function itself, from "reference" or "fast"."""

@@ -1,5 +1,6 @@
 """The list of pairs. Each module here is one feature, and holds `PAIRS`, a list with its main pair first."""
 
+import re
 from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
@@ -20,12 +21,23 @@ def all_pairs() -> list[Pair]:
     return [pair for pairs in features().values() for pair in pairs]
 
 
+def main_pairs() -> list[Pair]:
+    """The algorithms in their own right, without their steps and helpers."""
+    return [pair for pair in all_pairs() if pair.main]
+
+
+def spelling(name: str) -> str:
+    """One form for "k-means++", "KMeans++" and "kmeans_plusplus"."""
+    return re.sub(r"[-_ ]", "", name.lower()).replace("++", "plusplus")
+
+
 def find_pair(name: str) -> Pair:
-    """The pair of that name. A feature's name, such as "kmeans", stands for its main pair."""
+    """The pair with that name or alias. A feature's name, such as "kmeans", stands for its first pair."""
     known = {feature: pairs[0] for feature, pairs in features().items()}
+    known |= {alias: pair.called(alias) for pair in all_pairs() for alias in pair.aliases}
     known |= {pair.name: pair for pair in all_pairs()}
-    if name in known:
-        return known[name]
+    if found := {spelling(each): pair for each, pair in known.items()}.get(spelling(name)):
+        return found
     close = get_close_matches(name.lower(), known, n=1)
     advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(sorted(known))}"
     raise ValueError(f"there is no algorithm called {name!r}: {advice}")

@@ -34,6 +34,7 @@ PAIRS = [
         small=Size(n=10_000, d=16, k=32),
         large=Size(n=400_000, d=32, k=128),
         techniques=("simd", "screen", "threads"),
+        main=True,
     ),
     Pair(
         "canopy_members",

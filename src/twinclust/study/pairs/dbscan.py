@@ -22,6 +22,7 @@ PAIRS = [
         techniques=("simd", "screen", "pruning", "threads"),
         exact_on_whole_numbers=True,
         clusters=lambda arguments, found: (found.labels, None),
+        main=True,
     ),
     Pair(
         "dbscan_predict",

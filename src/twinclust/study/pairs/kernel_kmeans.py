@@ -22,6 +22,7 @@ PAIRS = [
         large=Size(n=1500, d=8),
         techniques=("simd", "threads"),
         iterations=lambda fit: fit.iterations + 1,
+        main=True,
     ),
     Pair(
         "kernel_matrix",

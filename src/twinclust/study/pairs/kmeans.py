@@ -24,6 +24,8 @@ PAIRS = [
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (fit.labels, fit.centres),
         exact_on_whole_numbers=True,
+        main=True,
+        aliases={"spherical_kmeans": {"metric": "cosine"}},
     ),
     Pair(
         "kmeans_plusplus",
@@ -33,6 +35,8 @@ PAIRS = [
         small=Size(n=2500, d=16, k=16),
         large=Size(n=60_000, d=32, k=32),
         techniques=("simd", "screen", "threads"),
+        main=True,
+        aliases={"seeding": {}, "kmeanspp": {}},
     ),
     Pair(
         "nearest_centres",

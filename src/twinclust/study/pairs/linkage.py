@@ -4,6 +4,9 @@ import numpy as np
 
 from twinclust.study.pair import Arguments, Pair, Size
 
+METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
+BY_METHOD = {name: {"method": method} for method in METHODS for name in (method, f"{method}_linkage")}
+
 
 def paired_off(rows: np.ndarray, k: int) -> Arguments:
     """A balanced tree over the rows, in which merge i joins clusters 2i and 2i + 1."""
@@ -23,6 +26,8 @@ PAIRS = [
         small=Size(n=260, d=8),
         large=Size(n=600, d=8),
         techniques=("simd", "screen", "pruning", "threads"),
+        main=True,
+        aliases={"agglomerative": {}, "hierarchical": {}, **BY_METHOD},
     ),
     Pair(
         "diana",
@@ -32,6 +37,8 @@ PAIRS = [
         small=Size(n=280, d=8),
         large=Size(n=550, d=8),
         techniques=("simd",),
+        main=True,
+        aliases={"divisive": {}},
     ),
     Pair(
         "cut_tree",

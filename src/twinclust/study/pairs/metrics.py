@@ -11,5 +11,6 @@ PAIRS = [
         small=Size(n=400, d=16),
         large=Size(n=2000, d=128),
         techniques=("simd", "threads"),
+        aliases={"distances": {}},
     ),
 ]

@@ -43,6 +43,8 @@ PAIRS = [
             likeliest_components(arguments["points"], fit.mixture),
             fit.mixture.means,
         ),
+        main=True,
+        aliases={"gmm": {}, "gaussian_mixture": {}},
     ),
     *map(judging, ("log_densities", "responsibilities", "likeliest_components")),
 ]

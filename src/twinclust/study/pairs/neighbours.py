@@ -13,6 +13,8 @@ PAIRS = [
         large=Size(n=10_000, d=8, k=5),
         techniques=("simd", "screen", "pruning", "threads"),
         exact_on_whole_numbers=True,
+        main=True,
+        aliases={"knn": {}, "nearest_neighbours": {}, "neighbors": {}},
     ),
     Pair(
         "k_distances",

@@ -29,6 +29,7 @@ PAIRS = [
         techniques=("simd", "threads"),
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (fit.labels, None),
+        main=True,
     ),
     Pair(
         "kmodes",
@@ -40,6 +41,7 @@ PAIRS = [
         techniques=("simd", "threads"),
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (fit.labels, None),
+        main=True,
     ),
     Pair(
         "nearest_prototypes",

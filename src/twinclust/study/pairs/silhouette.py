@@ -12,6 +12,7 @@ PAIRS = [
         small=Size(n=500, d=16),
         large=Size(n=4000, d=16),
         techniques=("simd", "threads"),
+        main=True,
     ),
     Pair(
         "silhouettes",
