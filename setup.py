@@ -1,8 +1,15 @@
-"""Build the fast twins: each C kernel once per instruction set, then each .pyx linked against them all."""
+"""Build the fast twins: each C kernel once per instruction set, then each .pyx, linked against them all.
+
+A file is compiled again only if it, or a header that it includes, has changed.
+"""
 
 import os
 import platform
-from concurrent.futures import ThreadPoolExecutor
+import re
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 
@@ -11,25 +18,58 @@ from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 
+# TWINCLUST_NO_EXTENSIONS=1 installs the reference alone, for a machine with no compiler.
+WITH_EXTENSIONS = os.environ.get("TWINCLUST_NO_EXTENSIONS") != "1"
 # TWINCLUST_CHECKED=1 turns on Cython's bounds checks and the address and undefined-behaviour sanitizers.
 CHECKED = os.environ.get("TWINCLUST_CHECKED") == "1"
-SANITIZERS = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
+SANITIZERS = ["-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 
 # A fused multiply-add rounds once where Python rounds twice, so the compiler must never add its own.
 GNU_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-fvisibility=hidden", "-g0"]
+GNU_FLAGS += ["-Werror=switch", "-Wno-unused-function", *SANITIZERS]
 MSVC_FLAGS = ["/fp:precise", "/std:c11", "/experimental:c11atomics"]
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni"]
-HEADERS = sorted(map(str, Path("cext").glob("*.h")))
+
+DIRECTIVES = {
+    "language_level": 3,
+    "annotation_typing": False,  # annotations document the signature; `cdef` declares the C types
+    "boundscheck": CHECKED,
+    "initializedcheck": CHECKED,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,  # no object of the engine is pickled, and the code for it is slow to compile
+    "emit_code_comments": False,
+}
+# Cython's own support code, for memoryviews above all, is compiled once into this module and not into each.
+SHARED = "twinclust.fast._cyutility"
 
 
 def targets(gnu: bool) -> dict[str, list[str]]:
-    """The instruction sets to compile for, with their flags. cext/target.h lists the same ones."""
+    """The instruction sets to compile for, with their flags. cext/simd/dispatch.h lists the same ones."""
     if not gnu:
         return {"scalar": []}
     if platform.machine().lower() in ("x86_64", "amd64"):
-        return {"scalar": [], "baseline": [], "avx2": AVX2, "avx512": AVX512}
-    return {"scalar": [], "baseline": []}
+        return {"scalar": ["-O1"], "baseline": ["-O2"], "avx2": [*AVX2, "-O3"], "avx512": [*AVX512, "-O3"]}
+    return {"scalar": ["-O1"], "baseline": ["-O3"]}
+
+
+@cache
+def last_change(source: Path) -> float:
+    """When a C file, or any file of cext/ that it includes, was last written."""
+    names = re.findall(r'^#include "(.+)"', source.read_text(encoding="utf-8"), re.MULTILINE)
+    included = [Path("cext", name) for name in names if Path("cext", name).exists()]
+    return max([source.stat().st_mtime, *map(last_change, included)])
+
+
+def run_all(label: str, jobs: list[Callable[[], object]]) -> None:
+    """Run the jobs on every core, and count them off."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for done, job in enumerate(as_completed([pool.submit(job) for job in jobs]), 1):
+            job.result()
+            if sys.stderr.isatty() or done % 25 == 0 or done == len(jobs):
+                end = "\r" if sys.stderr.isatty() and done < len(jobs) else "\n"
+                print(f"{label} {done}/{len(jobs)}", end=end, file=sys.stderr, flush=True)
 
 
 class BuildWithKernels(build_ext):
@@ -42,36 +82,51 @@ class BuildWithKernels(build_ext):
 
     def build_extensions(self) -> None:
         gnu = self.compiler.compiler_type != "msvc"
-        flags = [*GNU_FLAGS, *SANITIZERS] if gnu else MSVC_FLAGS
-        jobs = product(sorted(Path("cext").glob("*.c")), targets(gnu).items())
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            objects = list(pool.map(lambda job: self.compile_kernel(job[0], *job[1], flags), jobs))
-        # From a static library, the linker takes only the kernels that an extension calls.
-        library = self.compiler.library_filename("kernels", output_dir=self.build_temp)
-        self.compiler.create_static_lib(objects, "kernels", self.build_temp)
-        for extension in self.extensions:
-            extension.extra_compile_args = [*flags, "-O2", *(["-Wno-unused-function"] if gnu else [])]
-            extension.extra_link_args = SANITIZERS
-            extension.extra_objects = [library]
-            extension.depends += [library]
-        self.parallel = os.cpu_count()
-        super().build_extensions()
+        flags = GNU_FLAGS if gnu else MSVC_FLAGS
+        kernels = dict(self.kernels(gnu))
+        modules = {Path(module.sources[0]): ["-O2"] if gnu else [] for module in self.extensions}
+        stale = {source: own for source, own in (modules | kernels).items() if self.is_stale(source)}
+        run_all("Compiling", [partial(self.compile, source, flags + own) for source, own in stale.items()])
+        # From a static library, the linker takes only the kernels that a module calls.
+        library = Path(self.compiler.library_filename("kernels", output_dir=self.build_temp))
+        if stale.keys() & kernels.keys() or not library.exists():
+            library.unlink(missing_ok=True)
+            self.compiler.create_static_lib(list(map(self.object_of, kernels)), "kernels", self.build_temp)
+        run_all("Linking", [partial(self.link, module, library) for module in self.extensions])
 
-    def compile_kernel(self, source: Path, target: str, target_flags: list[str], flags: list[str]) -> str:
-        # The target is in the file's name because an archive tells its members apart by name alone.
-        unit = Path(self.build_temp, f"{source.stem}_{target}.c")
-        unit.parent.mkdir(parents=True, exist_ok=True)
-        unit.write_text(
-            f'#define TARGET {target}\n#define TARGET_{target.upper()}\n#include "{source.name}"\n'
+    def kernels(self, gnu: bool) -> Iterator[tuple[Path, list[str]]]:
+        """For each kernel and each instruction set: a file that includes the kernel, and its flags."""
+        for source, (target, flags) in product(sorted(Path("cext").rglob("*.c")), targets(gnu).items()):
+            # An archive tells its members apart by their names alone.
+            unit = Path(self.build_temp, f"{source.parent.name}_{source.stem}_{target}.c")
+            if not unit.exists():
+                unit.parent.mkdir(parents=True, exist_ok=True)
+                kernel = source.relative_to("cext").as_posix()
+                unit.write_text(
+                    f'#define TARGET {target}\n#define TARGET_{target.upper()}\n#include "{kernel}"\n'
+                )
+            yield unit, flags
+
+    def object_of(self, source: Path) -> str:
+        return self.compiler.object_filenames([str(source)], output_dir=self.build_temp)[0]
+
+    def is_stale(self, source: Path) -> bool:
+        built = Path(self.object_of(source))
+        return self.force or not built.exists() or built.stat().st_mtime < last_change(source)
+
+    def compile(self, source: Path, flags: list[str]) -> None:
+        self.compiler.compile([str(source)], self.build_temp, include_dirs=["cext"], extra_postargs=flags)
+
+    def link(self, module: Extension, library: Path) -> None:
+        """The compiler skips this if the module is newer than both inputs."""
+        self.compiler.link_shared_object(
+            [self.object_of(Path(module.sources[0])), str(library)],
+            self.get_ext_fullpath(module.name),
+            libraries=self.get_libraries(module),
+            export_symbols=self.get_export_symbols(module),
+            extra_postargs=SANITIZERS,
+            build_temp=self.build_temp,
         )
-        built = Path(self.compiler.object_filenames([str(unit)], output_dir=self.build_temp)[0])
-        newest = max(map(os.path.getmtime, [source, *HEADERS]))
-        if self.force or not built.exists() or built.stat().st_mtime < newest:
-            arguments = [*flags, *target_flags, "-O3"]
-            self.compiler.compile(
-                [str(unit)], self.build_temp, include_dirs=["cext"], extra_postargs=arguments
-            )
-        return str(built)
 
 
 class BuildWithKernelSources(build_py):
@@ -82,24 +137,24 @@ class BuildWithKernelSources(build_py):
         self.copy_tree("cext", str(Path(self.build_lib, "twinclust", "cext")))
 
 
-DIRECTIVES = {
-    "language_level": 3,
-    "annotation_typing": False,  # annotations document the signature; `cdef` declares the C types
-    "boundscheck": CHECKED,
-    "initializedcheck": CHECKED,
-    "wraparound": False,
-    "cdivision": True,
-}
-
-setup(
-    package_dir={"": "src"},
-    packages=find_packages("src"),
-    package_data={"": ["*.pyx", "*.pxd", "*.html", "*.css", "py.typed"]},
-    ext_modules=cythonize(
-        [Extension("*", ["src/twinclust/**/*.pyx"], include_dirs=["cext"])],
-        build_dir="build/checked" if CHECKED else "build/cython",
+def extensions() -> list[Extension]:
+    folder = "build/checked" if CHECKED else "build/cython"
+    return cythonize(
+        [Extension("*", ["src/twinclust/fast/**/*.pyx"]), Extension(SHARED, [f"{folder}/_cyutility.c"])],
+        build_dir=folder,
         compiler_directives=DIRECTIVES,
         include_path=["src"],
-    ),
-    cmdclass={"build_ext": BuildWithKernels, "build_py": BuildWithKernelSources},
-)
+        shared_utility_qualified_name=SHARED,
+        nthreads=os.cpu_count(),
+        quiet=True,
+    )
+
+
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    setup(
+        package_dir={"": "src"},
+        packages=find_packages("src"),
+        package_data={"": ["*.pyx", "*.pxd", "*.html", "*.css", "*.js", "py.typed"]},
+        ext_modules=extensions() if WITH_EXTENSIONS else [],
+        cmdclass={"build_ext": BuildWithKernels, "build_py": BuildWithKernelSources},
+    )

@@ -12,9 +12,9 @@ THREADS = [{"threads": 1}, {"threads": 2, "grain": 1}, {"threads": 7, "grain": 1
 ROUTES = [
     {},
     {"simd": False},
-    *({"pruning": False, "screen": screen} for screen in ("off", "float32", "int8")),
+    *({"pruning": False, "screen": screen, "shortcuts": False} for screen in ("off", "float32", "int8")),
     *(
-        {"target": target, "screen": screen, **threads}
+        {"target": target, "screen": screen, "shortcuts": False, **threads}
         for target, screen, threads in product(fast.TARGETS, ("off", "float32", "int8"), THREADS)
     ),
 ]

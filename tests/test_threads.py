@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from twinclust import BisectingKMeans, KernelKMeans, KMeans, KModes, KPrototypes, fast, silhouette_score
-from twinclust.fast.support.switches import current
+from twinclust.fast.engine.runtime.settings import current
 
 
 def run(script):

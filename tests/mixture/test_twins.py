@@ -180,7 +180,7 @@ def test_giving_up_early_where_the_first_columns_mislead():
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 def test_the_first_rare_value_with_weight_sets_a_floor(dtype, monkeypatch):
-    monkeypatch.setattr("twinclust.fast.support.rare_values.CELLS", 100)
+    monkeypatch.setattr("twinclust.fast.accel.mixture.constant_columns.CELLS", 100)
     points, weights = np.zeros((3 * SAMPLE + 1, 4), dtype), np.ones(3 * SAMPLE + 1)
     points[[1, 2, 3, 3000], 0], points[3000, 1], points[1, 2], weights[1] = [50, 2, 9, 7], 4, 8, 0
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from twinclust.fast.support.crew import Crew
-from twinclust.fast.support.tree import Tree
+from twinclust.fast.engine.runtime.executor import Executor
+from twinclust.fast.engine.spatial.kdtree import Tree
 
 from tests.awkward import MAKERS
 from twinclust import fast
@@ -24,4 +24,4 @@ def test_the_tree_is_the_same_on_every_target_and_thread_count(maker, n, d):
     for target in fast.TARGETS:
         for threads in (1, 3):
             with fast.settings(target=target, threads=threads, grain=1):
-                assert Tree(Crew(1e9), fast.prepare(points)).order.tolist() == expected
+                assert Tree(Executor(1e9), fast.prepare(points)).order.tolist() == expected

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from twinclust import fast, study
-from twinclust.fast.support.switches import Settings, current
+from twinclust.fast.engine.runtime.settings import Settings, current
 from twinclust.study import scaling
 from twinclust.study.data import Sample, generated
 from twinclust.study.hotspots import hotspots

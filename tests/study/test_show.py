@@ -51,8 +51,8 @@ def test_the_page_has_every_pair_and_the_kernels_whole_and_no_broken_link(run):
     names = re.findall(r' id="(.+?)"', page)
     assert {*twinned_modules(), *re.findall(r'href="#(.+?)"', page)} <= set(names)
     assert not re.search(r'(?:src|href)="(?!#|data:)', page)
-    kernel = re.search(r'<pre id="cext/exact.c">(.*?)</pre>', page, re.DOTALL)[1]
-    assert unescape(re.sub("<.*?>", "", kernel)) == Source("cext/exact.c").text
+    kernel = re.search(r'<pre id="cext/metric/to_centres.c">(.*?)</pre>', page, re.DOTALL)[1]
+    assert unescape(re.sub("<.*?>", "", kernel)) == Source("cext/metric/to_centres.c").text
 
 
 def test_a_page_never_takes_the_place_of_a_source_file(tmp_path):

@@ -1,6 +1,6 @@
 """The rules for rows, weights and parameters, and the message for each broken rule."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from math import inf, isinf, isnan
 from numbers import Integral, Real
 from typing import Any, Protocol
@@ -114,7 +114,7 @@ def no_direction(name: str, row: int) -> ValueError:
     )
 
 
-def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 

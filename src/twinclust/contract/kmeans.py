@@ -3,9 +3,10 @@
 from math import log
 from typing import Any
 
+from twinclust.contract import metrics
 from twinclust.contract.inputs import check_count, check_not_negative
 
-METRICS = ("euclidean", "cosine")
+METRICS = tuple(name for name, metric in metrics.METRICS.items() if metric.has_mean)
 
 # A potential below this has lost its digits to underflow, and counts as zero.
 SMALLEST_POTENTIAL = 1e-300

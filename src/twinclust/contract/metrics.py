@@ -1,14 +1,51 @@
 """The metrics, the rules for a matrix of distances given in place of rows, and the limit on its size."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from math import inf, isqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 from twinclust.contract import inputs
 
-METRICS = ("euclidean", "cosine", "nan_euclidean", "precomputed")
+
+class Metric(NamedTuple):
+    """A distance: a `reduction` folds the columns into one number, and a `finish` makes that the distance.
+
+    The formulas are in reference/metrics.py and cext/metric/metric.h. Routes ask this entry what they may do.
+    """
+
+    name: str
+    reduction: str
+    finish: str = "as it is"
+    unit_rows: bool = False  # rows are first scaled to length 1
+    needs_spread: bool = False  # rows so close together that their squares vanish are refused
+    has_box_bound: bool = False  # no row in a box is nearer than the box is, so a k-d tree can prune
+    has_screen: bool = False  # the reduction is Σ (a − b)², which the float32 and int8 screens estimate
+    has_mean: bool = False  # a cluster's mean is its best centre, as k-means needs
+    allows_gaps: bool = False  # NaN is a missing value
+    without_gaps: str = ""  # the metric that gives the same bits where no value is missing
+
+    @property
+    def is_precomputed(self) -> bool:
+        return self.name == "precomputed"
+
+
+SQUARES: Any = {"reduction": "squares", "has_box_bound": True, "has_screen": True}
+
+METRICS = {
+    metric.name: metric
+    for metric in [
+        Metric("euclidean", **SQUARES, finish="square root", needs_spread=True, has_mean=True),
+        Metric("cosine", **SQUARES, finish="half", unit_rows=True, has_mean=True),
+        Metric("manhattan", "absolutes", has_box_bound=True),
+        Metric(
+            "nan_euclidean", "squares with gaps", "square root", allows_gaps=True, without_gaps="euclidean"
+        ),
+        Metric("precomputed", "none"),
+    ]
+}
 
 # Above any distance between allowed rows, and small enough to square and add up.
 LARGEST_DISTANCE = 1e120
@@ -18,6 +55,16 @@ ROUNDING = 1e-5
 BYTES_IN_ARRAY, BYTES_IN_LIST = 8, 32
 # Where a Linux container finds its limit, under control groups version 2 and version 1.
 CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def find_metric(name: Any, choices: Collection[str] = METRICS) -> Metric:
+    inputs.check_choice("metric", name, choices)
+    return METRICS[name]
+
+
+def check_same_columns(names: tuple[str, str], columns: int, other_columns: int) -> None:
+    if columns != other_columns:
+        raise ValueError(f"the {names[1]} have {other_columns} columns, but the {names[0]} have {columns}")
 
 
 class TooLargeError(MemoryError, ValueError):
@@ -75,6 +122,17 @@ def as_matrix(distances: Any) -> inputs.Rows:
         for j in range(i + 1, n):
             matrix[i][j] = matrix[j][i] = as_distance(next(remaining), i, j)
     return matrix
+
+
+def as_query_distances(queries: Any) -> inputs.Rows:
+    """Copy and check precomputed distances, which have a row for each query and a column for each point."""
+    if hasattr(queries, "toarray"):
+        as_matrix(queries)  # raises, saying that they are sparse
+    lines = inputs.as_list(queries, "queries")
+    rows = [inputs.as_list(line, f"queries must be 2-D: row {i}") for i, line in enumerate(lines)]
+    if len({len(row) for row in rows}) != 1 or not rows[0]:
+        raise ValueError("precomputed queries need at least one row, each with a distance to every point")
+    return [[as_distance(value, i, j) for j, value in enumerate(row)] for i, row in enumerate(rows)]
 
 
 def check_square(rows: int, columns: int) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from twinclust.contract import inputs, metrics
+from twinclust.contract import inputs
 from twinclust.contract.results import compared_by_value
 
 NOISE = -1
@@ -58,14 +58,3 @@ def as_core_labels(labels: Any, count: int) -> list[int]:
         if label > LARGEST_LABEL:
             raise ValueError(f"the label of core row {row} is {label}, and the limit is {LARGEST_LABEL}")
     return [int(label) for label in values]
-
-
-def as_distance_rows(queries: Any) -> inputs.Rows:
-    """Copy and check precomputed distances, which have a row for each query and a column for each point."""
-    if hasattr(queries, "toarray"):
-        metrics.as_matrix(queries)  # raises, saying that they are sparse
-    lines = inputs.as_list(queries, "queries")
-    rows = [inputs.as_list(line, f"queries must be 2-D: row {i}") for i, line in enumerate(lines)]
-    if len({len(row) for row in rows}) != 1 or not rows[0]:
-        raise ValueError("precomputed queries need at least one row, each with a distance to every point")
-    return [[metrics.as_distance(value, i, j) for j, value in enumerate(row)] for i, row in enumerate(rows)]

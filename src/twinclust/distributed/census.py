@@ -6,8 +6,8 @@ import numpy as np
 
 from twinclust.contract import inputs
 from twinclust.distributed.chunk import Chunk
-from twinclust.fast.support import chunk_lloyd
-from twinclust.fast.support.chunk_lloyd import Whole
+from twinclust.fast.accel.kmeans import partial_lloyd
+from twinclust.fast.accel.kmeans.partial_lloyd import Whole
 
 GLANCE = 64  # rows that nearly always show that a chunk's values differ enough
 
@@ -22,11 +22,11 @@ class Census(NamedTuple):
     def check(self) -> None:
         if not any(self.weighty):
             inputs.as_weights([0], 1)
-        chunk_lloyd.check_spread(self.outline)
+        partial_lloyd.check_spread(self.outline)
 
 
 def take_census(chunk: Chunk) -> Census:
-    whole, rows = chunk_lloyd.measure_whole(chunk.points, chunk.weights), np.asarray(chunk.points)
+    whole, rows = partial_lloyd.measure_whole(chunk.points, chunk.weights), np.asarray(chunk.points)
     if np.ptp(rows[:GLANCE].astype(float), axis=0).max() > 2 * inputs.SMALLEST_SPREAD:
         rows = rows[:GLANCE]
     if chunk.weights is None:

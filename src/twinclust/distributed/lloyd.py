@@ -12,8 +12,8 @@ from twinclust.contract.refinement import STRIDE, Survey
 from twinclust.contract.results import Partition
 from twinclust.distributed.chunk import Chunk
 from twinclust.distributed.table import ChunkedTable
-from twinclust.fast.support import chunk_lloyd
-from twinclust.fast.support.chunk_lloyd import Merger, Whole
+from twinclust.fast.accel.kmeans import partial_lloyd
+from twinclust.fast.accel.kmeans.partial_lloyd import Merger, Whole
 
 
 class Assignment(NamedTuple):
@@ -26,15 +26,15 @@ class Assignment(NamedTuple):
 
     def fit(self, chunk: Chunk) -> Any:
         """The chunk's fit, brought to this assignment from wherever it stands."""
-        points = chunk_lloyd.as_part(chunk.points, self.whole)
+        points = partial_lloyd.as_part(chunk.points, self.whole)
         make = partial(fast.RefinableLloyd, points, self.centres, chunk.weights, chunk.metric)
         fit, moved = chunk.recall(self.name, lambda: (make(), []))
         if not np.array_equal(fit.centres, self.centres) or tuple(moved) != self.moves[: len(moved)]:
-            chunk_lloyd.follow(fit, self.centres)
+            partial_lloyd.follow(fit, self.centres)
         moved[:] = self.moves
         for row, cluster in self.moves:
             if 0 <= row - chunk.start < len(points):
-                chunk_lloyd.relabel(fit, row - chunk.start, cluster)
+                partial_lloyd.relabel(fit, row - chunk.start, cluster)
         return fit
 
 
@@ -43,7 +43,7 @@ class RefinableLloyd:
 
     def __init__(self, points: ChunkedTable, centres: Any, weights: Any, metric: str) -> None:
         self.points, self.metric, census = points, metric, points.census
-        stand_in = chunk_lloyd.as_part(fast.prepare(census.outline[:1], metric), census.whole)
+        stand_in = partial_lloyd.as_part(fast.prepare(census.outline[:1], metric), census.whole)
         self.merger = Merger(stand_in, centres, None if points.weights is None else [1], metric)
         self.assignment = Assignment(uuid4().hex, census.whole, self.centres)
         self.place(centres)
@@ -113,13 +113,13 @@ def inertia(points: ChunkedTable, centres: Any, weights: Any, metric: str) -> fl
 
 
 def sums(chunk: Chunk, assignment: Assignment) -> np.ndarray:
-    return chunk_lloyd.limbs(assignment.fit(chunk))
+    return partial_lloyd.limbs(assignment.fit(chunk))
 
 
 def step(chunk: Chunk, previous: Assignment, centres: np.ndarray) -> tuple[np.ndarray, int]:
     fit = previous.fit(chunk)
-    changed = chunk_lloyd.follow(fit, centres)
-    return chunk_lloyd.limbs(fit), changed
+    changed = partial_lloyd.follow(fit, centres)
+    return partial_lloyd.limbs(fit), changed
 
 
 def added(a: tuple[np.ndarray, int], b: tuple[np.ndarray, int]) -> tuple[np.ndarray, int]:
@@ -144,7 +144,7 @@ class Members(NamedTuple):
 
 
 def members(chunk: Chunk, assignment: Assignment) -> Members:
-    first, varied, farthest = chunk_lloyd.members(assignment.fit(chunk))
+    first, varied, farthest = partial_lloyd.members(assignment.fit(chunk))
     return Members(chunk.points[first], varied, np.add(farthest, [chunk.start, 0]))
 
 

@@ -19,7 +19,7 @@ from twinclust.contract.storage import is_lazy
 from twinclust.distributed.blocks import naming_rows, with_known_shape
 from twinclust.distributed.chunk import Chunk, Question
 from twinclust.distributed.table import Call, ChunkedTable, Merge
-from twinclust.fast.support.switches import current
+from twinclust.fast.engine.runtime.settings import current
 
 # Up to this many answers go straight to the caller; more are first merged on the workers, in such groups.
 FAN_IN = 32

@@ -13,7 +13,7 @@ from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import SMALLEST_POTENTIAL, as_trials
 from twinclust.distributed.chunk import Chunk
 from twinclust.distributed.table import ChunkedTable
-from twinclust.fast.support.chunk_seeding import ChunkSeeding
+from twinclust.fast.accel.kmeans.partial_seeding import ChunkSeeding
 
 
 class Seeding(NamedTuple):

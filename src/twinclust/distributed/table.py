@@ -10,7 +10,7 @@ import numpy as np
 from twinclust.distributed.blocks import block_rows, in_blocks
 from twinclust.distributed.census import Census, take_census, together
 from twinclust.distributed.chunk import Chunk, Question
-from twinclust.fast.support.switches import current
+from twinclust.fast.engine.runtime.settings import current
 
 Call = tuple[int, tuple[Any, ...]]  # a chunk's number, and the arguments for it
 Merge = Callable[[Any, Any], Any]

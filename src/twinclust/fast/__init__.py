@@ -2,11 +2,14 @@
 
 try:
     from twinclust.fast.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
-    from twinclust.fast.categories import encode
+    from twinclust.fast.category_codes import encode
     from twinclust.fast.dbscan import dbscan, dbscan_predict
+    from twinclust.fast.dendrogram import cut_tree
+    from twinclust.fast.density_along_line import count_along
     from twinclust.fast.distance import centre_distances, prepare, prepare_weights
     from twinclust.fast.divisive import diana
-    from twinclust.fast.farthest import far_random, farthest_first
+    from twinclust.fast.engine.runtime.settings import TARGETS, Tally, settings
+    from twinclust.fast.farthest_first import far_random, farthest_first
     from twinclust.fast.gaussians import (
         likeliest_components,
         log_densities,
@@ -15,20 +18,17 @@ try:
     )
     from twinclust.fast.gibbs import draw_labels, pooled_log_likelihood
     from twinclust.fast.gram import kernel_matrix
-    from twinclust.fast.hierarchy import cut_tree
     from twinclust.fast.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
     from twinclust.fast.kmeans import Lloyd, inertia, lloyd, nearest_centres
     from twinclust.fast.linkage import linkage
     from twinclust.fast.metrics import pairwise_distances
-    from twinclust.fast.mixed import densities, prepare_mixed, prototype_distances
+    from twinclust.fast.mixed_distance import densities, prepare_mixed, prototype_distances
     from twinclust.fast.mixture import EM, em
     from twinclust.fast.neighbours import k_distances, nearest_neighbors
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
     from twinclust.fast.refinement import RefinableLloyd, mergers
     from twinclust.fast.seeding import kmeans_plusplus
     from twinclust.fast.silhouette import silhouette_samples, silhouettes
-    from twinclust.fast.support.switches import TARGETS, Tally, settings
-    from twinclust.fast.transect import count_along
 except ModuleNotFoundError as error:
     if not str(error.name).startswith(__name__):
         raise

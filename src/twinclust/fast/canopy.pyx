@@ -7,7 +7,7 @@ What it does beyond the reference, and why neither can change the result:
 * Where a row's nearest centre of all shares a canopy with it, that is also its nearest allowed centre. So
   k-means' screened and pruned search runs first, and `Cover.nearest` sees only the rows where it does not.
 
-Where `crew.plain` is set, the plain loops see every row.
+Where `executor.plain` is set, the plain loops see every row.
 """
 
 from typing import Any
@@ -18,11 +18,12 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, nextafter, sqrt
 from libc.stdint cimport int32_t, uint64_t
 
-from twinclust.fast.distance cimport prepare, prepare_centres, spread, squared_distance
+from twinclust.fast.distance cimport prepare, prepare_centres
+from twinclust.fast.engine.data.dense_rows cimport Table, own_table, spread, squared_distance
+from twinclust.fast.engine.metric.to_centres cimport all_distances, own_distances
+from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.kmeans cimport Lloyd
-from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.measuring cimport all_distances, own_distances
-from twinclust.fast.support.table cimport Table, own_table
 
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import check_stopping
@@ -42,7 +43,7 @@ def canopy_centres(points: Any, tight: float, metric: str = "euclidean") -> np.n
     inputs.check_not_negative("tight", tight)
     inputs.check_spread(spread(rows))
     cdef double limit = squared_limit(tight, metric)
-    if Crew(<double>rows.n * rows.d).plain:
+    if Executor(<double>rows.n * rows.d).plain:
         return np.array(strike_off(rows, np.arange(rows.n), limit), np.intp)
     centres, start, size = [], 0, FIRST_BATCH
     while start < rows.n:
@@ -80,7 +81,7 @@ cdef beyond(batch, centres, double limit):
     cdef Table rows = own_table(batch)
     centres = centres.astype(float)
     labels = nearest_centres(rows, centres)
-    squares = own_distances(Crew(rows.n * rows.d), rows, <double*>address(centres), <int32_t*>address(labels))
+    squares = own_distances(Executor(rows.n * rows.d), rows, <double*>data_ptr(centres), <int32_t*>data_ptr(labels))
     return np.flatnonzero(squares > limit)
 
 
@@ -107,7 +108,7 @@ def canopy_members(points: Any, canopies: Any, loose: float, metric: str = "eucl
     ends = bounds
     check_member_count(int(ends[cover.canopies.n]))
     members = np.empty(ends[cover.canopies.n], np.int32)
-    visit(over, ends, <int32_t*>address(members))
+    visit(over, ends, <int32_t*>data_ptr(members))
     return np.split(members, bounds[: cover.canopies.n - 1])
 
 
@@ -136,7 +137,7 @@ def nearest_in_canopies(
     cdef Cover cover = Cover(prepare(points, metric), canopies, loose, metric)
     cdef Table targets = prepare_centres(centres, cover.points, metric)
     labels = nearest_centres(cover.points, targets)
-    for row, label in cover.corrections(targets, <int32_t*>address(labels)):
+    for row, label in cover.corrections(targets, <int32_t*>data_ptr(labels)):
         labels[row] = label
     return labels
 
@@ -176,7 +177,7 @@ cdef class Cover:
     """Some canopies, and which of them lie over each point: a bit for each, 64 to a word."""
 
     cdef Table points, canopies
-    cdef Crew crew
+    cdef Executor executor
     cdef double limit
     cdef Py_ssize_t words
     cdef object over_points
@@ -185,7 +186,7 @@ cdef class Cover:
         self.points, self.canopies = points, prepare_centres(canopies, points, metric)
         inputs.check_not_negative("loose", loose)
         check_canopy_count(self.canopies.n, points.n)
-        self.crew = Crew(<double>points.n * self.canopies.n * points.d)
+        self.executor = Executor(<double>points.n * self.canopies.n * points.d)
         self.limit, self.words = squared_limit(loose, metric), (self.canopies.n + 63) // 64
         self.over_points = self.over(points)
 
@@ -193,7 +194,7 @@ cdef class Cover:
         result = np.zeros((rows.n, self.words), "<u8")
         size = max(BAND // self.canopies.n, 16)
         for start in range(0, rows.n, size):
-            squares = all_distances(self.crew, own_table(rows.array[start : start + size]), self.canopies)
+            squares = all_distances(self.executor, own_table(rows.array[start : start + size]), self.canopies)
             bits = np.packbits(squares <= self.limit, axis=1, bitorder="little")
             result.view("u1")[start : start + size, : bits.shape[1]] = bits
         return result.astype(np.uint64, copy=False)
@@ -201,12 +202,12 @@ cdef class Cover:
     cdef list corrections(self, Table centres, const int32_t* labels):
         """(row, its nearest allowed centre), wherever that is not its label, the nearest centre of all."""
         over_centres = self.over(centres)
-        cdef const uint64_t* theirs = <const uint64_t*>address(over_centres)
-        cdef const uint64_t* ours = <const uint64_t*>address(self.over_points)
+        cdef const uint64_t* theirs = <const uint64_t*>data_ptr(over_centres)
+        cdef const uint64_t* ours = <const uint64_t*>data_ptr(self.over_points)
         cdef Py_ssize_t row, label
         found = []
         for row in range(self.points.n):
-            if self.crew.plain or not meet(ours, theirs + labels[row] * self.words, self.words):
+            if self.executor.plain or not meet(ours, theirs + labels[row] * self.words, self.words):
                 label = self.nearest(row, ours, centres, theirs)
                 if label >= 0 and label != labels[row]:
                     found.append((row, label))

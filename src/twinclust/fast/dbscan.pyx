@@ -9,7 +9,7 @@ What it does beyond the reference, and why none of that can change a label:
   `eps`, or whose answer is known already, and measures the others with the reference's arithmetic.
 * `Weighing` adds weights exactly, so a row can stop counting as soon as it has enough.
 
-Where `crew.plain` is set (tiny inputs, or `settings(simd=False)`), the plain loops below run instead.
+Where `executor.plain` is set (tiny inputs, or `settings(simd=False)`), the plain loops below run instead.
 """
 
 from typing import Any
@@ -19,13 +19,17 @@ import numpy as np
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from twinclust.fast.queries cimport Queries
-from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.table cimport Weights, as_numbers
-from twinclust.fast.support.weighing cimport MOST_LIMBS, Weighing, is_enough, mass_add_row, mass_start
+from twinclust.fast.engine.data.dense_rows cimport Weights, as_numbers
+from twinclust.fast.engine.exact.integer_weights cimport (
+    MOST_LIMBS, Weighing, is_enough, mass_add_row, mass_start
+)
+from twinclust.fast.engine.metric.space cimport Space
+from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.tally cimport count_distances
 
 from twinclust.contract.neighbours import LARGEST_LABEL, DenseClusters, as_core_labels, as_eps, as_min_samples
-from twinclust.fast.support.finders import Finders
+from twinclust.fast.engine.spatial.planner import Finders
 
 cdef int32_t NOISE = -1
 
@@ -35,14 +39,14 @@ def dbscan(
 ) -> DenseClusters:
     """Find the rows that have `min_samples` rows within `eps`, and grow clusters from them."""
     eps, min_samples = as_eps(eps), as_min_samples(min_samples)
-    cdef Queries rows = Queries(points, None, metric)
+    cdef Space rows = Space(points, metric)
     cdef Weighing weighing = Weighing(Weights(weights, rows.n), min_samples)
-    cdef Crew crew = Crew(rows.work)
-    crew.count(rows.n * rows.n, 0, rows.n * rows.n if crew.plain else 0)
-    if crew.plain:
+    cdef Executor executor = Executor(rows.work)
+    count_distances(rows.n * rows.n, 0, rows.n * rows.n if executor.plain else 0)
+    if executor.plain:
         is_core = find_cores(rows, weighing, eps)
         return DenseClusters(grow_clusters(rows, is_core, eps), is_core)
-    finders = Finders(crew, rows)
+    finders = Finders(executor, rows)
     is_core = finders.cores(eps, weighing)
     labels = np.full(rows.n, NOISE, np.int32)
     cores = np.count_nonzero(is_core)
@@ -54,10 +58,10 @@ def dbscan(
     return DenseClusters(labels, is_core)
 
 
-cdef find_cores(Queries rows, Weighing weighing, double eps):
+cdef find_cores(Space rows, Weighing weighing, double eps):
     """Whether the weights within `eps` of each row add up to `min_samples`."""
     result = np.empty(rows.n, bool)
-    cdef uint8_t* is_core = <uint8_t*>address(result)
+    cdef uint8_t* is_core = <uint8_t*>data_ptr(result)
     cdef int64_t total[MOST_LIMBS]
     cdef Py_ssize_t i, j
     for i in range(rows.n):
@@ -70,10 +74,10 @@ cdef find_cores(Queries rows, Weighing weighing, double eps):
     return result
 
 
-cdef grow_clusters(Queries rows, const uint8_t[::1] is_core, double eps):
+cdef grow_clusters(Space rows, const uint8_t[::1] is_core, double eps):
     """A core row draws in its neighbours, and those that are core rows draw in theirs."""
     result = np.full(rows.n, NOISE, np.int32)
-    cdef int32_t* labels = <int32_t*>address(result)
+    cdef int32_t* labels = <int32_t*>data_ptr(result)
     cdef int32_t cluster = 0
     cdef Py_ssize_t seed, i, j
     for seed in range(rows.n):
@@ -94,8 +98,8 @@ cdef grow_clusters(Queries rows, const uint8_t[::1] is_core, double eps):
 cdef number_in_order(sets):
     """Rename the sets 0, 1, 2, ... in the order of their lowest rows."""
     table = np.zeros(len(sets), np.int32)  # each set's number + 1; few of its pages are ever touched
-    cdef int32_t* labels = <int32_t*>address(sets)
-    cdef int32_t* numbers = <int32_t*>address(table)
+    cdef int32_t* labels = <int32_t*>data_ptr(sets)
+    cdef int32_t* numbers = <int32_t*>data_ptr(table)
     cdef int32_t clusters = 0
     cdef Py_ssize_t row
     for row in range(len(sets)):
@@ -111,23 +115,23 @@ def dbscan_predict(
 ) -> np.ndarray:
     """Place new rows as border rows are: in the lowest cluster that has a core row within `eps`."""
     eps = as_eps(eps)
-    cdef Queries asking = Queries(cores, queries, metric)
-    labels = core_labels(labels, asking.n)
-    cdef Crew crew = Crew(asking.work)
-    crew.count(asking.count * asking.n, 0, asking.count * asking.n if crew.plain else 0)
-    placed = np.full(asking.count, NOISE, np.int32)
-    if crew.plain:
-        place(asking, <int32_t*>address(labels), eps, <int32_t*>address(placed))
+    cdef Space space = Space(cores, metric, queries)
+    labels = core_labels(labels, space.n)
+    cdef Executor executor = Executor(space.work)
+    count_distances(space.n_queries * space.n, 0, space.n_queries * space.n if executor.plain else 0)
+    placed = np.full(space.n_queries, NOISE, np.int32)
+    if executor.plain:
+        place(space, <int32_t*>data_ptr(labels), eps, <int32_t*>data_ptr(placed))
     else:
-        Finders(crew, asking).reach(eps, labels, placed)
+        Finders(executor, space).reach(eps, labels, placed)
     return placed
 
 
-cdef int place(Queries asking, const int32_t* labels, double eps, int32_t* placed) except -1:
+cdef int place(Space space, const int32_t* labels, double eps, int32_t* placed) except -1:
     cdef Py_ssize_t i, j
-    for i in range(asking.count):
-        for j in range(asking.n):
-            if asking.distance(i, j) <= eps and (placed[i] == NOISE or labels[j] < placed[i]):
+    for i in range(space.n_queries):
+        for j in range(space.n):
+            if space.distance(i, j) <= eps and (placed[i] == NOISE or labels[j] < placed[i]):
                 placed[i] = labels[j]
         PyErr_CheckSignals()
     return 0

@@ -1,7 +1,7 @@
 """DIANA: the twin of reference/divisive.py.
 
 Beyond the reference: each row keeps its two sums of distances from move to move, and from a cluster to its
-parts (support/remoteness.pyx). The sums are exact, so their order does not matter; where one might not be,
+parts (accel/linkage/diana_sums.pyx). The sums are exact, so their order does not matter; where one might not be,
 and its row might be the keenest, the plain loop decides. Diameters come from each row's farthest row.
 """
 
@@ -13,15 +13,17 @@ import numpy as np
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
-from twinclust.fast.clusters cimport space_of
-from twinclust.fast.hierarchy cimport linkage_matrix
-from twinclust.fast.metrics cimport Space, distance_matrix
-from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.kernels cimport Total, total_add, zero_total
-from twinclust.fast.support.matrix cimport pair_place
-from twinclust.fast.support.merges cimport Pair, new_pairs
-from twinclust.fast.support.remoteness cimport Member, Remoteness, Sum
-from twinclust.fast.support.totals cimport rounded
+from twinclust.fast.accel.linkage.diana_sums cimport Member, Remoteness, Sum
+from twinclust.fast.dendrogram cimport linkage_matrix
+from twinclust.fast.engine.data.distance_matrix cimport pair_place
+from twinclust.fast.engine.exact.accumulator cimport rounded
+from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
+from twinclust.fast.engine.graph.edges cimport Pair, new_pairs
+from twinclust.fast.engine.metric.pairwise cimport distance_matrix
+from twinclust.fast.engine.metric.space cimport Space
+from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.lance_williams cimport space_of
 
 from twinclust.contract import linkage as rules
 
@@ -30,9 +32,9 @@ def diana(points: Any, metric: str | None = None) -> np.ndarray:
     """The splits as a linkage matrix, the last first. A split's height is the diameter of what it splits."""
     cdef Space space = space_of(points, metric)
     rules.check_matrix_fits("divisive", space.n)
-    cdef Division division = Division(Crew(<double>space.n * space.n * space.d), space)
+    cdef Division division = Division(Executor(<double>space.n * space.n * space.d), space)
     result = new_pairs(space.n - 1)
-    cdef Pair* splits = <Pair*>address(result)
+    cdef Pair* splits = <Pair*>data_ptr(result)
     cdef Py_ssize_t step, start, middle, stop
     clusters = [(-division.diameter(0, space.n), 0, 0, space.n)]  # a heap: the widest, then the lowest row
     if clusters[0][0] == -INFINITY:
@@ -51,17 +53,17 @@ def diana(points: Any, metric: str | None = None) -> np.ndarray:
 cdef class Division:
     """Each cluster is a run of `members`, in the order of their rows."""
 
-    cdef Crew crew
+    cdef Executor executor
     cdef object matrix
     cdef const double* distances
     cdef Py_ssize_t n
     cdef Member* members
     cdef Remoteness remoteness
 
-    def __init__(self, Crew crew, Space space):
-        self.crew, self.n, self.matrix = crew, space.n, distance_matrix(crew, space, space, True)
-        self.distances, self.remoteness = <double*>address(self.matrix), Remoteness(self.matrix, space.n)
-        self.members = <Member*>crew.take(2 * space.n * sizeof(Member))  # the second half is scratch
+    def __init__(self, Executor executor, Space space):
+        self.executor, self.n, self.matrix = executor, space.n, distance_matrix(executor, space, True)
+        self.distances, self.remoteness = <double*>data_ptr(self.matrix), Remoteness(self.matrix, space.n)
+        self.members = <Member*>executor.arena.alloc(2 * space.n * sizeof(Member))  # the second half is scratch
         cdef Py_ssize_t row
         for row in range(space.n):
             self.members[row].row, self.members[row].far_row, self.members[row].farthest = row, -1, INFINITY
@@ -77,7 +79,7 @@ cdef class Division:
                     raise rules.too_far_apart(i, j)
 
     cdef double diameter(self, Py_ssize_t start, Py_ssize_t stop) except -1:
-        if not self.crew.plain:
+        if not self.executor.plain:
             return self.remoteness.diameter(self.members + start, stop - start)
         cdef double diameter = 0
         cdef Py_ssize_t i, j
@@ -91,26 +93,26 @@ cdef class Division:
         """The most remote row leaves. Others follow, the keenest first, while any prefers the leavers."""
         cdef Member* members = self.members + start
         cdef Py_ssize_t count = stop - start, leavers = 0, keenest
-        if not self.crew.plain:
+        if not self.executor.plain:
             self.remoteness.add_up(members, count, diameter)
         while count - leavers > 1:
             keenest = self.keenest(members, count, leavers)
             if leavers and members[keenest].keenness <= 0:
                 break
             members[keenest].has_left, leavers = True, leavers + 1
-            if not self.crew.plain:
+            if not self.executor.plain:
                 self.remoteness.move(members, count, keenest)
         self.part(members, count, leavers)
         return start + leavers
 
     cdef Py_ssize_t keenest(self, Member* members, Py_ssize_t count, Py_ssize_t leavers) except -1:
         cdef double least = -INFINITY
-        if not self.crew.plain:
+        if not self.executor.plain:
             least = self.remoteness.estimate(members, count, leavers) - self.remoteness.doubt(members)
         cdef Py_ssize_t keenest = -1, i
         for i in range(count):
             if members[i].keenness >= least and not members[i].has_left:
-                if self.crew.plain or members[i].is_rough:
+                if self.executor.plain or members[i].is_rough:
                     members[i].keenness = self.keenness(members, count, leavers, members[i].row)
                 if keenest < 0 or members[i].keenness > members[keenest].keenness:
                     keenest = i
@@ -119,10 +121,10 @@ cdef class Division:
 
     cdef double keenness(self, const Member* members, Py_ssize_t count, Py_ssize_t leavers,
                          Py_ssize_t row) except? -1:
-        cdef Total to_rest = zero_total(), to_splinter = zero_total()
+        cdef Accumulator to_rest = empty_accumulator(), to_splinter = empty_accumulator()
         cdef Py_ssize_t i
         for i in range(count):
-            total_add(&to_splinter if members[i].has_left else &to_rest, self.distance(row, members[i].row))
+            accumulator_add(&to_splinter if members[i].has_left else &to_rest, self.distance(row, members[i].row))
         PyErr_CheckSignals()
         return rounded(&to_rest) / (count - leavers - 1) - rounded(&to_splinter) / max(leavers, 1)
 

@@ -1,15 +1,16 @@
-from twinclust.fast.support.crew cimport Crew, PerWorker
-from twinclust.fast.support.gaussian_kernels cimport Gaussians, gaussians_kernels
-from twinclust.fast.support.table cimport Table
+from twinclust.fast.accel.mixture.kernels cimport Gaussians, estep_kernels
+from twinclust.fast.engine.data.dense_rows cimport Table
+from twinclust.fast.engine.runtime.arena cimport PerThread
+from twinclust.fast.engine.runtime.executor cimport Executor
 
 
 cdef class Density:
     cdef Table points
-    cdef Crew crew
+    cdef Executor executor
     cdef Gaussians model
     cdef tuple arrays  # which `model` points into
-    cdef gaussians_kernels steps
-    cdef PerWorker tables, scratch
+    cdef estep_kernels steps
+    cdef PerThread tables, scratch
     cdef double nanoseconds  # for a row, roughly
     cdef bint too_far
 

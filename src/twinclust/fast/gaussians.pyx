@@ -1,11 +1,11 @@
 """A mixture of Gaussians as a density: the twin of reference/gaussians.py.
 
 Beyond the reference, rows are read in place, a block at a time on each thread, and the kernels of
-cext/gaussians.c put several rows in a SIMD vector. Each lane does one row's arithmetic in the reference's
+cext/mixture/estep.c put several rows in a SIMD vector. Each lane does one row's arithmetic in the reference's
 order, and `exp` and `log` are the C library's, as Python's are. So no bit can change.
 The kernels also give up on a distance once its running sum, which only grows, has made its share 0.
 
-A block's values are kept in a table with a line for each component. Where `crew.plain` is set, the plain
+A block's values are kept in a table with a line for each component. Where `executor.plain` is set, the plain
 loops below fill it; they have the kernels' signatures.
 """
 
@@ -18,13 +18,14 @@ from libc.math cimport INFINITY, exp, fabs, isfinite, log, sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from twinclust.fast.distance cimport prepare
-from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
-from twinclust.fast.support.gaussian_kernels cimport (
-    EM_BLOCK, EM_PANEL, EM_STRIDE, Combination, Gaussians, gaussians_for, gaussians_kernels, gaussians_scratch
+from twinclust.fast.accel.mixture.kernels cimport (
+    EM_BLOCK, EM_PANEL, EM_STRIDE, Combination, Gaussians, estep_for, estep_kernels, gaussians_scratch
 )
-from twinclust.fast.support.kernels cimport Rows, value_at
-from twinclust.fast.support.table cimport Table
+from twinclust.fast.distance cimport prepare
+from twinclust.fast.engine.data.dense_rows cimport Table
+from twinclust.fast.engine.data.kernels cimport Rows, value_at
+from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
+from twinclust.fast.engine.runtime.executor cimport Executor
 
 from twinclust.contract import inputs
 from twinclust.contract import mixture as rules
@@ -150,7 +151,7 @@ cdef bint is_tied(const Gaussians* model) noexcept:
 
 
 cdef bint whiten(const double* covariance, Py_ssize_t d, double* inverse, double* upper,
-                 const gaussians_kernels* kernels) noexcept nogil:
+                 const estep_kernels* kernels) noexcept nogil:
     """The inverse of the Cholesky factor, if there is one. `upper` is scratch for the factor, transposed.
 
     The reference works out one dot product after another. Here each lane adds up one of a line of them,
@@ -184,34 +185,34 @@ cdef struct Whitening:
     const double* covariances
     double* inverses
     Py_ssize_t d
-    const gaussians_kernels* kernels
-    PerWorker scratch
+    const estep_kernels* kernels
+    PerThread scratch
     bint failed
 
 
-cdef void whiten_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Whitening* job = <Whitening*>owner
+cdef void whiten_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Whitening* job = <Whitening*>context
     cdef Py_ssize_t c, d = job.d
     for c in range(start, stop):
         if not whiten(job.covariances + c * d * d, d, job.inverses + c * d * d,
-                      <double*>share(job.scratch, worker), job.kernels):
+                      <double*>thread_local(job.scratch, worker), job.kernels):
             job.failed = True
 
 
 cdef whiteners_of(covariances):
     """The whitener of each covariance in a C-contiguous array."""
     if covariances.ndim == 2:
-        if not within(<double*>address(covariances), covariances.size, 5e-324, DBL_MAX):
+        if not within(<double*>data_ptr(covariances), covariances.size, 5e-324, DBL_MAX):
             raise ValueError(rules.SINGULAR)
         return 1 / np.sqrt(covariances)
     inverses = np.zeros(covariances.shape)
     cdef Py_ssize_t k = len(covariances), d = covariances.shape[1]
-    cdef Crew crew = Crew(<double>k * d * d * d / 3)
+    cdef Executor executor = Executor(<double>k * d * d * d / 3)
     cdef Whitening job = Whitening(
-        <double*>address(covariances), <double*>address(inverses), d, gaussians_for(crew.target),
-        crew.take_each(d * d * sizeof(double)), False,
+        <double*>data_ptr(covariances), <double*>data_ptr(inverses), d, estep_for(executor.target),
+        executor.arena.per_thread(d * d * sizeof(double)), False,
     )
-    crew.run(whiten_shard, &job, k, d * d * (2 + 0.02 * d), 1)
+    executor.parallel_for(whiten_shard, &job, k, d * d * (2 + 0.02 * d), 1)
     if job.failed:
         raise ValueError(rules.SINGULAR)
     return inverses
@@ -231,7 +232,7 @@ cdef as_plain(array, double low=-DBL_MAX, double high=DBL_MAX):
         return None
     if array.dtype is not FLOAT64 or not array.flags.carray:
         array = array.astype(FLOAT64, order="C")
-    return array if within(<double*>address(array), array.size, low, high) else None
+    return array if within(<double*>data_ptr(array), array.size, low, high) else None
 
 
 cdef tuple as_components(weights, means, shapes, str name):
@@ -240,7 +241,7 @@ cdef tuple as_components(weights, means, shapes, str name):
     if w is not None and m is not None and s is not None:
         size = m.shape
         if len(size) == 2 and w.shape == size[:1] and s.shape in (size, size + size[1:]):
-            if not within(<double*>address(w), size[0], 0, 0):
+            if not within(<double*>data_ptr(w), size[0], 0, 0):
                 return w, m, s
     return tuple([np.array(part) for part in rules.as_components(weights, means, shapes, name)])
 
@@ -251,14 +252,14 @@ cdef class Density:
     def __init__(self, Table points, Py_ssize_t k, bint has_matrices):
         cdef Py_ssize_t d = points.d
         cdef double work = k * (d * (d + 3.0) / 2 if has_matrices else 2.0 * d)
-        self.points, self.crew = points, Crew(points.n * (work + k * EXP_WORK))
-        self.nanoseconds = work * (1 if self.crew.plain else 0.05) + 4 * k
+        self.points, self.executor = points, Executor(points.n * (work + k * EXP_WORK))
+        self.nanoseconds = work * (1 if self.executor.plain else 0.05) + 4 * k
         self.model.count, self.model.columns, self.model.has_matrices = k, d, has_matrices
         self.model.farthest = FARTHEST
-        self.tables = self.crew.take_each(k * EM_STRIDE * sizeof(double))
-        self.scratch = self.crew.take_each(gaussians_scratch(d, has_matrices) * sizeof(double))
-        self.steps = gaussians_for(self.crew.target)[0]
-        if self.crew.plain:
+        self.tables = self.executor.arena.per_thread(k * EM_STRIDE * sizeof(double))
+        self.scratch = self.executor.arena.per_thread(gaussians_scratch(d, has_matrices) * sizeof(double))
+        self.steps = estep_for(self.executor.target)[0]
+        if self.executor.plain:
             self.steps.log_joints, self.steps.posteriors = log_joints, posteriors
             self.steps.likeliest = likeliest
 
@@ -266,25 +267,25 @@ cdef class Density:
         """Take on checked parts of the right shapes. Logs over `negligible` below the top may be inexact."""
         cdef Gaussians* model = &self.model
         self.arrays, model.negligible = (means, whiteners), negligible
-        model.means, model.whiteners = <double*>address(means), <double*>address(whiteners)
-        model.peaks = self.log_peaks(<double*>address(weights), model.columns)
+        model.means, model.whiteners = <double*>data_ptr(means), <double*>data_ptr(whiteners)
+        model.peaks = self.log_peaks(<double*>data_ptr(weights), model.columns)
         if is_tied(model):
             self.whiten_means()
-        elif model.has_matrices and model.columns >= MANY_COLUMNS and self.crew.settings.pruning:
+        elif model.has_matrices and model.columns >= MANY_COLUMNS and self.executor.settings.pruning:
             model.glance = model.columns // COLUMNS_PER_GLANCED
-            model.glance_peaks = self.log_peaks(<double*>address(weights), model.glance)
+            model.glance_peaks = self.log_peaks(<double*>data_ptr(weights), model.glance)
         return 0
 
     cdef double* log_peaks(self, const double* weights, Py_ssize_t columns) except NULL:
         cdef Py_ssize_t component
-        cdef double* peaks = <double*>self.crew.take(self.model.count * sizeof(double))
+        cdef double* peaks = <double*>self.executor.arena.alloc(self.model.count * sizeof(double))
         for component in range(self.model.count):
             peaks[component] = log_peak(&self.model, component, weights[component], columns)
         return peaks
 
     cdef int whiten_means(self) except -1:
         cdef Py_ssize_t component, j, k = self.model.count, d = self.model.columns
-        cdef double* origin = <double*>self.crew.take((k + 1) * d * sizeof(double))
+        cdef double* origin = <double*>self.executor.arena.alloc((k + 1) * d * sizeof(double))
         cdef double* steps = origin + d
         for component in range(k):
             for j in range(d):
@@ -296,8 +297,8 @@ cdef class Density:
         return 0
 
     cdef double* log_joints(self, Py_ssize_t start, Py_ssize_t count, int worker) noexcept nogil:
-        cdef double* table = <double*>share(self.tables, worker)
-        cdef double* scratch = <double*>share(self.scratch, worker)
+        cdef double* table = <double*>thread_local(self.tables, worker)
+        cdef double* scratch = <double*>thread_local(self.scratch, worker)
         self.steps.log_joints(&self.model, &self.points.rows, start, count, table, scratch)
         return table
 
@@ -336,8 +337,8 @@ cdef class Prediction(Density):
     cdef run(self):
         shape = [self.points.n, self.model.count] if self.wanted == SHARES else [self.points.n]
         result = np.empty(shape, np.int32 if self.wanted == LABELS else float)
-        self.out = address(result)
-        self.crew.run(predict_shard, <void*>self, self.points.n, self.nanoseconds)
+        self.out = data_ptr(result)
+        self.executor.parallel_for(predict_shard, <void*>self, self.points.n, self.nanoseconds)
         self.check()
         return result
 
@@ -360,7 +361,7 @@ cdef class Prediction(Density):
         self.notice(logs, count)
 
 
-cdef void predict_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+cdef void predict_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     while start < stop:
-        (<Prediction>owner).block(start, min(stop - start, <Py_ssize_t>EM_BLOCK), worker)
+        (<Prediction>context).block(start, min(stop - start, <Py_ssize_t>EM_BLOCK), worker)
         start += EM_BLOCK

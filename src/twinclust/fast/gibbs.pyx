@@ -12,7 +12,7 @@ from libc.math cimport exp, log
 from libc.stdint cimport int32_t
 
 from twinclust.fast.distance cimport prepare
-from twinclust.fast.support.table cimport Table
+from twinclust.fast.engine.data.dense_rows cimport Table
 
 from twinclust.contract.selection import check_draws
 

@@ -11,10 +11,14 @@ import numpy as np
 
 from libc.math cimport exp
 
-from twinclust.fast.distance cimport prepare, squared_distance
-from twinclust.fast.metrics cimport DOT_PRODUCT, EUCLIDEAN, SQUARED_DISTANCE, Blocks, Space, blocks_of
-from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.table cimport Table
+from twinclust.fast.distance cimport prepare
+from twinclust.fast.engine.data.dense_rows cimport Table, squared_distance
+from twinclust.fast.engine.metric.kernels cimport AS_IT_IS, DOT_PRODUCT, SUM_OF_SQUARES, Metric
+from twinclust.fast.engine.metric.pairwise cimport Blocks, point_blocks
+from twinclust.fast.engine.metric.space cimport Space
+from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.tally cimport count_distances
 
 from twinclust.contract import inputs
 from twinclust.contract.kernel_kmeans import KERNELS, check_kernel, check_room
@@ -82,7 +86,7 @@ cdef class Filling:
         cdef Kernel kernel = self.kernel
         cdef double* corner = self.out + start * width + first
         self.rows.kernels.block(
-            SQUARED_DISTANCE if kernel.kind == RBF else DOT_PRODUCT, self.rows.space.d,
+            Metric(SUM_OF_SQUARES if kernel.kind == RBF else DOT_PRODUCT, AS_IT_IS), self.rows.space.d,
             self.rows.panels, start, start + down, self.others.panels, first, first + across, values[0], SIDE,
         )
         cdef bint on_diagonal = self.others is self.rows and first == start
@@ -107,11 +111,11 @@ cdef class Filling:
             start += SIDE
 
 
-cdef void filling_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
-    if (<Filling>owner).rows.panels:
-        (<Filling>owner).blocks(start, stop)
+cdef void filling_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    if not (<Filling>context).rows.executor.plain:
+        (<Filling>context).blocks(start, stop)
     else:
-        (<Filling>owner).plain(start, stop)
+        (<Filling>context).plain(start, stop)
 
 
 cdef void touch_shard(void* values, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
@@ -120,10 +124,10 @@ cdef void touch_shard(void* values, Py_ssize_t start, Py_ssize_t stop, int _work
         (<double*>values)[page * PAGE] = 0
 
 
-cdef Blocks laid_out(Crew crew, Table points):
+cdef Blocks laid_out(Executor executor, Table points):
     cdef Space space = Space.__new__(Space)
-    space.points, space.n, space.d, space.kind = points, points.n, points.d, EUCLIDEAN
-    return blocks_of(crew, space)
+    space.points, space.n, space.d = points, points.n, points.d
+    return point_blocks(executor, space)
 
 
 def kernel_matrix(
@@ -141,13 +145,13 @@ def kernel_matrix(
     inputs.check_columns("others", targets.d, rows.d)
     check_room(rows.n, targets.n, BYTES_IN_ARRAY)
     gram = np.empty((rows.n, targets.n))
-    cdef Crew crew = Crew(<double>rows.n * targets.n * (rows.d + 8))
+    cdef Executor executor = Executor(<double>rows.n * targets.n * (rows.d + 8))
     cdef Filling job = Filling()
-    job.kernel, job.out = Kernel(KERNELS.index(kernel), degree, gamma, coef0), <double*>address(gram)
-    job.rows = laid_out(crew, rows)
-    job.others = job.rows if others is None else laid_out(crew, targets)
+    job.kernel, job.out = Kernel(KERNELS.index(kernel), degree, gamma, coef0), <double*>data_ptr(gram)
+    job.rows = laid_out(executor, rows)
+    job.others = job.rows if others is None else laid_out(executor, targets)
     # A mirror image reaches every page. Left to the first shard, fetching them all would hold up Ctrl-C.
-    crew.run(touch_shard, job.out, gram.size // PAGE, 500)
-    crew.run(filling_shard, <void*>job, rows.n, targets.n * (3 + job.rows.nanoseconds), SIDE)
-    crew.count(gram.size, 0, gram.size if crew.plain or others is not None else (gram.size + rows.n) // 2)
+    executor.parallel_for(touch_shard, job.out, gram.size // PAGE, 500)
+    executor.parallel_for(filling_shard, <void*>job, rows.n, targets.n * (3 + job.rows.nanoseconds), SIDE)
+    count_distances(gram.size, 0, gram.size if executor.plain or others is not None else (gram.size + rows.n) // 2)
     return gram

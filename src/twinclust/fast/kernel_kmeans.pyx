@@ -15,12 +15,12 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
+from twinclust.fast.accel.kernel_kmeans.cluster_affinity cimport Affinities
 from twinclust.fast.distance cimport prepare
-from twinclust.fast.support.affinities cimport Affinities
-from twinclust.fast.support.kernels cimport Total, total_add, zero_total
-from twinclust.fast.support.labelling cimport Labelling
-from twinclust.fast.support.table cimport Table, Weights
-from twinclust.fast.support.totals cimport rounded
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights
+from twinclust.fast.engine.data.labels cimport Labelling
+from twinclust.fast.engine.exact.accumulator cimport rounded
+from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
 
 from twinclust.contract import inputs
 from twinclust.contract.kernel_kmeans import GRAM, KernelPartition, as_squares, check_gram, check_started
@@ -75,29 +75,29 @@ cdef with_weight(labels, Weights weights):
 
 cdef double size_of(Affinities centres, Py_ssize_t cluster) except? -1:
     """A cluster's weight."""
-    cdef Total total = zero_total()
+    cdef Accumulator total = empty_accumulator()
     cdef Py_ssize_t member
     if not centres.weights.values:
         return centres.clusters.size(cluster)
     for member in range(centres.clusters.size(cluster)):
-        total_add(&total, centres.weights.at(centres.clusters.members(cluster)[member]))
+        accumulator_add(&total, centres.weights.at(centres.clusters.members(cluster)[member]))
     return rounded(&total)
 
 
 cdef double affinity(Affinities centres, Py_ssize_t cluster, Py_ssize_t i) except? -1:
     """Σ weight × K(c, x), over a cluster's rows c: the plain loop."""
-    cdef Total total = zero_total()
+    cdef Accumulator total = empty_accumulator()
     cdef Py_ssize_t member, row
     PyErr_CheckSignals()
     for member in range(centres.clusters.size(cluster)):
         row = centres.clusters.members(cluster)[member]
-        total_add(&total, centres.weights.at(row) * centres.gram.at(row, i))
+        accumulator_add(&total, centres.weights.at(row) * centres.gram.at(row, i))
     return rounded(&total)
 
 
 cdef double squared_length(Affinities centres, Py_ssize_t cluster) except? -1:
     """Mean K(c, c′). An empty cluster has no centre."""
-    cdef Total total = zero_total()
+    cdef Accumulator total = empty_accumulator()
     cdef Py_ssize_t member, i
     cdef double size = size_of(centres, cluster), its_affinity
     for member in range(centres.clusters.size(cluster)):
@@ -105,7 +105,7 @@ cdef double squared_length(Affinities centres, Py_ssize_t cluster) except? -1:
         its_affinity = centres.bound(cluster, i, -1)
         if its_affinity != centres.bound(cluster, i, 1):
             its_affinity = affinity(centres, cluster, i)
-        total_add(&total, centres.weights.at(i) * (its_affinity / size))
+        accumulator_add(&total, centres.weights.at(i) * (its_affinity / size))
     return rounded(&total) / size if size else INFINITY
 
 

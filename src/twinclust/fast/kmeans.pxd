@@ -1,10 +1,10 @@
 from libc.stdint cimport int32_t
 
-from twinclust.fast.support.crew cimport Crew
-from twinclust.fast.support.search cimport Search
-from twinclust.fast.support.stepwise cimport Stepwise
-from twinclust.fast.support.sums cimport Sums
-from twinclust.fast.support.table cimport Table, Weights
+from twinclust.fast.accel.kmeans.assign cimport Search
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights
+from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.step_guard cimport Stepwise
 
 
 cdef class Lloyd(Stepwise):
@@ -18,7 +18,7 @@ cdef class Lloyd(Stepwise):
     cdef object label_array
     cdef int32_t* label  # into label_array
     cdef (Py_ssize_t, Py_ssize_t) closest_pair
-    cdef Crew crew
+    cdef Executor executor
     cdef Sums sums
     cdef Search search
 

@@ -8,7 +8,7 @@ What it does beyond the reference, and why none of that can change a bit of the 
   its centre still wins, and estimates the other rows' distances in int8 or float32 with a proved error.
   Wherever two centres are too close to call, it does the arithmetic of `nearest`.
 
-A `Crew` holds the settings, threads and memory. Where `crew.plain` is set (tiny inputs, or
+An `Executor` holds the settings, threads and memory. Where `executor.plain` is set (tiny inputs, or
 `settings(simd=False)`), the plain loops below run instead: the reference, with types.
 """
 
@@ -22,21 +22,23 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from twinclust.fast.distance cimport (
-    prepare, prepare_centres, prepare_unchecked, spread, squared_distance, unit
-)
-from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.kernels cimport MOST_LANES, Surroundings
-from twinclust.fast.support.measuring cimport own_distances, surroundings, total_cost
-from twinclust.fast.support.search cimport new_search
-from twinclust.fast.support.stepwise cimport Stepwise
-from twinclust.fast.support.sums cimport Sums
-from twinclust.fast.support.table cimport Table, Weights, own_table
+from twinclust.fast.accel.kmeans.assign cimport new_search
+from twinclust.fast.accel.kmeans.kernels cimport Surroundings
+from twinclust.fast.distance cimport prepare, prepare_centres, prepare_unchecked
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table, spread, squared_distance
+from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.metric.space cimport unit
+from twinclust.fast.engine.metric.to_centres cimport own_distances, surroundings, total_cost
+from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.engine.runtime.cpu cimport MOST_LANES
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.step_guard cimport Stepwise
+from twinclust.fast.engine.runtime.tally cimport count_distances
 
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
-from twinclust.fast.support.stepwise import step
+from twinclust.fast.engine.runtime.step_guard import step
 
 
 def lloyd(
@@ -61,17 +63,17 @@ def nearest_centres(points: Any, centres: Any, metric: str = "euclidean") -> np.
     """The number of each point's nearest centre."""
     cdef Table rows = prepare_unchecked(points, metric, "points")
     cdef Table targets = prepare_centres(centres, rows, metric)
-    cdef Crew crew = Crew(<double>rows.n * targets.n * rows.d)
+    cdef Executor executor = Executor(<double>rows.n * targets.n * rows.d)
     result = np.empty(rows.n, np.int32)
-    cdef int32_t* labels = <int32_t*>address(result)
+    cdef int32_t* labels = <int32_t*>data_ptr(result)
     cdef Py_ssize_t row
-    if crew.plain:
+    if executor.plain:
         rows.check()
         for row in range(rows.n):
             labels[row] = nearest(rows, row, targets)
-        crew.count(rows.n * targets.n, 0, rows.n * targets.n)
+        count_distances(rows.n * targets.n, 0, rows.n * targets.n)
     else:
-        new_search(crew, rows, targets.n, labels, None).assign(targets)
+        new_search(executor, rows, targets.n, labels, None).assign(targets)
     return result
 
 
@@ -82,7 +84,7 @@ def inertia(points: Any, centres: Any, weights: Any = None, metric: str = "eucli
     labels = nearest_centres(rows, targets, metric)
     cdef Weights row_weights = Weights(weights, rows.n)
     cdef const double* positions = <const double*>targets.rows.data
-    total = total_cost(Crew(<double>rows.n * rows.d), rows, row_weights, positions, <int32_t*>address(labels))
+    total = total_cost(Executor(<double>rows.n * rows.d), rows, row_weights, positions, <int32_t*>data_ptr(labels))
     return total / 2 if metric == "cosine" else total
 
 
@@ -98,10 +100,10 @@ cdef int32_t nearest(Table points, Py_ssize_t row, Table centres) except -1:
     return found
 
 
-cdef (Py_ssize_t, Py_ssize_t) closest_pair(Crew crew, Table centres) except *:
+cdef (Py_ssize_t, Py_ssize_t) closest_pair(Executor executor, Table centres) except *:
     """The numbers of the two closest centres. One centre pairs with itself."""
-    buffer = surroundings(crew, centres)
-    cdef const Surroundings* around = <Surroundings*>address(buffer)
+    buffer = surroundings(executor, centres)
+    cdef const Surroundings* around = <Surroundings*>data_ptr(buffer)
     cdef Py_ssize_t centre, closest = 0
     for centre in range(centres.n):
         if around[centre].near_gap < around[closest].near_gap:
@@ -120,12 +122,12 @@ cdef class Lloyd(Stepwise):
         self.metric, self.iterations = metric, 0
         self.label_array = np.zeros(self.points.n + MOST_LANES, np.int32)  # SIMD reads past the last row
         self.label_array[: self.points.n] = -1
-        self.label = <int32_t*>address(self.label_array)
+        self.label = <int32_t*>data_ptr(self.label_array)
         cdef Table start = prepare_centres(centres, self.points, metric)
-        self.crew = Crew(<double>self.points.n * start.n * self.points.d)
-        self.sums = Sums(self.crew, self.points, self.weights, start.n)
-        if not self.crew.plain:
-            self.search = new_search(self.crew, self.points, start.n, self.label, self.sums)
+        self.executor = Executor(<double>self.points.n * start.n * self.points.d)
+        self.sums = Sums(self.executor, self.points, self.weights, start.n)
+        if not self.executor.plain:
+            self.search = new_search(self.executor, self.points, start.n, self.label, self.sums)
         self.place(start)
 
     @step
@@ -147,11 +149,11 @@ cdef class Lloyd(Stepwise):
     def assign(self) -> None:
         """Give each point to its nearest centre, and count the points that changed cluster."""
         cdef Py_ssize_t row
-        if self.crew.plain:
+        if self.executor.plain:
             self.changed = 0
             for row in range(self.points.n):
                 self.changed += self.relabel(row, nearest(self.points, row, self.positions))
-            self.crew.count(self.points.n * self.k, 0, self.points.n * self.k)
+            count_distances(self.points.n * self.k, 0, self.points.n * self.k)
         else:
             self.changed = self.search.assign(self.positions)
         self.sums.refresh()
@@ -177,7 +179,7 @@ cdef class Lloyd(Stepwise):
         a, b = self.closest_pair
         if self.shift > float(tol) * squared_distance(self.positions, a, self.positions, b):
             return False
-        self.closest_pair = closest_pair(self.crew, self.positions)
+        self.closest_pair = closest_pair(self.executor, self.positions)
         a, b = self.closest_pair
         return self.shift <= float(tol) * squared_distance(self.positions, a, self.positions, b)
 
@@ -185,7 +187,7 @@ cdef class Lloyd(Stepwise):
     def partition(self) -> Partition:
         """The centres and labels so far, with their inertia: Σ weight × cost."""
         cdef const double* centres = <const double*>self.positions.rows.data
-        inertia = total_cost(self.crew, self.points, self.weights, centres, self.label)
+        inertia = total_cost(self.executor, self.points, self.weights, centres, self.label)
         if self.metric == "cosine":
             inertia /= 2
         return Partition(self.centres, self.labels, inertia, self.iterations)
@@ -221,7 +223,7 @@ cdef class Lloyd(Stepwise):
         empties = [cluster for cluster in range(self.k) if self.sums.is_empty(cluster)]
         if not empties:
             return
-        costs = own_distances(self.crew, self.points, <const double*>self.positions.rows.data, self.label)
+        costs = own_distances(self.executor, self.points, <const double*>self.positions.rows.data, self.label)
         if self.weights.values:
             costs[self.weights.array == 0] = -1
         self.keep_spare(costs, np.ones(self.k, np.uint8))

@@ -18,13 +18,13 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from twinclust.fast.distance cimport prepare, prepare_centres, spread
+from twinclust.fast.accel.mixture.block_reduce cimport BlockTree
+from twinclust.fast.accel.mixture.kernels cimport EM_BLOCK, EM_STRIDE
+from twinclust.fast.distance cimport prepare, prepare_centres
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights, spread
+from twinclust.fast.engine.runtime.arena cimport data_ptr, thread_local
 from twinclust.fast.gaussians cimport Density, as_components, whiteners_of
 from twinclust.fast.moments cimport merge, moments, moments_size, spreads
-from twinclust.fast.support.block_tree cimport BlockTree
-from twinclust.fast.support.crew cimport address, share
-from twinclust.fast.support.gaussian_kernels cimport EM_BLOCK, EM_STRIDE
-from twinclust.fast.support.table cimport Table, Weights
 
 from twinclust.contract import inputs
 from twinclust.contract import mixture as rules
@@ -96,7 +96,7 @@ cdef class EM:
         step.weights = Weights(weights, step.points.n, is_part=step.points.whole is not None)
         if self.mixture is None:
             labels = nearest_centres(step.points, self.centres)
-            step.labels = <const int32_t*>address(labels)
+            step.labels = <const int32_t*>data_ptr(labels)
         else:
             mixture = self.mixture
             shares, means, whiteners = as_components(
@@ -113,15 +113,15 @@ cdef class EM:
         """The summary of two sets of rows together."""
         into, other, gap = self.pack(a).copy(), self.pack(b), np.empty(self.d)
         merge_summaries(
-            <double*>address(into), <double*>address(other), self.k, self.d, self.has_matrices,
-            <double*>address(gap),
+            <double*>data_ptr(into), <double*>data_ptr(other), self.k, self.d, self.has_matrices,
+            <double*>data_ptr(gap),
         )
         return self.unpack(into)
 
     def maximise(self, summary: Summary) -> None:
         """The M-step: give each component the weight, mean and covariance of its share of the rows."""
         packed = self.pack(summary)
-        cdef const double* log_likelihood = <double*>address(packed)
+        cdef const double* log_likelihood = <double*>data_ptr(packed)
         cdef const double* found = log_likelihood + 1
         cdef Py_ssize_t component, k = self.k, d = self.d, size = moments_size(d, self.has_matrices)
         cdef double total = fsum([found[component * size] for component in range(k)])
@@ -133,12 +133,12 @@ cdef class EM:
             self.iterations += 1
         if self.covariance_type == "tied":
             together = pooled(found, k, size, total)
-            covariances = self.covariances(<double*>address(together), 1)
+            covariances = self.covariances(<double*>data_ptr(together), 1)
         else:
             covariances = self.covariances(found, k)
         weights = empty(k)
-        cdef double* shares = <double*>address(weights)
-        cdef double* centres = <double*>address(self.centres)
+        cdef double* shares = <double*>data_ptr(weights)
+        cdef double* centres = <double*>data_ptr(self.centres)
         for component in range(k):
             shares[component] = found[component * size] / total
             if found[component * size]:
@@ -153,8 +153,8 @@ cdef class EM:
         """Scatter ÷ weight, with each variance raised in proportion and by its floor, whatever its units."""
         cdef Py_ssize_t component, i, j, d = self.d
         result = empty([k, d, d] if self.has_matrices else [k, d])
-        cdef double* out = <double*>address(result)
-        cdef const double* floors = <const double*>address(self.floors)
+        cdef double* out = <double*>data_ptr(result)
+        cdef const double* floors = <const double*>data_ptr(self.floors)
         cdef double value, weight
         for component in range(k):
             weight, found = found[0] or 1, found + 1 + d
@@ -203,7 +203,7 @@ cdef repeat(array, times):
 cdef pooled(const double* found, Py_ssize_t k, Py_ssize_t size, double total):
     """The moments of one component that has all the weight, and every scatter added up in order."""
     result = np.zeros(size)
-    cdef double* sums = <double*>address(result)
+    cdef double* sums = <double*>data_ptr(result)
     cdef Py_ssize_t component, cell
     for component in range(k):
         for cell in range(size):
@@ -228,13 +228,13 @@ cdef class Expectation(BlockTree):
 
     def __init__(self, Table points, Py_ssize_t k, bint has_matrices):
         Density.__init__(self, points, k, has_matrices)
-        if self.crew.plain:
+        if self.executor.plain:
             self.steps.moments = moments
 
     cdef void summarise(self, Py_ssize_t start, Py_ssize_t count, double* out, int worker) noexcept nogil:
         cdef double[EM_BLOCK] logs
         cdef Py_ssize_t row, component, size = moments_size(self.points.d, self.model.has_matrices)
-        cdef double* table = <double*>share(self.tables, worker)
+        cdef double* table = <double*>thread_local(self.tables, worker)
         cdef double* shares
         cdef double log_likelihood = 0
         if not self.labels:
@@ -254,9 +254,9 @@ cdef class Expectation(BlockTree):
                     shares[row] *= self.weights.values[start + row]
             self.steps.moments(
                 &self.points.rows, start, count, shares, self.model.has_matrices, out + 1 + component * size,
-                <double*>share(self.scratch, worker),
+                <double*>thread_local(self.scratch, worker),
             )
 
     cdef void combine(self, double* into, const double* other, int worker) noexcept nogil:
-        cdef double* scratch = <double*>share(self.scratch, worker)
+        cdef double* scratch = <double*>thread_local(self.scratch, worker)
         merge_summaries(into, other, self.model.count, self.points.d, self.model.has_matrices, scratch)

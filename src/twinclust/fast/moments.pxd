@@ -1,4 +1,4 @@
-from twinclust.fast.support.kernels cimport Rows
+from twinclust.fast.engine.data.kernels cimport Rows
 
 
 cdef inline Py_ssize_t moments_size(Py_ssize_t d, bint has_matrices) noexcept nogil:

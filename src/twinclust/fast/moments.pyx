@@ -1,7 +1,7 @@
 """The weight, mean and scatter of some rows: the twin of reference/moments.py.
 
 One component's moments lie end to end in memory, in that order. `moments` is the plain loop. The kernel of
-the same name in cext/moments.h skips the rows whose share is 0, which would add only zeros, and gives each
+the same name in cext/mixture/moments.h skips the rows whose share is 0, which would add only zeros, and gives each
 lane one sum, which it adds up in the same order.
 """
 
@@ -9,11 +9,11 @@ import numpy as np
 
 from libc.string cimport memcpy, memset
 
-from twinclust.fast.support.kernels cimport Rows, value_at
+from twinclust.fast.engine.data.kernels cimport Rows, value_at
 
 from twinclust.contract.inputs import SMALLEST_SPREAD
 from twinclust.contract.mixture import LAST_BITS, sample_numbers
-from twinclust.fast.support.rare_values import constant_columns, first_others
+from twinclust.fast.accel.mixture.constant_columns import constant_columns, first_others
 
 
 cdef void moments(const Rows* rows, Py_ssize_t start, Py_ssize_t count, const double* shares,

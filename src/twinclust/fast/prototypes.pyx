@@ -2,11 +2,11 @@
 
 What it does beyond the reference, and why none of that can change a bit of the result:
 
-* The kernels of cext/mixed.c measure 64 rows at a time, each with the arithmetic of `dissimilarity`.
+* The kernels of cext/prototypes/mixed_distance.c measure 64 rows at a time, each with the arithmetic of `dissimilarity`.
 * `Votes` and `PresentMeans` keep each cluster's counts and sums exactly. Exact totals do not depend on their
   order and can be subtracted from, so an iteration touches only the rows that changed cluster.
 
-Where `crew.plain` is set (tiny inputs, or `settings(simd=False)`), the plain loop in `nearest` runs instead.
+Where `executor.plain` is set (tiny inputs, or `settings(simd=False)`), the plain loop in `nearest` runs instead.
 """
 
 from typing import Any
@@ -18,22 +18,26 @@ from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from twinclust.fast.mixed cimport dissimilarity, widest_range
-from twinclust.fast.support.crew cimport Crew, PerWorker, address, share
-from twinclust.fast.support.kernels cimport MOST_LANES, Total, zero_total
-from twinclust.fast.support.means cimport PresentMeans
-from twinclust.fast.support.records cimport (
-    MIXED_TILE, Centres, MixedCentres, MixedRows, Moves, Records, as_records, mixed_for, mixed_kernels
+from twinclust.fast.accel.prototypes.masked_means cimport PresentMeans
+from twinclust.fast.accel.prototypes.mode_counts cimport Votes
+from twinclust.fast.engine.data.dense_rows cimport Weights
+from twinclust.fast.engine.data.mixed_rows cimport (
+    MIXED_TILE, Centres, MixedCentres, MixedRows, Moves, Records, as_records, mixed_distance_for,
+    mixed_distance_kernels
 )
-from twinclust.fast.support.stepwise cimport Stepwise
-from twinclust.fast.support.table cimport Weights
-from twinclust.fast.support.totals cimport merged
-from twinclust.fast.support.votes cimport Votes
+from twinclust.fast.engine.exact.accumulator cimport merged
+from twinclust.fast.engine.exact.kernels cimport Accumulator, empty_accumulator
+from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
+from twinclust.fast.engine.runtime.cpu cimport MOST_LANES
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.step_guard cimport Stepwise
+from twinclust.fast.engine.runtime.tally cimport count_distances
+from twinclust.fast.mixed_distance cimport dissimilarity, widest_range
 
 from twinclust.contract import inputs
 from twinclust.contract.mixed import Mixed
 from twinclust.contract.results import Partition
-from twinclust.fast.support.stepwise import step
+from twinclust.fast.engine.runtime.step_guard import step
 
 
 def kprototypes(
@@ -60,39 +64,39 @@ def nearest_prototypes(points: Any, centres: Any, gamma: float = 1.0) -> np.ndar
     cdef Records table = as_records(points, "points")
     cdef Centres targets = Centres(centres, table, gamma)
     labels, costs = np.empty(table.rows.stride, np.int32), np.empty(table.rows.stride)
-    nearest(Crew(table.work(targets.view.k)), table, targets, <int32_t*>address(labels),
-            <double*>address(costs), NULL, PerWorker(NULL, 0))
+    nearest(Executor(table.work(targets.view.k)), table, targets, <int32_t*>data_ptr(labels),
+            <double*>data_ptr(costs), NULL, PerThread(NULL, 0))
     return labels[: table.n]
 
 
 cdef struct Search:
-    const mixed_kernels* kernels
+    const mixed_distance_kernels* kernels
     const MixedRows* rows
     const MixedCentres* centres
     int32_t* labels
     double* costs
     const double* weights
-    PerWorker totals
+    PerThread totals
 
 
-cdef void search_shard(void* owner, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Search* job = <Search*>owner
+cdef void search_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Search* job = <Search*>context
     job.kernels.nearest(job.rows, start, stop, job.centres, job.labels, job.costs)
     if job.totals.start:
-        job.kernels.add_costs(job.costs, job.weights, start, stop, <Total*>share(job.totals, worker))
+        job.kernels.add_costs(job.costs, job.weights, start, stop, <Accumulator*>thread_local(job.totals, worker))
 
 
-cdef int nearest(Crew crew, Records points, Centres centres, int32_t* labels, double* costs,
-                 const double* weights, PerWorker totals) except -1:
+cdef int nearest(Executor executor, Records points, Centres centres, int32_t* labels, double* costs,
+                 const double* weights, PerThread totals) except -1:
     """Each row's nearest centre (the lowest, if several tie) and its cost, added to any `totals`."""
     cdef Search job = Search(
-        mixed_for(crew.target), &points.rows, centres.for_kernels(), labels, costs, weights, totals
+        mixed_distance_for(executor.target), &points.rows, centres.for_kernels(), labels, costs, weights, totals
     )
     cdef Py_ssize_t row, centre, k = centres.view.k
     cdef double distance
-    crew.count(points.n * k, 0, points.n * k)
-    if not crew.plain:
-        return crew.run(search_shard, &job, points.n, points.nanoseconds(k), MIXED_TILE)
+    count_distances(points.n * k, 0, points.n * k)
+    if not executor.plain:
+        return executor.parallel_for(search_shard, &job, points.n, points.nanoseconds(k), MIXED_TILE)
     for row in range(points.n):
         costs[row] = INFINITY
         for centre in range(k):
@@ -101,7 +105,7 @@ cdef int nearest(Crew crew, Records points, Centres centres, int32_t* labels, do
                 costs[row], labels[row] = distance, centre
         PyErr_CheckSignals()
     if totals.start:
-        job.kernels.add_costs(costs, weights, 0, points.n, <Total*>totals.start)
+        job.kernels.add_costs(costs, weights, 0, points.n, <Accumulator*>totals.start)
     return 0
 
 
@@ -120,8 +124,8 @@ cdef class Prototypes(Stepwise):
     cdef double* costs  # into cost_array
     cdef Py_ssize_t* members  # how many rows give each cluster its weight
     cdef Moves moves
-    cdef PerWorker totals
-    cdef Crew crew
+    cdef PerThread totals
+    cdef Executor executor
     cdef Votes votes
     cdef PresentMeans means
 
@@ -131,16 +135,16 @@ cdef class Prototypes(Stepwise):
         self.weights = Weights(weights, self.points.n)
         inputs.check_spread(widest_range(self.points))
         self.k = self.centres.view.k
-        self.crew = Crew(self.points.work(self.k))
+        self.executor = Executor(self.points.work(self.k))
         cdef Py_ssize_t padded = self.points.rows.stride + MOST_LANES
         self.label_array, self.cost_array = np.empty((5, padded), np.int32), np.empty(padded)
-        self.label, self.costs = <int32_t*>address(self.label_array), <double*>address(self.cost_array)
+        self.label, self.costs = <int32_t*>data_ptr(self.label_array), <double*>data_ptr(self.cost_array)
         self.previous = <int32_t*>memset(self.label + padded, -1, padded * sizeof(int32_t))
         self.moves = Moves(self.label + 2 * padded, self.label + 3 * padded, self.label + 4 * padded, 0)
-        self.members = <Py_ssize_t*>self.crew.take(self.k * sizeof(Py_ssize_t))
-        self.totals = self.crew.take_each(sizeof(Total))
-        self.votes = Votes(self.crew, self.points, self.weights, self.k)
-        self.means = PresentMeans(self.crew, self.points, self.weights, self.k)
+        self.members = <Py_ssize_t*>self.executor.arena.alloc(self.k * sizeof(Py_ssize_t))
+        self.totals = self.executor.arena.per_thread(sizeof(Accumulator))
+        self.votes = Votes(self.executor, self.points, self.weights, self.k)
+        self.means = PresentMeans(self.executor, self.points, self.weights, self.k)
         self.assign()
 
     @property
@@ -151,12 +155,12 @@ cdef class Prototypes(Stepwise):
     def assign(self) -> None:
         """Give each point to its nearest centre, count those that changed cluster, and add up the cost."""
         cdef Py_ssize_t i
-        for i in range(self.crew.threads):
-            (<Total*>share(self.totals, i))[0] = zero_total()
-        nearest(self.crew, self.points, self.centres, self.label, self.costs, self.weights.values,
+        for i in range(self.executor.threads):
+            (<Accumulator*>thread_local(self.totals, i))[0] = empty_accumulator()
+        nearest(self.executor, self.points, self.centres, self.label, self.costs, self.weights.values,
                 self.totals)
-        self.inertia = merged(self.totals, self.crew.threads)
-        mixed_for(self.crew.target).find_moves(self.label, self.previous, self.points.n, &self.moves)
+        self.inertia = merged(self.totals, self.executor.threads)
+        mixed_distance_for(self.executor.target).find_moves(self.label, self.previous, self.points.n, &self.moves)
         self.changed = self.moves.count
         for i in range(self.changed):
             if self.weights.at(self.moves.rows[i]) > 0:

@@ -6,7 +6,7 @@ Beyond the reference, estimates with proved bounds answer the two questions of e
 * `Shortlist.contenders`: which candidates might leave the lowest potential? It screens them all in one pass.
 
 Wherever the bounds leave more than one answer, the plain loops below decide, with the reference's exact
-sums, so the rows chosen cannot differ. Where `crew.plain` is set, the plain loops do everything.
+sums, so the rows chosen cannot differ. Where `executor.plain` is set, the plain loops do everything.
 """
 
 from bisect import bisect_right
@@ -16,13 +16,14 @@ import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from twinclust.fast.distance cimport prepare, spread, squared_distance
-from twinclust.fast.support.crew cimport Crew
-from twinclust.fast.support.kernels cimport Total, total_add, zero_total
-from twinclust.fast.support.odds cimport Odds
-from twinclust.fast.support.shortlist cimport Shortlist
-from twinclust.fast.support.table cimport Table, Weights
-from twinclust.fast.support.totals cimport rounded
+from twinclust.fast.accel.kmeans.d2_sampler cimport Odds
+from twinclust.fast.accel.kmeans.seeding_screen cimport Shortlist
+from twinclust.fast.distance cimport prepare
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights, spread, squared_distance
+from twinclust.fast.engine.exact.accumulator cimport rounded
+from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.tally cimport count_distances
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
@@ -46,24 +47,24 @@ def kmeans_plusplus(
     inputs.check_cluster_count(k, rows.n)
     inputs.check_spread(spread(rows))
     trials = as_trials(trials, k)
-    cdef Crew crew = Crew(<double>rows.n * trials * (rows.d + DRAWING_WORK))
-    cdef Odds by_weight = Odds(crew, row_weights, rows.n, with_factors=False), odds
+    cdef Executor executor = Executor(<double>rows.n * trials * (rows.d + DRAWING_WORK))
+    cdef Odds by_weight = Odds(executor, row_weights, rows.n, with_factors=False), odds
     # A row's cost is its weight × a factor: its squared distance to the closest centre so far.
-    cdef Odds costs = Odds(crew, row_weights, rows.n, with_factors=True)
-    cdef Shortlist shortlist = None if crew.plain else Shortlist(crew, rows, costs, k, trials)
+    cdef Odds costs = Odds(executor, row_weights, rows.n, with_factors=True)
+    cdef Shortlist shortlist = None if executor.plain else Shortlist(executor, rows, costs, k, trials)
 
     best = draw(by_weight, rng)
     chosen = [best]
     while len(chosen) < k:
-        if crew.plain:
+        if executor.plain:
             adopt(rows, costs, best)
         else:
             shortlist.adopt(best)
         # Once every row lies on a centre, any further centre is a repeat.
         odds = costs if has_potential(costs) else by_weight
         candidates = [draw(odds, rng) for _ in range(trials)]
-        if crew.plain:
-            crew.count(trials * rows.n, 0, 0)
+        if executor.plain:
+            count_distances(trials * rows.n, 0, 0)
         else:
             candidates = shortlist.contenders(candidates)
         best = candidates[0]
@@ -83,21 +84,21 @@ cdef void adopt(Table points, Odds costs, Py_ssize_t centre) noexcept:
 
 cdef double potential(Table points, Odds costs, Py_ssize_t candidate) except? -1:
     """The exact sum of the costs, were this row a centre too."""
-    cdef Total total = zero_total()
+    cdef Accumulator total = empty_accumulator()
     cdef Py_ssize_t row
     cdef double distance
     for row in range(points.n):
         distance = squared_distance(points, row, points, candidate)
-        total_add(&total, costs.weights.at(row) * min(costs.factors[row], distance))
+        accumulator_add(&total, costs.weights.at(row) * min(costs.factors[row], distance))
         PyErr_CheckSignals()
-    costs.crew.count(0, 0, points.n)
+    count_distances(0, 0, points.n)
     return rounded(&total)
 
 
 cdef bint has_potential(Odds costs) except -1:
     if costs.rough_total > 2 * SMALLEST_POTENTIAL:
         return True
-    return (costs.crew.plain or costs.rough_total > 0) and running_sum(costs, costs.n) >= SMALLEST_POTENTIAL
+    return (costs.executor.plain or costs.rough_total > 0) and running_sum(costs, costs.n) >= SMALLEST_POTENTIAL
 
 
 cdef draw(Odds odds, rng):
@@ -112,5 +113,5 @@ cdef draw(Odds odds, rng):
 
 cdef double running_sum(Odds odds, Py_ssize_t rows) except? -1:
     """The sum of the first so many odds, rounded once."""
-    cdef Total total = odds.running_total(rows)
+    cdef Accumulator total = odds.running_total(rows)
     return rounded(&total)

@@ -14,15 +14,17 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, NAN, isnan
 from libc.stdint cimport int32_t
 
-from twinclust.fast.metrics cimport COSINE, Space
-from twinclust.fast.support.crew cimport Crew, address
-from twinclust.fast.support.kernels cimport Total, total_add, zero_total
-from twinclust.fast.support.labelling cimport Labelling
-from twinclust.fast.support.measuring cimport all_distances
-from twinclust.fast.support.sums cimport Sums
-from twinclust.fast.support.sweep cimport SIDE, Carried, Sweep
-from twinclust.fast.support.table cimport Table, Weights, own_table
-from twinclust.fast.support.totals cimport rounded
+from twinclust.fast.accel.silhouette.pair_sums cimport SIDE, Carried, Sweep
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table
+from twinclust.fast.engine.data.labels cimport Labelling
+from twinclust.fast.engine.exact.accumulator cimport rounded
+from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
+from twinclust.fast.engine.metric.space cimport Space
+from twinclust.fast.engine.metric.to_centres cimport all_distances
+from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.tally cimport count_distances
 
 from twinclust.contract.inputs import as_list
 from twinclust.contract.labels import check_comparable, out_of_reach
@@ -73,7 +75,7 @@ cdef class Means(Labelling):
                 if self.labels[j] >= 0 and self.space.distance(i, j) == INFINITY:
                     raise out_of_reach(i, j)
         result = np.empty(self.n)
-        cdef double* values = <double*>address(result)
+        cdef double* values = <double*>data_ptr(result)
         for i in range(self.n):
             values[i] = NAN if self.labels[i] < 0 else width(self.own[i], self.other[i])
         return result
@@ -81,7 +83,7 @@ cdef class Means(Labelling):
 
 cdef double total_distance(Means means, Py_ssize_t i, Py_ssize_t cluster) except? -1:
     """From row i, the sum of the distances to a cluster's members."""
-    cdef Total total = zero_total()
+    cdef Accumulator total = empty_accumulator()
     cdef Py_ssize_t member
     cdef double distance
     PyErr_CheckSignals()
@@ -89,11 +91,11 @@ cdef double total_distance(Means means, Py_ssize_t i, Py_ssize_t cluster) except
         distance = means.space.distance(i, means.members(cluster)[member])
         if distance == INFINITY:
             return INFINITY
-        total_add(&total, distance)
+        accumulator_add(&total, distance)
     return rounded(&total)
 
 
-cdef int total_distances(Crew crew, Means means) except -1:
+cdef int total_distances(Executor executor, Means means) except -1:
     """The plain loop."""
     cdef Py_ssize_t cluster, i
     for cluster in range(means.k):
@@ -101,12 +103,12 @@ cdef int total_distances(Crew crew, Means means) except -1:
             for i in range(means.n):
                 if means.labels[i] >= 0:
                     means.note(i, cluster, total_distance(means, i, cluster))
-    return crew.count(0, 0, <Py_ssize_t>means.starts[means.k] * means.starts[means.k])
+    return count_distances(0, 0, <Py_ssize_t>means.starts[means.k] * means.starts[means.k])
 
 
-cdef centres_of(Crew crew, Means means, const Py_ssize_t[::1] clusters):
+cdef centres_of(Executor executor, Means means, const Py_ssize_t[::1] clusters):
     cdef Table points = means.space.points
-    cdef Sums sums = Sums(crew, points, Weights(None, means.n), means.k)
+    cdef Sums sums = Sums(executor, points, Weights(None, means.n), means.k)
     cdef int32_t[::1] rows = np.flatnonzero(means.array >= 0).astype(np.int32)
     cdef int32_t[::1] was = np.full(len(rows), -1, np.int32)
     sums.move_all(&rows[0], &was[0], len(rows), means.labels, 0)
@@ -114,27 +116,27 @@ cdef centres_of(Crew crew, Means means, const Py_ssize_t[::1] clusters):
     return np.asarray(<double[: means.k, : points.d]>sums.means)[clusters]
 
 
-cdef int total_cosines(Crew crew, Means means) except -1:
+cdef int total_cosines(Executor executor, Means means) except -1:
     """Cosine distance is a square, so it adds up by way of the mean: Σ d(x, y) = m·d(x, μ) + Σ d(y, μ)."""
     cdef Py_ssize_t batch = max(1, MOST_HELD // means.n), first, place, i
     cdef const Py_ssize_t[::1] clusters = np.unique(means.array[means.array >= 0]).astype(np.intp)
     cdef double[::1] scatters = np.empty(len(clusters))
     cdef double[:, ::1] squares
     cdef double size
-    cdef Total scatter
-    centres = centres_of(crew, means, clusters)
+    cdef Accumulator scatter
+    centres = centres_of(executor, means, clusters)
     for first in range(0, len(clusters), batch):
-        squares = all_distances(crew, means.space.points, own_table(centres[first : first + batch]))
+        squares = all_distances(executor, means.space.points, own_table(centres[first : first + batch]))
         for place in range(squares.shape[1]):
-            scatter = zero_total()
+            scatter = empty_accumulator()
             for i in range(means.size(clusters[first + place])):
-                total_add(&scatter, squares[means.members(clusters[first + place])[i], place] / 2)
+                accumulator_add(&scatter, squares[means.members(clusters[first + place])[i], place] / 2)
             scatters[place] = rounded(&scatter)
         for i in range(means.n):
             for place in range(squares.shape[1]):
                 size = means.size(clusters[first + place])
                 means.note(i, clusters[first + place], size * (squares[i, place] / 2) + scatters[place])
-    return crew.count(0, 0, means.n * len(clusters))
+    return count_distances(0, 0, means.n * len(clusters))
 
 
 cdef int read_block(Sweep sweep, Py_ssize_t block, Means means, Py_ssize_t offset) except -1:
@@ -167,8 +169,8 @@ cdef int read_block(Sweep sweep, Py_ssize_t block, Means means, Py_ssize_t offse
     return 0
 
 
-cdef swept_widths(Crew crew, Space space, list labellings):
-    cdef Sweep sweep = Sweep(crew, space, labellings)
+cdef swept_widths(Executor executor, Space space, list labellings):
+    cdef Sweep sweep = Sweep(executor, space, labellings)
     cdef Py_ssize_t first, block
     cdef Means means
     for first in range(0, sweep.block_count, sweep.band_size):
@@ -187,16 +189,16 @@ def silhouettes(points: Any, labellings: Any, metric: str = "euclidean") -> list
         return []
     cdef Space space = Space(points, metric)
     cdef list all_means = [Means(space, labels) for labels in labellings]
-    cdef Crew crew = Crew(<double>space.n * space.n * (space.d + 8))
+    cdef Executor executor = Executor(<double>space.n * space.n * (space.d + 8))
     cdef Means means
     for means in all_means:
         rows = <object>means.starts[means.k]
-        crew.count(rows * (means.used() if space.kind == COSINE else rows), 0, 0)
-    if not crew.plain and space.kind != COSINE:
-        return swept_widths(crew, space, all_means)
+        count_distances(rows * (means.used() if space.metric.name == "cosine" else rows), 0, 0)
+    if not executor.plain and space.metric.name != "cosine":
+        return swept_widths(executor, space, all_means)
     for means in all_means:
-        if space.kind == COSINE:
-            total_cosines(Crew(<double>space.n * means.k * space.d), means)
+        if space.metric.name == "cosine":
+            total_cosines(Executor(<double>space.n * means.k * space.d), means)
         else:
-            total_distances(crew, means)
+            total_distances(executor, means)
     return [means.widths() for means in all_means]

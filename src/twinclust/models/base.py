@@ -44,7 +44,7 @@ def running(backend: str, n_jobs: int | None) -> AbstractContextManager[Any]:
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
     if backend != "fast":
         return UNLIMITED
-    from twinclust.fast.support.switches import current, settings
+    from twinclust.fast.engine.runtime.settings import current, settings
 
     return settings(threads=n_jobs if n_jobs > 0 else max(1, current().thread_count() + 1 + n_jobs))
 

@@ -1,11 +1,13 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
 from twinclust.reference.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
-from twinclust.reference.categories import encode
+from twinclust.reference.category_codes import encode
 from twinclust.reference.dbscan import dbscan, dbscan_predict
+from twinclust.reference.dendrogram import cut_tree
+from twinclust.reference.density_along_line import count_along
 from twinclust.reference.distance import centre_distances, prepare, prepare_weights
 from twinclust.reference.divisive import diana
-from twinclust.reference.farthest import far_random, farthest_first
+from twinclust.reference.farthest_first import far_random, farthest_first
 from twinclust.reference.gaussians import (
     likeliest_components,
     log_densities,
@@ -14,19 +16,17 @@ from twinclust.reference.gaussians import (
 )
 from twinclust.reference.gibbs import draw_labels, pooled_log_likelihood
 from twinclust.reference.gram import kernel_matrix
-from twinclust.reference.hierarchy import cut_tree
 from twinclust.reference.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
 from twinclust.reference.kmeans import Lloyd, inertia, lloyd, nearest_centres
 from twinclust.reference.linkage import linkage
 from twinclust.reference.metrics import pairwise_distances
-from twinclust.reference.mixed import densities, prepare_mixed, prototype_distances
+from twinclust.reference.mixed_distance import densities, prepare_mixed, prototype_distances
 from twinclust.reference.mixture import EM, em
 from twinclust.reference.neighbours import k_distances, nearest_neighbors
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
 from twinclust.reference.refinement import RefinableLloyd, mergers
 from twinclust.reference.seeding import kmeans_plusplus
 from twinclust.reference.silhouette import silhouette_samples, silhouettes
-from twinclust.reference.transect import count_along
 
 __all__ = [
     "EM",

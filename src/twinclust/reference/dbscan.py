@@ -5,7 +5,7 @@ from typing import Any
 
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE, DenseClusters, as_core_labels, as_eps, as_min_samples
-from twinclust.reference.queries import Queries
+from twinclust.reference.metrics import Space
 
 
 def dbscan(
@@ -17,18 +17,18 @@ def dbscan(
     DenseClusters(labels=[0, 0, 0, -1], is_core=[False, True, False, False])
     """
     eps, min_samples = as_eps(eps), as_min_samples(min_samples)
-    rows = Queries(points, None, metric)
+    rows = Space(points, metric)
     weights = inputs.as_weights(weights, rows.n)
     is_core = [fsum(weights[j] for j in neighbours(rows, i, eps)) >= min_samples for i in range(rows.n)]
     return DenseClusters(grow_clusters(rows, is_core, eps), is_core)
 
 
-def neighbours(asking: Queries, i: int, eps: float) -> list[int]:
+def neighbours(space: Space, i: int, eps: float) -> list[int]:
     """The points within `eps` of query i. A point is its own neighbour."""
-    return [j for j in range(asking.n) if asking.distance(i, j) <= eps]
+    return [j for j in range(space.n) if space.distance(i, j) <= eps]
 
 
-def grow_clusters(rows: Queries, is_core: list[bool], eps: float) -> list[int]:
+def grow_clusters(rows: Space, is_core: list[bool], eps: float) -> list[int]:
     """A core row draws in its neighbours, and those that are core rows draw in theirs.
 
     A border row stays in the first cluster that reaches it.
@@ -53,6 +53,8 @@ def dbscan_predict(cores: Any, labels: Any, queries: Any, eps: float, metric: st
     >>> dbscan_predict([[0], [2]], [1, 0], queries=[[-1], [1], [4]], eps=1)
     [1, 0, -1]
     """
-    eps, asking = as_eps(eps), Queries(cores, queries, metric)
-    labels = as_core_labels(labels, asking.n)
-    return [min((labels[j] for j in neighbours(asking, i, eps)), default=NOISE) for i in range(asking.count)]
+    eps, space = as_eps(eps), Space(cores, metric, queries)
+    labels = as_core_labels(labels, space.n)
+    return [
+        min((labels[j] for j in neighbours(space, i, eps)), default=NOISE) for i in range(space.n_queries)
+    ]

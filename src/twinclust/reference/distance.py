@@ -9,6 +9,7 @@ from typing import Any
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.kmeans import METRICS
+from twinclust.contract.metrics import find_metric
 
 
 def squared_distance(a: Row, b: Row) -> float:
@@ -31,6 +32,14 @@ def unit(row: Row) -> Row | None:
     return row if abs(length - 1) <= inputs.UNIT_TOLERANCE else [x / length for x in row]
 
 
+def unit_rows(rows: Rows, name: str) -> Rows:
+    for i, row in enumerate(rows):
+        if (direction := unit(row)) is None:
+            raise inputs.no_direction(name, i)
+        rows[i] = direction
+    return rows
+
+
 def spread(points: Rows) -> float:
     """The largest difference between any value and the first row's."""
     return max(abs(x - first) for point in points for x, first in zip(point, points[0], strict=True))
@@ -38,14 +47,9 @@ def spread(points: Rows) -> float:
 
 def prepare(points: Any, metric: str = "euclidean", name: str = "points") -> Rows:
     """Check a table and return its rows as the metric sees them. Every twin accepts the result."""
-    inputs.check_choice("metric", metric, METRICS)
+    is_unit = find_metric(metric, METRICS).unit_rows
     rows = inputs.as_rows(points, name)
-    if metric == "cosine":
-        for i, row in enumerate(rows):
-            if (direction := unit(row)) is None:
-                raise inputs.no_direction(name, i)
-            rows[i] = direction
-    return rows
+    return unit_rows(rows, name) if is_unit else rows
 
 
 def prepare_weights(weights: Any, count: int) -> list[float] | None:

@@ -7,8 +7,8 @@ from typing import Any
 from twinclust.contract import linkage as rules
 from twinclust.contract.inputs import Rows
 from twinclust.contract.metrics import BYTES_IN_LIST
-from twinclust.reference.clusters import space_of
-from twinclust.reference.hierarchy import linkage_matrix
+from twinclust.reference.dendrogram import linkage_matrix
+from twinclust.reference.lance_williams import space_of
 
 
 def diana(points: Any, metric: str | None = None) -> Rows:

@@ -5,8 +5,8 @@ from typing import Any
 from twinclust.contract import linkage as rules
 from twinclust.contract.inputs import Rows
 from twinclust.contract.linkage import Merge
-from twinclust.reference.clusters import Centroids, Clusters, pair, space_of
-from twinclust.reference.hierarchy import linkage_matrix
+from twinclust.reference.dendrogram import linkage_matrix
+from twinclust.reference.lance_williams import Centroids, Clusters, pair, space_of
 from twinclust.reference.metrics import Space
 
 
@@ -21,7 +21,7 @@ def linkage(points: Any, method: str = "single", metric: str | None = None) -> R
         merges = sorted(spanning_tree(space))
     else:
         rules.check_matrix_fits(method, space.n, rules.BYTES_IN_DICT)
-        has_centres = rules.keeps_centres(method, space.metric, space.n, len(space.points[0]))
+        has_centres = rules.keeps_centres(method, space.metric.name, space.n, len(space.queries[0]))
         merges = merge_closest(Centroids(space, method) if has_centres else Clusters(space, method))
     return linkage_matrix(merges, rising=method not in rules.INVERTING_METHODS)
 

@@ -4,7 +4,7 @@ from heapq import nsmallest
 from typing import Any
 
 from twinclust.contract.neighbours import Neighbours, check_neighbour_count
-from twinclust.reference.queries import Queries
+from twinclust.reference.metrics import Space
 
 
 def nearest_neighbors(points: Any, k: int, queries: Any = None, metric: str = "euclidean") -> Neighbours:
@@ -13,9 +13,9 @@ def nearest_neighbors(points: Any, k: int, queries: Any = None, metric: str = "e
     >>> nearest_neighbors([[0], [1], [5]], 2, queries=[[4]])
     Neighbours(distances=[[1.0, 3.0]], indices=[[2, 1]])
     """
-    asking = Queries(points, queries, metric)
-    check_neighbour_count(k, asking.n, asking.are_points)
-    found = [nearest(asking, i, k) for i in range(asking.count)]
+    space = Space(points, metric, queries)
+    check_neighbour_count(k, space.n, not space.has_queries)
+    found = [nearest(space, i, k) for i in range(space.n_queries)]
     distances = [[distance for distance, _ in pairs] for pairs in found]
     indices = [[j for _, j in pairs] for pairs in found]
     return Neighbours(distances, indices)
@@ -27,12 +27,12 @@ def k_distances(points: Any, k: int, metric: str = "euclidean") -> list[float]:
     >>> k_distances([[0], [1], [5]], 2)
     [5.0, 4.0, 5.0]
     """
-    asking = Queries(points, None, metric)
-    check_neighbour_count(k, asking.n, asking.are_points)
-    return [nearest(asking, i, k)[-1][0] for i in range(asking.count)]
+    space = Space(points, metric)
+    check_neighbour_count(k, space.n, not space.has_queries)
+    return [nearest(space, i, k)[-1][0] for i in range(space.n_queries)]
 
 
-def nearest(asking: Queries, i: int, k: int) -> list[tuple[float, int]]:
+def nearest(space: Space, i: int, k: int) -> list[tuple[float, int]]:
     """Query i's k smallest pairs of (distance, point). Of points equally far, the lowest comes first."""
-    others = (j for j in range(asking.n) if not (asking.are_points and j == i))
-    return nsmallest(k, ((asking.distance(i, j), j) for j in others))
+    others = (j for j in range(space.n) if space.has_queries or j != i)
+    return nsmallest(k, ((space.distance(i, j), j) for j in others))

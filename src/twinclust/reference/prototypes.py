@@ -7,7 +7,14 @@ from twinclust.contract import inputs
 from twinclust.contract.mixed import Mixed, as_gamma
 from twinclust.contract.results import Partition
 from twinclust.reference.kmeans import weighted_mean
-from twinclust.reference.mixed import Record, centre_records, dissimilarity, records, votes, widest_range
+from twinclust.reference.mixed_distance import (
+    Record,
+    centre_records,
+    dissimilarity,
+    records,
+    votes,
+    widest_range,
+)
 
 
 def kprototypes(

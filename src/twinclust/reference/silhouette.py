@@ -43,7 +43,7 @@ def width(own: float, other: float) -> float:
 
 def total_distances(space: Space, rows: list[int], members: list[int]) -> Row:
     """From each of the rows, the sum of the distances to a cluster's members."""
-    if space.metric == "cosine":
+    if space.metric.name == "cosine":
         return total_cosines([space.points[i] for i in rows], [space.points[j] for j in members])
     return [fsum(space.distance(i, j) for j in members) for i in rows]
 

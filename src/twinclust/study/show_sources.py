@@ -44,7 +44,7 @@ def kind_of(token: _TokenType) -> str:
 
 @dataclass(frozen=True)
 class Source:
-    """One file, named as in the repository: "reference/kmeans.py", "cext/screen.c"."""
+    """One file, named as in the repository: "reference/kmeans.py", "cext/screen/nearest_centre.c"."""
 
     name: str
 

@@ -1,0 +1,1 @@
+"""Agglomerative and divisive hierarchies."""

@@ -1,0 +1,1 @@
+"""What the fast twins are built on. It knows no clustering algorithm."""

@@ -1,0 +1,1 @@
+"""Rows, weights, labels and distances, checked and laid out for the kernels."""

@@ -1,0 +1,142 @@
+"""Each cluster's exact sums (cext/exact/cluster_sums.h), kept up to date as rows come and go, and its exact mean.
+
+Each thread has its own sums. `refresh` merges them into the first thread's, for the clusters touched.
+"""
+
+from fractions import Fraction
+from math import fsum
+
+from libc.math cimport ilogb, isnan, ldexp
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights
+from twinclust.fast.engine.data.kernels cimport Magnitudes
+from twinclust.fast.engine.exact.kernels cimport (
+    WEIGHT_SCALE, Grid, cluster_size, cluster_sums_for, line_size, weight_place
+)
+from twinclust.fast.engine.runtime.arena cimport PerThread, thread_local
+from twinclust.fast.engine.runtime.executor cimport Executor
+
+
+cdef void refresh_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Py_ssize_t cluster
+    for cluster in range(start, stop):
+        (<Sums>context).refresh_cluster(cluster)
+
+
+cdef tuple bit_range(Table points, Weights weights):
+    """Every term of the sums is under 2^top, and a multiple of 2^bottom."""
+    points.check()
+    cdef Magnitudes values = points.magnitudes, factors = weights.magnitudes
+    cdef int top = ilogb(values.largest or 1) + 1
+    cdef int fraction_bits = 23 if points.rows.is_float32 else 52
+    cdef int bottom = max(ilogb(values.smallest or 1) - fraction_bits, -1074)
+    if weights.values:  # the terms are weight × value, and the weight itself
+        top = max(top, 1) + ilogb((factors.largest or 1) * WEIGHT_SCALE) + 1
+        bottom = min(bottom, 0) + ilogb((factors.smallest or 1) * WEIGHT_SCALE) - 52
+    return top, bottom
+
+
+cdef class Sums:
+    def __init__(self, Executor executor, Table points, Weights weights, Py_ssize_t k):
+        self.executor, self.points, self.weights = executor, points, weights
+        self.kernels = cluster_sums_for(executor.target)
+        self.choose_grid()
+        self.make_room(k)
+
+    cdef int make_room(self, Py_ssize_t k) except -1:
+        """Allow for k clusters, keeping the sums so far, which must have been refreshed."""
+        if k <= self.k:
+            return 0
+        k = max(k, 2 * self.k)  # the executor keeps the old memory, so grow seldom
+        cdef Py_ssize_t size = cluster_size(&self.grid) * sizeof(double), d = self.points.d
+        cdef PerThread sums = self.executor.arena.per_thread(k * size)
+        cdef double* means = <double*>self.executor.arena.alloc(k * d * sizeof(double))
+        self.touched, self.unsure = self.executor.arena.per_thread(k), <char*>self.executor.arena.alloc(k)
+        if self.k:
+            memcpy(sums.start, self.sums.start, self.k * size)
+            memcpy(means, self.means, self.k * d * sizeof(double))
+        self.sums, self.means, self.k = sums, means, k
+        return 0
+
+    cdef int choose_grid(self) except -1:
+        """Enough limbs for every bit of every term: 2 or 3 for ordinary data, dozens for the widest range."""
+        cdef Py_ssize_t rows
+        cdef int top, bottom
+        rows, top, bottom = self.points.whole or (self.points.n, *bit_range(self.points, self.weights))
+        # Between merges a limb takes at most 4 terms a row: two parts of a product, in and out.
+        cdef int bits = min(50, 53 - (ilogb(4.0 * rows) + 1))
+        cdef int limbs = (top - bottom + bits - 1) // bits
+        cdef double* rounders = <double*>self.executor.arena.alloc(limbs * sizeof(double))
+        cdef int limb
+        for limb in range(limbs):
+            rounders[limb] = ldexp(1.5, 52 + top - (limb + 1) * bits)
+        self.grid = Grid(self.points.d, limbs, rounders, self.weights.values)
+        return 0
+
+    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* was, Py_ssize_t count, const int32_t* labels,
+                             int worker) noexcept nogil:
+        """Move those of the rows whose label is no longer what it was, and return their number."""
+        return self.kernels.move(&self.grid, &self.points.rows, rows, was, count, labels,
+                                 self.cluster(0, worker), <char*>thread_local(self.touched, worker))
+
+    cdef void move(self, int32_t row, int32_t was, const int32_t* labels) noexcept:
+        self.move_all(&row, &was, 1, labels, 0)
+
+    cdef double* cluster(self, Py_ssize_t cluster, int worker) noexcept nogil:
+        return <double*>thread_local(self.sums, worker) + cluster * cluster_size(&self.grid)
+
+    cdef bint is_empty(self, Py_ssize_t cluster) noexcept nogil:
+        """Rows take out the very limbs they put in, so a cluster with no weight has only zeros."""
+        cdef const double* weight = self.cluster(cluster, 0) + weight_place(&self.grid)
+        cdef Py_ssize_t limb
+        for limb in range(self.grid.limbs):
+            if weight[limb * line_size(&self.grid)]:
+                return False
+        return True
+
+    cdef void refresh_cluster(self, Py_ssize_t cluster) noexcept nogil:
+        cdef bint changed = False
+        cdef char* touched
+        cdef int worker
+        for worker in range(self.executor.threads):
+            touched = <char*>thread_local(self.touched, worker) + cluster
+            if touched[0] and worker:
+                self.kernels.merge(&self.grid, self.cluster(cluster, 0), self.cluster(cluster, worker))
+            changed |= touched[0]
+            touched[0] = False
+        if changed and not self.is_empty(cluster):
+            self.unsure[cluster] = self.kernels.mean(
+                &self.grid, self.cluster(cluster, 0), self.means + cluster * self.grid.columns
+            )
+
+    cdef int refresh(self) except -1:
+        """Bring `is_empty` and `mean` up to date."""
+        self.executor.parallel_for(refresh_shard, <void*>self, self.k, 20 + 2 * self.grid.columns, 1)
+        cdef Py_ssize_t cluster, column
+        cdef double* mean
+        for cluster in range(self.k):
+            if self.unsure[cluster] and not self.is_empty(cluster):
+                mean = self.means + cluster * self.grid.columns
+                weight = self.exact_value(cluster, weight_place(&self.grid))
+                for column in range(self.grid.columns):
+                    if isnan(mean[column]):
+                        mean[column] = float(self.exact_value(cluster, column) / weight)
+            self.unsure[cluster] = False
+        return 0
+
+    cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t place):
+        cdef const double* limbs = self.cluster(cluster, 0) + place
+        return sum([Fraction(limbs[limb * line_size(&self.grid)]) for limb in range(self.grid.limbs)])
+
+    cdef double weight(self, Py_ssize_t cluster) except -1:
+        """A cluster's exact weight, rounded once."""
+        cdef const double* limbs = self.cluster(cluster, 0) + weight_place(&self.grid)
+        if not self.weights.values:
+            return limbs[0]
+        return fsum([limbs[limb * line_size(&self.grid)] for limb in range(self.grid.limbs)]) / WEIGHT_SCALE
+
+    cdef const double* mean(self, Py_ssize_t cluster) noexcept:
+        """A cluster's exact mean, rounded once; NULL if it has no weight."""
+        return NULL if self.is_empty(cluster) else self.means + cluster * self.grid.columns

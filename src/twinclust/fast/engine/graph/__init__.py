@@ -1,0 +1,1 @@
+"""Edges, union-find and the minimum spanning tree."""

@@ -1,0 +1,1 @@
+"""Distances, with the reference's bits: one at a time, or a block to a kernel call."""

@@ -1,0 +1,1 @@
+"""Settings, threads, memory and the tally."""

@@ -1,0 +1,1 @@
+"""Low-precision copies of the rows, whose distances have proved error bounds."""

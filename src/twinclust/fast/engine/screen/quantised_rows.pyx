@@ -1,0 +1,145 @@
+"""Choosing where to centre and how to scale a table's sketches (cext/screen/quantise.h), and making them.
+
+Any choice is safe. A good one keeps the sketches' errors, which grow with the rows' lengths, small.
+"""
+
+import numpy as np
+
+from libc.math cimport fabs, frexp, isfinite, ldexp
+
+from twinclust.fast.engine.data.dense_rows cimport Table
+from twinclust.fast.engine.data.kernels cimport Rows
+from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
+from twinclust.fast.engine.runtime.cpu cimport AVX2, MOST_LANES, round_up
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.screen.kernels cimport (
+    MOST_SCREENED_CENTRES, MOST_SKETCH_COLUMNS, ROW_LIMIT, Sketch, quantise_for, quantise_kernels,
+    sketch_scratch, sketch_size
+)
+
+from twinclust.contract.inputs import LARGEST_VALUE
+
+cdef enum:
+    LARGEST_SAMPLE = 63  # rows whose median is the origin; more would shorten the rows by under 1%
+    MOST_SCALING = 400  # powers of two; within this, FLOOR and TINY also cover float64's underflow
+    LEAST_SCREENED_WORK = 5000  # multiplications; under this the exact kernel has finished sooner
+    LEAST_INT8_COLUMNS = 24  # in fewer, int8 leaves too many rows in doubt
+    LEAST_INT8_WORK = 1024  # columns × centres; under this, the time goes on fetching rows either way
+
+
+cdef bint worth_screening(Executor executor, Table points, double centres):
+    screen = executor.settings.screen
+    if screen == "off" or points.d > MOST_SKETCH_COLUMNS or centres > MOST_SCREENED_CENTRES:
+        return False
+    return screen != "auto" or centres * points.n * points.d >= LEAST_SCREENED_WORK
+
+
+cdef bint prefers_int8(Executor executor, Table points, double centres):
+    """`centres` is how many each sketch of a row will meet."""
+    if executor.settings.screen != "auto":
+        return executor.settings.screen == "int8"
+    return executor.target >= AVX2 and points.d >= LEAST_INT8_COLUMNS and points.d * centres >= LEAST_INT8_WORK
+
+
+cdef double median(double* values, Py_ssize_t count) noexcept:
+    """Counting ranks is quadratic, but has no branch to mispredict. NaN gives some other value."""
+    cdef Py_ssize_t i, j, below
+    cdef double found = 0
+    cdef Py_ssize_t rank = -1
+    for i in range(count):
+        below = 0
+        for j in range(count):
+            below += values[j] < values[i]
+        if rank < below <= count // 2 and isfinite(values[i]):
+            rank, found = below, values[i]
+    return found
+
+
+cdef tuple frame(Table points):
+    """An origin and a power-of-two scale from medians of a sample, which a few outliers cannot move."""
+    if "frame" in points.derived:
+        return points.derived["frame"]
+    cdef Py_ssize_t size = min(<Py_ssize_t>LARGEST_SAMPLE, points.n // 512 + 5, points.n), i, column
+    cdef Py_ssize_t sample[LARGEST_SAMPLE]
+    cdef double values[LARGEST_SAMPLE]
+    cdef double reaches[LARGEST_SAMPLE]
+    origin = np.zeros(round_up(points.d, MOST_LANES))
+    cdef double* middle = <double*>data_ptr(origin)
+    for i in range(size):
+        # Steps of the golden ratio cover the table evenly without falling in with any period of its rows.
+        sample[i], reaches[i] = <Py_ssize_t>(i * 0.6180339887 % 1 * points.n), 0
+    for column in range(points.d):
+        for i in range(size):
+            values[i] = points.at(sample[i], column)
+        middle[column] = median(values, size)
+        for i in range(size):
+            reaches[i] = max(reaches[i], fabs(values[i] - middle[column]))
+    cdef int exponent = 0
+    frexp(median(reaches, size) or max([reaches[i] for i in range(size)]), &exponent)
+    points.derived["frame"] = origin, ldexp(1, -max(-MOST_SCALING, min(exponent, MOST_SCALING)))
+    return points.derived["frame"]
+
+
+cdef struct Sketching:
+    const quantise_kernels* kernels
+    const Sketch* sketch
+    const Rows* rows
+    bint are_centres
+    float* groups
+    PerThread scratch
+
+
+cdef void sketch_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Sketching* job = <Sketching*>context
+    cdef float* scratch = <float*>thread_local(job.scratch, worker)
+    if job.are_centres:
+        job.kernels.centres(job.sketch, job.rows, start, stop, job.groups, scratch)
+    else:
+        job.kernels.rows(job.sketch, job.rows, start, stop, job.groups, scratch)
+
+
+cdef class Sketches:
+    """One way of sketching one table, and the centres that it is compared with."""
+
+    def __init__(self, Executor executor, Table points, bint is_int8):
+        origin, scale = frame(points)
+        cdef const double* middle = <double*>data_ptr(origin)
+        cdef double* shift = <double*>executor.arena.alloc(origin.nbytes)
+        cdef double factor = scale, farthest = 0
+        cdef Py_ssize_t column
+        for column in range(points.d):
+            shift[column], farthest = -middle[column] * factor, max(farthest, fabs(middle[column]))
+        # A trusted row is then also a valid one, so unchecked rows can be screened.
+        cdef double room = max(0.0, 0.99 * <double>LARGEST_VALUE - farthest) * factor
+        self.sketch = Sketch(points.d, factor, shift, min(room * room, <double>ROW_LIMIT), is_int8, NULL)
+        self.executor, self.kernels = executor, quantise_for(executor.target)
+        self.scratch = executor.arena.per_thread(sketch_scratch(points.d) * sizeof(float))
+
+    cdef int store_rows(self, Table points) except -1:
+        """Sketch every row once, for work that visits them again and again."""
+        key = ("int8 sketches", self.executor.target)
+        self.stored = points.derived.get(key) if self.sketch.is_int8 else None
+        cdef bint is_new = self.stored is None
+        if is_new:
+            self.stored = np.empty(sketch_size(&self.sketch, points.n) + MOST_LANES, np.float32)
+        cdef float* groups = <float*>round_up(<Py_ssize_t>data_ptr(self.stored), MOST_LANES * sizeof(float))
+        cdef Sketching job = Sketching(self.kernels, &self.sketch, &points.rows, False, groups, self.scratch)
+        if is_new:
+            self.executor.parallel_for(sketch_shard, &job, points.n, 1 + 0.3 * points.d)
+        if self.sketch.is_int8:  # small enough to keep, so that seeding and every restart share them
+            points.derived[key] = self.stored
+        self.sketch.groups = groups
+        return 0
+
+    cdef float* sketch_window(self, Table points, Py_ssize_t start, Py_ssize_t count, float* groups,
+                              int worker) noexcept nogil:
+        """Sketch a few rows into `groups`, for a table too large to store them all."""
+        cdef Rows rows = points.rows
+        rows.data = <const char*>rows.data + start * points.d * (4 if rows.is_float32 else 8)
+        rows.count = count
+        self.kernels.rows(&self.sketch, &rows, 0, count, groups, <float*>thread_local(self.scratch, worker))
+        return groups
+
+    cdef int sketch_centres(self, const Rows* centres, float* groups) except -1:
+        cdef Sketching job = Sketching(self.kernels, &self.sketch, centres, True, groups, self.scratch)
+        return self.executor.parallel_for(sketch_shard, &job, centres.count, 1 + 0.3 * centres.columns)

@@ -1,0 +1,1 @@
+"""The neighbour index: a k-d tree, or a screened scan."""

@@ -1,6 +1,0 @@
-from libc.stdint cimport int32_t
-
-from twinclust.fast.support.table cimport Table
-
-
-cdef first_copies(Table points, const int32_t* tags=*, Py_ssize_t tags_each=*)
