@@ -14,9 +14,12 @@ PACKAGE = Path(twinclust.__file__).parent
 
 # A part may import only those on lower levels.
 LEVELS = [
+    {"files"},
     {"contract", "pages"},
     {"reference", "fast"},
+    {"distributed"},
     {"models"},
+    {"scores"},
     {"plots"},
     {"selection"},
     {"tables"},

@@ -26,10 +26,10 @@ _HOMES = {
     "Segmenter": "tables.segmenter",
     "choose_k": "selection.choosing",
     "k_distances": "models.eps",
-    "kmeans_plusplus": "models.starts",
-    "silhouette_samples": "models.silhouette",
-    "silhouette_score": "models.silhouette",
-    "silhouette_scores": "models.silhouette",
+    "kmeans_plusplus": "models.starts.kmeans",
+    "silhouette_samples": "scores.silhouette",
+    "silhouette_score": "scores.silhouette",
+    "silhouette_scores": "scores.silhouette",
     "suggest_eps": "models.eps",
 }
 
