@@ -3,8 +3,8 @@
 import numpy as np
 
 from twinclust.contract.mixture import Mixture
-from twinclust.fast import likeliest_components
 from twinclust.study.arguments import spaced_rows
+from twinclust.study.extras import quickest_backend
 from twinclust.study.pair import Arguments, Pair, Size
 
 
@@ -40,7 +40,7 @@ PAIRS = [
         techniques=("simd", "threads"),
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (
-            likeliest_components(arguments["points"], fit.mixture),
+            quickest_backend().likeliest_components(arguments["points"], fit.mixture),
             fit.mixture.means,
         ),
         main=True,
