@@ -6,14 +6,14 @@
 #define RUN (128 * LANES)
 #define ADDING_ERROR 0x1p-15
 
-INLINE void screen_run(int is_int8, const Sketch *sketch, ptrdiff_t start, ptrdiff_t stop,
+INLINE void screen_run(int is_int8, const Codes *codes, ptrdiff_t start, ptrdiff_t stop,
                        const float *closest, const float *weights, const float *panel, int trials,
                        uint32_t *marks, ptrdiff_t marks_stride, Gain *gains) {
     const vf zero = {0};
-    ptrdiff_t words = sketch_words(sketch);
+    ptrdiff_t words = code_words(codes);
     vf least[PANEL] = {0}, most[PANEL] = {0};
     for (size_t row = start; row < (size_t)stop; row += TILE) {
-        const float *tile[2] = {sketch->groups + row * words, sketch->groups + (row + LANES) * words};
+        const float *tile[2] = {codes->groups + row * words, codes->groups + (row + LANES) * words};
         vf scores[PANEL][2], now[2], base[2], doubt[2], weight[2];
         score_panel(is_int8, words, tile, panel, scores);
         UNROLLED for (int half = 0; half < 2; half++) {
@@ -23,7 +23,7 @@ INLINE void screen_run(int is_int8, const Sketch *sketch, ptrdiff_t start, ptrdi
              * matter, so the gap between the two bounds at `now` serves for all. */
             vf stored = vf_load(WORD(tile[half], BASE));
             base[half] = vf_max(stored, vf_set(-INFINITY));
-            vf ceiling = upper_bound(now[half], stored, zero, sketch_error(sketch->columns));
+            vf ceiling = upper_bound(now[half], stored, zero, float32_error(codes->columns));
             doubt[half] = ceiling - now[half] * (1 - 2 * MARGIN);
         }
         UNROLLED for (int j = 0; j < PANEL; j++) {
@@ -50,16 +50,16 @@ INLINE void screen_run(int is_int8, const Sketch *sketch, ptrdiff_t start, ptrdi
         }
 }
 
-static void screen(const Sketch *sketch, ptrdiff_t count, const float *closest, const float *weights,
+static void screen(const Codes *codes, ptrdiff_t count, const float *closest, const float *weights,
                    const float *candidates, ptrdiff_t trials, uint32_t *marks, ptrdiff_t marks_stride,
                    Gain *gains) {
     for (ptrdiff_t run = 0; run < count; run += RUN)
         for (ptrdiff_t first = 0; first < trials; first += PANEL) {
-            const float *panel = centre_sketch(candidates, sketch_words(sketch), first);
+            const float *panel = centre_code(candidates, code_words(codes), first);
 #define SCREEN_RUN(is_int8)                                                                      \
-    screen_run(is_int8, sketch, run, MIN(run + RUN, count), closest, weights, panel,             \
+    screen_run(is_int8, codes, run, MIN(run + RUN, count), closest, weights, panel,             \
                (int)MIN(PANEL, trials - first), marks + first * marks_stride, marks_stride, gains + first)
-            if (sketch->is_int8) SCREEN_RUN(1);
+            if (codes->is_int8) SCREEN_RUN(1);
             else SCREEN_RUN(0);
         }
 }

@@ -14,7 +14,7 @@ typedef struct {
      * closer, and add bounds on the gain Σ weight·max(0, closest − h) to `gains`. closest[row] is half the
      * scaled squared distance to the nearest centre so far, within MARGIN and rounded up.
      * `closest` and `weights` (or NULL) are padded with zeros to a multiple of MARK_BITS. */
-    void (*screen)(const Sketch *sketch, ptrdiff_t count, const float *closest, const float *weights,
+    void (*screen)(const Codes *codes, ptrdiff_t count, const float *closest, const float *weights,
                    const float *candidates, ptrdiff_t trials, uint32_t *marks, ptrdiff_t marks_stride,
                    Gain *gains);
 

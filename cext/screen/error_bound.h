@@ -14,10 +14,10 @@
 
 #define WORD(group, number) ((group) + (number) * LANES)
 
-INLINE float sketch_error(ptrdiff_t columns) { return (3.5f * (float)columns + 36) * 0x1p-24f; }
+INLINE float float32_error(ptrdiff_t columns) { return (3.5f * (float)columns + 36) * 0x1p-24f; }
 
 /* Where centre j's lane starts. */
-INLINE const float *centre_sketch(const float *centres, ptrdiff_t words, size_t j) {
+INLINE const float *centre_code(const float *centres, ptrdiff_t words, size_t j) {
     return centres + j / LANES * words * LANES + j % LANES;
 }
 

@@ -16,16 +16,16 @@ typedef struct {
 } Tile;
 
 /* Score every centre, keeping each row's two lowest scores; with int8, keep all the scores too. */
-INLINE void estimate(int is_int8, const Sketch *sketch, const float *centres, ptrdiff_t k, Tile *tile,
+INLINE void estimate(int is_int8, const Codes *codes, const float *centres, ptrdiff_t k, Tile *tile,
                      float *kept, Requests *requests) {
-    ptrdiff_t words = sketch_words(sketch);
+    ptrdiff_t words = code_words(codes);
     vf best[2], second[2], label[2] = {0}, number = {0};
     best[0] = best[1] = second[0] = second[1] = vf_set(FAR);
     int per_panel = (int)(requests->count * PANEL / k) + 1;
     for (ptrdiff_t first = 0; first < k; first += PANEL) {
         vf scores[PANEL][2];
         send_requests(requests, per_panel);
-        score_panel(is_int8, words, tile->groups, centre_sketch(centres, words, first), scores);
+        score_panel(is_int8, words, tile->groups, centre_code(centres, words, first), scores);
         UNROLLED for (int j = 0; j < PANEL; j++, number += 1) UNROLLED for (int half = 0; half < 2; half++) {
             vf score = scores[j][half];
             if (is_int8) vf_store(kept + (first + j) * TILE + half * LANES, score);
@@ -42,10 +42,10 @@ INLINE void estimate(int is_int8, const Sketch *sketch, const float *centres, pt
         vi_store(tile->label + lane, CONVERT(label[half], vi));
         if (is_int8) {
             for (int i = 0; i < LANES; i++)
-                LANE(reaches, i) = *WORD(centre_sketch(centres, words, tile->label[lane + i]), REACH);
+                LANE(reaches, i) = *WORD(centre_code(centres, words, tile->label[lane + i]), REACH);
             reaches *= vf_load(WORD(tile->groups[half], REACH));
         }
-        float error = sketch_error(sketch->columns);
+        float error = float32_error(codes->columns);
         vf ceiling = upper_bound(best[half] + base, base, reaches, error) * (1 + 4 * MARGIN);
         vf floor = vf_max(second[half] + base, vf_set(0));
         unsigned trusted = vf_less(ceiling, vf_set(FAR / 4)); /* not NaN, and not led by a FAR centre */
@@ -95,7 +95,7 @@ INLINE vd close_distances(Rows rows, const int32_t *members, Rows centres, const
 }
 
 /* Measure a tile's pairs, and settle each row that has a clear winner. */
-static void refine(const Sketch *sketch, Rows rows, Rows centres, Tile *tile, Nearest nearest) {
+static void refine(const Codes *codes, Rows rows, Rows centres, Tile *tile, Nearest nearest) {
     /* Distances order as their bits do. With the centre in the lowest, ranking them needs no branch. */
     union { double distance; int64_t bits; } best[TILE], second[TILE], measured[DLANES];
     for (int i = 0; i < TILE; i++) best[i].distance = second[i].distance = INFINITY;
@@ -111,14 +111,14 @@ static void refine(const Sketch *sketch, Rows rows, Rows centres, Tile *tile, Ne
             best[i].bits = winner, second[i].bits = MIN(second[i].bits, loser);
         }
     }
-    double unscale = 2 / (sketch->scale * sketch->scale);
+    double unscale = 2 / (codes->scale * codes->scale);
     for (uint32_t left = tile->doubtful & tile->trusted; left; left &= left - 1) {
         int i = lowest_bit(left);
         double own = best[i].distance + 1e-305, next = second[i].distance - 1e-305; /* covers underflow */
         if (!(own * (1 + MARGIN) < next)) continue;
         /* Every centre that was not measured lies above the ceiling. */
         record(nearest, tile->members[i], (int32_t)(best[i].bits % MOST_SCREENED_CENTRES), own,
-               MIN(next, tile->ceiling[i] * unscale), sketch->scale);
+               MIN(next, tile->ceiling[i] * unscale), codes->scale);
         tile->doubtful ^= 1u << i;
     }
 }
@@ -141,14 +141,14 @@ INLINE void write_tile(const Tile *tile, ptrdiff_t size, Nearest nearest) {
 }
 
 /* Ask for what `gather` will read for these rows. */
-INLINE void request_sketches(const Sketch *sketch, Rows rows, const int32_t *list, ptrdiff_t count,
+INLINE void request_sketches(const Codes *codes, Rows rows, const int32_t *list, ptrdiff_t count,
                              Requests *requests) {
-    ptrdiff_t words = sketch_words(sketch), first = list[0], span = list[count - 1] - first + 1;
-    if (sketch->groups) {
+    ptrdiff_t words = code_words(codes), first = list[0], span = list[count - 1] - first + 1;
+    if (codes->groups) {
         for (ptrdiff_t i = 0, asked = -1; i < count; i++)
             if (list[i] / LANES != asked) {
                 asked = list[i] / LANES;
-                request(requests, WORD(sketch->groups, asked * words), words * sizeof(vf));
+                request(requests, WORD(codes->groups, asked * words), words * sizeof(vf));
             }
     } else if (span * row_bytes(rows) < count * (row_bytes(rows) + CACHE_LINE)) {
         request(requests, row_start(rows, first), span * row_bytes(rows));
@@ -157,11 +157,11 @@ INLINE void request_sketches(const Sketch *sketch, Rows rows, const int32_t *lis
     }
 }
 
-static ptrdiff_t nearest(const Sketch *sketch, const Rows *rows, int32_t *list, ptrdiff_t count,
+static ptrdiff_t nearest(const Codes *codes, const Rows *rows, int32_t *list, ptrdiff_t count,
                          const Rows *centres, const float *centre_sketches, Nearest out, float *scratch,
                          int64_t *refined) {
     ptrdiff_t k = centres->count, unsettled = 0;
-    float *sketching = scratch + sketch_size(sketch, 1), *kept = sketching + sketch_scratch(sketch->columns);
+    float *sketching = scratch + codes_size(codes, 1), *kept = sketching + encode_scratch(codes->columns);
     Requests requests;
     requests.count = requests.sent = 0;
     /* A tile is finished only after the next is scored, which gives its doubtful rows time to arrive. */
@@ -174,21 +174,21 @@ static ptrdiff_t nearest(const Sketch *sketch, const Rows *rows, int32_t *list, 
             tile->doubtful = UINT32_MAX >> (32 - size), tile->pair_count = 0;
             for (int half = 0; half < 2; half++) {
                 const int32_t *members = tile->members + half * LANES;
-                float *room = WORD(scratch, half * sketch_words(sketch));
-                tile->groups[half] = KERNELS(quantise).gather(sketch, rows, members, room, sketching);
+                float *room = WORD(scratch, half * code_words(codes));
+                tile->groups[half] = KERNELS(quantise).gather(codes, rows, members, room, sketching);
             }
-            if (coming > 0) request_sketches(sketch, *rows, list + done + TILE, coming, &requests);
-            if (sketch->is_int8) estimate(1, sketch, centre_sketches, k, tile, kept, &requests);
-            else estimate(0, sketch, centre_sketches, k, tile, NULL, &requests);
+            if (coming > 0) request_sketches(codes, *rows, list + done + TILE, coming, &requests);
+            if (codes->is_int8) estimate(1, codes, centre_sketches, k, tile, kept, &requests);
+            else estimate(0, codes, centre_sketches, k, tile, NULL, &requests);
             write_tile(tile, size, out);
         }
-        if (size > 0 && sketch->is_int8 && tile->doubtful & tile->trusted) {
+        if (size > 0 && codes->is_int8 && tile->doubtful & tile->trusted) {
             tile->pairs = (int32_t *)(kept + round_up(k, PANEL) * TILE) + (tile - tiles) * pairs_room(k);
             list_pairs(tile, k, kept);
             for (uint32_t left = tile->doubtful; left; left &= left - 1)
                 request(&requests, row_start(*rows, tile->members[lowest_bit(left)]), row_bytes(*rows));
         }
-        if (waiting->pair_count) refine(sketch, *rows, *centres, waiting, out);
+        if (waiting->pair_count) refine(codes, *rows, *centres, waiting, out);
         *refined += waiting->pair_count;
         for (uint32_t left = waiting->doubtful; left; left &= left - 1)
             list[unsettled++] = waiting->members[lowest_bit(left)];

@@ -10,15 +10,15 @@ static inline ptrdiff_t most_pairs(ptrdiff_t k) { return 96 + 4 * k; }
 static inline ptrdiff_t pairs_room(ptrdiff_t k) { return most_pairs(k) + 3 * MOST_LANES; }
 
 /* Floats of scratch that `nearest` needs: a tile, room to sketch it, its scores and two lists of pairs. */
-static inline ptrdiff_t screen_scratch(const Sketch *sketch, ptrdiff_t k) {
-    ptrdiff_t scores = sketch->is_int8 ? round_up(k, MOST_LANES) * 2 * MOST_LANES + 2 * pairs_room(k) : 0;
-    return sketch_size(sketch, 1) + sketch_scratch(sketch->columns) + scores;
+static inline ptrdiff_t screen_scratch(const Codes *codes, ptrdiff_t k) {
+    ptrdiff_t scores = codes->is_int8 ? round_up(k, MOST_LANES) * 2 * MOST_LANES + 2 * pairs_room(k) : 0;
+    return codes_size(codes, 1) + encode_scratch(codes->columns) + scores;
 }
 
 typedef struct {
     /* Record the nearest centre of each listed row that can be settled. Keep the others at the front
      * of the list, in order, and return their number. Add the float64 distances used to *refined. */
-    ptrdiff_t (*nearest)(const Sketch *sketch, const Rows *rows, int32_t *list, ptrdiff_t count,
+    ptrdiff_t (*nearest)(const Codes *codes, const Rows *rows, int32_t *list, ptrdiff_t count,
                          const Rows *centres, const float *centre_sketches, Nearest nearest, float *scratch,
                          int64_t *refined);
 } nearest_centre_kernels;

@@ -5,11 +5,11 @@
 #define TYPICAL_ROUNDING 0.0065f
 
 /* Fill in the float32 words of a group, and return the rows' squared lengths. */
-INLINE vf round_to_float32(const Sketch *sketch, Rows rows, const int32_t *members, float *group) {
-    vd scale = vd_set(sketch->scale);
+INLINE vf round_to_float32(const Codes *codes, Rows rows, const int32_t *members, float *group) {
+    vd scale = vd_set(codes->scale);
     vf squares[2] = {0};
     FOR_EACH_CHUNK(rows.columns, {
-        vd shift = vd_load(sketch->shift + column);
+        vd shift = vd_load(codes->shift + column);
         vf values[DLANES];
         UNROLLED for (int i = 0; i < DLANES; i++) {
             vd even = load_chunk(rows, members[2 * i], column, width);
@@ -52,33 +52,33 @@ INLINE void round_to_int8(float *floats, ptrdiff_t columns, vf squares, int is_c
     vf loss = lost[0] + lost[1] + lost[2] + lost[3], length = vf_sqrt(squares) + vf_sqrt(loss);
     vf reach = vf_sqrt(loss / TYPICAL_ROUNDING + length * length * TYPICAL_ROUNDING);
     vf_store(WORD(group, STEP), step);
-    vf_store(WORD(group, REACH), reach * (1 + sketch_error(columns)));
+    vf_store(WORD(group, REACH), reach * (1 + float32_error(columns)));
     vi_store(WORD(group, OFFSET), CONVERT(total, vi) * -128);
 }
 
 INLINE vf base_of(vf squares, ptrdiff_t columns) {
-    return squares * ((1 - sketch_error(columns)) / 2) - TINY;
+    return squares * ((1 - float32_error(columns)) / 2) - TINY;
 }
 
-static void sketch_row_group(const Sketch *sketch, Rows rows, const int32_t *members, float *group,
+static void sketch_row_group(const Codes *codes, Rows rows, const int32_t *members, float *group,
                              float *scratch) {
-    float *floats = sketch->is_int8 ? scratch : group;
+    float *floats = codes->is_int8 ? scratch : group;
     vf squares;
-    FOR_EITHER_TYPE(rows, squares = round_to_float32(sketch, rows, members, floats))
-    if (sketch->is_int8) round_to_int8(floats, rows.columns, squares, 0, group);
-    vf base = vf_if_less(squares, vf_set(sketch->row_limit), base_of(squares, rows.columns), vf_set(NAN));
+    FOR_EITHER_TYPE(rows, squares = round_to_float32(codes, rows, members, floats))
+    if (codes->is_int8) round_to_int8(floats, rows.columns, squares, 0, group);
+    vf base = vf_if_less(squares, vf_set(codes->row_limit), base_of(squares, rows.columns), vf_set(NAN));
     vf_store(WORD(group, BASE), base);
 }
 
-static void sketch_centre_group(const Sketch *sketch, Rows centres, const int32_t *members, ptrdiff_t count,
+static void sketch_centre_group(const Codes *codes, Rows centres, const int32_t *members, ptrdiff_t count,
                                 float *group, float *scratch) {
-    float *floats = sketch->is_int8 ? scratch : group;
-    vf limit = vf_set(CENTRE_LIMIT), zero = {0}, squares = round_to_float32(sketch, centres, members, floats);
+    float *floats = codes->is_int8 ? scratch : group;
+    vf limit = vf_set(CENTRE_LIMIT), zero = {0}, squares = round_to_float32(codes, centres, members, floats);
     squares = vf_if_less(CONVERT(vi_count_from(0), vf), vf_set((float)count), squares, limit);
     if (vf_less(squares, limit) != first_lanes(LANES))
         for (ptrdiff_t word = 1; word <= centres.columns; word++)
             vf_store(WORD(floats, word), vf_if_less(squares, limit, vf_load(WORD(floats, word)), zero));
-    if (sketch->is_int8)
+    if (codes->is_int8)
         round_to_int8(floats, centres.columns, vf_if_less(squares, limit, squares, zero), 1, group);
     vf_store(WORD(group, BASE), vf_if_less(squares, limit, base_of(squares, centres.columns), vf_set(FAR)));
 }
@@ -87,36 +87,36 @@ INLINE void rows_from(ptrdiff_t first, ptrdiff_t stop, int32_t *members) {
     for (int i = 0; i < LANES; i++) members[i] = (int32_t)MIN(first + i, stop - 1);
 }
 
-static void sketch_rows(const Sketch *sketch, const Rows *rows, ptrdiff_t start, ptrdiff_t stop,
+static void sketch_rows(const Codes *codes, const Rows *rows, ptrdiff_t start, ptrdiff_t stop,
                         float *groups, float *scratch) {
     for (ptrdiff_t first = start; first < round_up(stop, TILE); first += LANES) {
         int32_t members[LANES];
         rows_from(first, stop, members);
-        sketch_row_group(sketch, *rows, members, groups + first * sketch_words(sketch), scratch);
+        sketch_row_group(codes, *rows, members, groups + first * code_words(codes), scratch);
     }
 }
 
-static void sketch_centres(const Sketch *sketch, const Rows *centres, ptrdiff_t start, ptrdiff_t stop,
+static void encode_centres(const Codes *codes, const Rows *centres, ptrdiff_t start, ptrdiff_t stop,
                            float *groups, float *scratch) {
     for (ptrdiff_t first = start; first < stop; first += LANES) {
         int32_t members[LANES];
         rows_from(first, stop, members);
-        float *group = groups + first * sketch_words(sketch);
-        sketch_centre_group(sketch, *centres, members, stop - first, group, scratch);
+        float *group = groups + first * code_words(codes);
+        sketch_centre_group(codes, *centres, members, stop - first, group, scratch);
     }
 }
 
-static const float *gather(const Sketch *sketch, const Rows *rows, const int32_t *members, float *group,
+static const float *gather(const Codes *codes, const Rows *rows, const int32_t *members, float *group,
                            float *scratch) {
-    if (!sketch->groups) return sketch_row_group(sketch, *rows, members, group, scratch), group;
-    ptrdiff_t words = sketch_words(sketch);
+    if (!codes->groups) return sketch_row_group(codes, *rows, members, group, scratch), group;
+    ptrdiff_t words = code_words(codes);
     vi wanted = vi_load(members), whole_group = vi_count_from(members[0] / LANES * LANES);
     if (!memcmp(&wanted, &whole_group, sizeof wanted)) return sketch->groups + members[0] * words;
     vf lanes = CONVERT(vi_count_from(0), vf);
     for (int lane = 0; lane < LANES;) {
         /* A stored group fills the lanes from its first wanted row on; later ones overwrite the excess. */
         ptrdiff_t first = members[lane] / LANES * LANES;
-        const float *stored = sketch->groups + first * words;
+        const float *stored = codes->groups + first * words;
         vf filled = vf_set((float)lane);
         for (ptrdiff_t word = 0; word < words; word++) {
             vf moved = vf_permute(vf_load(WORD(stored, word)), wanted);
@@ -127,4 +127,4 @@ static const float *gather(const Sketch *sketch, const Rows *rows, const int32_t
     return group;
 }
 
-DEFINE_KERNELS(quantise) = {sketch_rows, sketch_centres, gather};
+DEFINE_KERNELS(quantise) = {sketch_rows, encode_centres, gather};

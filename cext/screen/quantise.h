@@ -13,7 +13,7 @@
 
 enum { BASE, STEP, REACH, OFFSET, INT8_HEADER };
 
-#define MOST_SKETCH_COLUMNS 32768 /* keeps int8 dot products within int32, and `error` under 1% */
+#define MOST_SCREENED_COLUMNS 32768 /* keeps int8 dot products within int32, and `error` under 1% */
 #define TINY 0x1p-60f             /* covers every underflow */
 #define ROW_LIMIT 0x1p60f         /* a row of greater squared length gets BASE = NaN, and is never trusted */
 #define CENTRE_LIMIT 0x1p100f     /* a centre of greater squared length is blanked and gets BASE = FAR, */
@@ -26,33 +26,33 @@ typedef struct {
     float row_limit;      /* at most ROW_LIMIT */
     int is_int8;
     const float *groups;  /* every row's sketch, or NULL if they are made when needed */
-} Sketch;
+} Codes;
 
 static inline ptrdiff_t float32_words(ptrdiff_t columns) { return 1 + columns; }
 
-static inline ptrdiff_t sketch_words(const Sketch *sketch) {
-    return sketch->is_int8 ? INT8_HEADER + (sketch->columns + 3) / 4 : float32_words(sketch->columns);
+static inline ptrdiff_t code_words(const Codes *codes) {
+    return sketch->is_int8 ? INT8_HEADER + (codes->columns + 3) / 4 : float32_words(codes->columns);
 }
 
 /* Floats that hold the sketches of `count` rows, in whole pairs of groups. */
-static inline ptrdiff_t sketch_size(const Sketch *sketch, ptrdiff_t count) {
-    return sketch_words(sketch) * round_up(count, 2 * MOST_LANES);
+static inline ptrdiff_t codes_size(const Codes *codes, ptrdiff_t count) {
+    return code_words(codes) * round_up(count, 2 * MOST_LANES);
 }
 
 /* Floats of scratch for sketching one group. */
-static inline ptrdiff_t sketch_scratch(ptrdiff_t columns) { return (1 + round_up(columns, 4)) * MOST_LANES; }
+static inline ptrdiff_t encode_scratch(ptrdiff_t columns) { return (1 + round_up(columns, 4)) * MOST_LANES; }
 
 typedef struct {
     /* Sketch rows start..stop into their places in `groups`. `start` is a multiple of 2·MOST_LANES. */
-    void (*rows)(const Sketch *sketch, const Rows *rows, ptrdiff_t start, ptrdiff_t stop, float *groups,
+    void (*rows)(const Codes *codes, const Rows *rows, ptrdiff_t start, ptrdiff_t stop, float *groups,
                  float *scratch);
 
     /* The same for centres. Places past the last centre are filled with FAR ones. */
-    void (*centres)(const Sketch *sketch, const Rows *centres, ptrdiff_t start, ptrdiff_t stop, float *groups,
+    void (*centres)(const Codes *codes, const Rows *centres, ptrdiff_t start, ptrdiff_t stop, float *groups,
                     float *scratch);
 
     /* The group for any LANES rows, in rising order: a stored one, or else one built in `group`. */
-    const float *(*gather)(const Sketch *sketch, const Rows *rows, const int32_t *members, float *group,
+    const float *(*gather)(const Codes *codes, const Rows *rows, const int32_t *members, float *group,
                            float *scratch);
 } quantise_kernels;
 

@@ -4,9 +4,9 @@
 #include "screen/error_bound.h"
 #include "metric/listed_pairs.h"
 
-static void load(const Sketch *sketch, const Rows *rows, const int32_t *members, float *tile,
+static void load(const Codes *sketch, const Rows *rows, const int32_t *members, float *tile,
                  float *scratch) {
-    ptrdiff_t words = sketch_words(sketch);
+    ptrdiff_t words = code_words(sketch);
     for (int lane = 0; lane < SIEVE_ROWS; lane += LANES) {
         float *group = tile + lane * words;
         const float *found = KERNELS(quantise).gather(sketch, rows, members + lane, group, scratch);
@@ -19,7 +19,7 @@ INLINE void screen_tile(int is_int8, ptrdiff_t words, const float *const tile[2]
                         const float *targets, ptrdiff_t first, ptrdiff_t last, uint32_t *marks) {
     for (; first < last; first += PANEL, marks += PANEL) {
         vf scores[PANEL][2], lowest[2];
-        score_panel(is_int8, words, tile, centre_sketch(targets, words, first), scores);
+        score_panel(is_int8, words, tile, centre_code(targets, words, first), scores);
         UNROLLED for (int half = 0; half < 2; half++) {
             lowest[half] = scores[0][half];
             UNROLLED for (int j = 1; j < PANEL; j++) lowest[half] = vf_min(lowest[half], scores[j][half]);
@@ -32,9 +32,9 @@ INLINE void screen_tile(int is_int8, ptrdiff_t words, const float *const tile[2]
     }
 }
 
-static void screen(const Sketch *sketch, const float *tile, const double *limits, const float *targets,
+static void screen(const Codes *sketch, const float *tile, const double *limits, const float *targets,
                    ptrdiff_t first, ptrdiff_t last, uint32_t *marks) {
-    ptrdiff_t words = sketch_words(sketch);
+    ptrdiff_t words = code_words(sketch);
     float ceilings[SIEVE_ROWS];
     double scale = sketch->scale * sketch->scale / 2 * (1 + 4 * MARGIN);
     for (int i = 0; i < SIEVE_ROWS; i++) ceilings[i] = (float)(limits[i] * scale);

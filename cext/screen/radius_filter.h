@@ -6,11 +6,11 @@ enum { SIEVE_ROWS = 32, SIEVE_STEP = 8 }; /* a bit of a uint32 for each row; tar
 
 typedef struct {
     /* Sketch SIEVE_ROWS listed rows into `tile`, or copy their stored sketches. */
-    void (*load)(const Sketch *sketch, const Rows *rows, const int32_t *members, float *tile, float *scratch);
+    void (*load)(const Codes *sketch, const Rows *rows, const int32_t *members, float *tile, float *scratch);
 
     /* marks[j − first] gets a bit for each row unless its squared distance to target j is proved to be
      * beyond that row's limit. The targets were sketched as centres. */
-    void (*screen)(const Sketch *sketch, const float *tile, const double *limits, const float *targets,
+    void (*screen)(const Codes *sketch, const float *tile, const double *limits, const float *targets,
                    ptrdiff_t first, ptrdiff_t last, uint32_t *marks);
 
     /* The same from distances[row·stride + j] and radii, for `count` targets. */

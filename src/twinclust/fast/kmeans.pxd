@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.accel.kmeans.assign cimport Search
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights
-from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.step_guard cimport Stepwise
 
@@ -19,7 +19,7 @@ cdef class Lloyd(Stepwise):
     cdef int32_t* label  # into label_array
     cdef (Py_ssize_t, Py_ssize_t) closest_pair
     cdef Executor executor
-    cdef Sums sums
+    cdef ClusterSums sums
     cdef Search search
 
     cdef move_to(self, centres)

@@ -2,7 +2,7 @@
 
 What it does beyond the reference, and why none of that can change a bit of the result:
 
-* `Sums` keeps each cluster's sums exactly. Exact sums do not depend on their order and can be
+* `ClusterSums` keeps each cluster's sums exactly. Exact sums do not depend on their order and can be
   subtracted from, so an iteration touches only the rows that changed cluster, on any thread.
 * `Search` finds nearest centres without most of the distances. It skips a row while bounds prove that
   its centre still wins, and estimates the other rows' distances in int8 or float32 with a proved error.
@@ -26,7 +26,7 @@ from twinclust.fast.accel.kmeans.assign cimport new_search
 from twinclust.fast.accel.kmeans.kernels cimport Surroundings
 from twinclust.fast.distance cimport prepare, prepare_centres, prepare_unchecked
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table, spread, squared_distance
-from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
 from twinclust.fast.engine.metric.space cimport unit
 from twinclust.fast.engine.metric.to_centres cimport own_distances, surroundings, total_cost
 from twinclust.fast.engine.runtime.arena cimport data_ptr
@@ -125,7 +125,7 @@ cdef class Lloyd(Stepwise):
         self.label = <int32_t*>data_ptr(self.label_array)
         cdef Table start = prepare_centres(centres, self.points, metric)
         self.executor = Executor(<double>self.points.n * start.n * self.points.d)
-        self.sums = Sums(self.executor, self.points, self.weights, start.n)
+        self.sums = ClusterSums(self.executor, self.points, self.weights, start.n)
         if not self.executor.plain:
             self.search = new_search(self.executor, self.points, start.n, self.label, self.sums)
         self.place(start)

@@ -18,7 +18,7 @@ from twinclust.fast.accel.silhouette.pair_sums cimport SIDE, Carried, Sweep
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table
 from twinclust.fast.engine.data.labels cimport Labelling
 from twinclust.fast.engine.exact.accumulator cimport rounded
-from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
 from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.metric.to_centres cimport all_distances
@@ -108,7 +108,7 @@ cdef int total_distances(Executor executor, Means means) except -1:
 
 cdef centres_of(Executor executor, Means means, const Py_ssize_t[::1] clusters):
     cdef Table points = means.space.points
-    cdef Sums sums = Sums(executor, points, Weights(None, means.n), means.k)
+    cdef ClusterSums sums = ClusterSums(executor, points, Weights(None, means.n), means.k)
     cdef int32_t[::1] rows = np.flatnonzero(means.array >= 0).astype(np.int32)
     cdef int32_t[::1] was = np.full(len(rows), -1, np.int32)
     sums.move_all(&rows[0], &was[0], len(rows), means.labels, 0)

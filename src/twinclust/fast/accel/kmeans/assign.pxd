@@ -2,19 +2,19 @@ from libc.stdint cimport int32_t, int64_t
 
 from twinclust.fast.accel.kmeans.hamerly cimport Bounds
 from twinclust.fast.engine.data.dense_rows cimport Table
-from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
 from twinclust.fast.engine.metric.kernels cimport Nearest, to_centres_kernels
 from twinclust.fast.engine.runtime.arena cimport PerThread
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.engine.screen.kernels cimport Sketch, nearest_centre_kernels
-from twinclust.fast.engine.screen.quantised_rows cimport Sketches
+from twinclust.fast.engine.screen.kernels cimport Codes, nearest_centre_kernels
+from twinclust.fast.engine.screen.quantised_rows cimport Quantiser
 
 cdef enum:
     MOST_SCREENS = 2
 
 
 cdef struct Screen:
-    const Sketch* sketch
+    const Codes* codes
     float* centres
 
 
@@ -28,7 +28,7 @@ cdef struct Progress:  # one per thread, for one pass
 cdef class Search:
     cdef Executor executor
     cdef Table points, centres
-    cdef Sums sums
+    cdef ClusterSums sums
     cdef Bounds bounds
     cdef Nearest nearest
     cdef double scale, largest_value
@@ -41,7 +41,7 @@ cdef class Search:
     cdef Screen screens[MOST_SCREENS]
     cdef PerThread lists, scratch, progress
 
-    cdef int add_screen(self, Sketches sketches) except -1
+    cdef int add_screen(self, Quantiser sketches) except -1
     cdef int make_room(self, Py_ssize_t k) except -1
     cdef Py_ssize_t assign(self, Table centres) except -1
     cdef void assign_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
@@ -49,4 +49,4 @@ cdef class Search:
     cdef void forget(self, Py_ssize_t row) noexcept
 
 
-cdef Search new_search(Executor executor, Table points, Py_ssize_t k, int32_t* labels, Sums sums)
+cdef Search new_search(Executor executor, Table points, Py_ssize_t k, int32_t* labels, ClusterSums sums)

@@ -12,16 +12,16 @@ from libc.string cimport memcpy, memset
 from twinclust.fast.accel.kmeans.hamerly cimport Bounds
 from twinclust.fast.engine.data.dense_rows cimport Table
 from twinclust.fast.engine.data.kernels cimport magnitudes_for
-from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
 from twinclust.fast.engine.metric.kernels cimport Nearest, nearest_scratch, to_centres_for
 from twinclust.fast.engine.runtime.arena cimport thread_local
 from twinclust.fast.engine.runtime.cpu cimport MOST_LANES
 from twinclust.fast.engine.runtime.executor cimport ROW_ALIGNMENT, Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances
 from twinclust.fast.engine.screen.kernels cimport (
-    MOST_SCREENED_CENTRES, Sketch, nearest_centre_for, screen_scratch, sketch_size
+    MOST_SCREENED_CENTRES, Codes, nearest_centre_for, screen_scratch, codes_size
 )
-from twinclust.fast.engine.screen.quantised_rows cimport Sketches, frame, prefers_int8, worth_screening
+from twinclust.fast.engine.screen.quantised_rows cimport Quantiser, origin_and_scale, prefers_int8, worth_screening
 
 from twinclust.contract.inputs import LARGEST_VALUE
 
@@ -32,10 +32,10 @@ cdef enum:
     REFINING_COST = 10  # × (d + 100) for a refined pair, where a pair in the float32 screen costs d + 5
     FEW_PAIRS = 2500  # of a row and a centre; under this, sketching the centres costs more than it saves
     FEW_CENTRES = 2  # with so few, the rows that int8 leaves are measured as soon as sketched again
-    VISITS = 8  # how often a fit typically returns to a row, which repays storing its int8 sketch
+    VISITS = 8  # how often a fit typically returns to a row, which repays storing its int8 codes
 
 
-cdef Search new_search(Executor executor, Table points, Py_ssize_t k, int32_t* labels, Sums sums):
+cdef Search new_search(Executor executor, Table points, Py_ssize_t k, int32_t* labels, ClusterSums sums):
     """With `sums`, a search for a fit: it keeps them up to date, and keeps bounds from pass to pass.
 
     `labels` then needs MOST_LANES spare places, holding 0.
@@ -46,14 +46,14 @@ cdef Search new_search(Executor executor, Table points, Py_ssize_t k, int32_t* l
     search.scale, search.nearest, search.is_first = 1, Nearest(labels, NULL, NULL), True
     search.largest_value = LARGEST_VALUE
     if sums is not None and executor.settings.pruning:
-        search.scale = frame(points)[1]
+        search.scale = origin_and_scale(points)[1]
         search.bounds = Bounds(executor, points, k, <size_t>labels, search.scale)
         search.nearest = search.bounds.nearest
     if worth_screening(executor, points, k) and (points.n * k >= FEW_PAIRS or executor.settings.screen != "auto"):
         if prefers_int8(executor, points, k * VISITS if sums is not None and not points.is_mapped else k):
-            search.add_screen(Sketches(executor, points, True))
+            search.add_screen(Quantiser(executor, points, True))
         if k > FEW_CENTRES or not search.screen_count or executor.settings.screen != "auto":
-            search.add_screen(Sketches(executor, points, False))
+            search.add_screen(Quantiser(executor, points, False))
     search.lists = executor.arena.per_thread((min(points.n, <Py_ssize_t>LARGEST_SHARD) + MOST_LANES) * sizeof(int32_t))
     search.progress = executor.arena.per_thread(sizeof(Progress))
     return search
@@ -64,10 +64,10 @@ cdef void assign_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
 
 
 cdef class Search:
-    cdef int add_screen(self, Sketches sketches) except -1:
-        if sketches.sketch.is_int8 and self.sums is not None and not self.points.is_mapped:
+    cdef int add_screen(self, Quantiser sketches) except -1:
+        if sketches.codes.is_int8 and self.sums is not None and not self.points.is_mapped:
             sketches.store_rows(self.points)
-        self.screens[self.screen_count] = Screen(&sketches.sketch, NULL)
+        self.screens[self.screen_count] = Screen(&sketches.codes, NULL)
         self.sketches.append(sketches)
         self.screen_count += 1
         return 0
@@ -75,11 +75,11 @@ cdef class Search:
     cdef int make_room(self, Py_ssize_t k) except -1:
         k = max(k, 2 * self.room)  # the executor keeps the old memory, so grow seldom
         cdef Py_ssize_t size = nearest_scratch(self.points.d) * sizeof(double), i
-        cdef const Sketch* sketch
+        cdef const Codes* codes
         for i in range(self.screen_count):
-            sketch = self.screens[i].sketch
-            self.screens[i].centres = <float*>self.executor.arena.alloc(sketch_size(sketch, k) * sizeof(float))
-            size = max(size, screen_scratch(sketch, k) * <Py_ssize_t>sizeof(float))
+            codes = self.screens[i].codes
+            self.screens[i].centres = <float*>self.executor.arena.alloc(codes_size(codes, k) * sizeof(float))
+            size = max(size, screen_scratch(codes, k) * <Py_ssize_t>sizeof(float))
         self.scratch = self.executor.arena.per_thread(size)
         if self.bounds is not None:
             self.bounds.make_room(k)
@@ -95,7 +95,7 @@ cdef class Search:
         if centres.n > self.room:
             self.make_room(centres.n)
         for i in range(self.screen_count):
-            (<Sketches>self.sketches[i]).sketch_centres(&centres.rows, self.screens[i].centres)
+            (<Quantiser>self.sketches[i]).encode_centres(&centres.rows, self.screens[i].centres)
         if self.bounds is not None and not self.is_first:
             self.bounds.follow(centres)
         memset(self.progress.start, 0, self.progress.stride * self.executor.threads)
@@ -152,7 +152,7 @@ cdef class Search:
                 progress.tried[i] += count
                 progress.screened += count * k
                 refined = 0
-                count = self.screening.nearest(self.screens[i].sketch, &self.points.rows, rows, count,
+                count = self.screening.nearest(self.screens[i].codes, &self.points.rows, rows, count,
                                                &self.centres.rows, self.screens[i].centres, self.nearest,
                                                <float*>scratch, &refined)
                 progress.exact += refined

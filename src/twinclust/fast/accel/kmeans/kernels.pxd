@@ -3,7 +3,7 @@
 from libc.stdint cimport int32_t, uint32_t
 
 from twinclust.fast.engine.metric.kernels cimport Nearest
-from twinclust.fast.engine.screen.kernels cimport Sketch
+from twinclust.fast.engine.screen.kernels cimport Codes
 
 
 cdef extern from "kmeans/hamerly.h" nogil:
@@ -30,7 +30,7 @@ cdef extern from "kmeans/seeding_gain.h" nogil:
         double least, most
 
     ctypedef struct seeding_gain_kernels:
-        void screen(const Sketch*, Py_ssize_t count, const float* closest,
+        void screen(const Codes*, Py_ssize_t count, const float* closest,
                     const float* weights, const float* candidates, Py_ssize_t trials, uint32_t* marks,
                     Py_ssize_t marks_stride, Gain*) nogil
         Py_ssize_t marked(const uint32_t* marks, Py_ssize_t start, Py_ssize_t stop, int32_t* list) nogil

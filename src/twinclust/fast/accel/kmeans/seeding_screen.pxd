@@ -6,7 +6,7 @@ from twinclust.fast.engine.data.dense_rows cimport Table, Weights
 from twinclust.fast.engine.metric.kernels cimport to_centres_kernels
 from twinclust.fast.engine.runtime.arena cimport PerThread
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.engine.screen.quantised_rows cimport Sketches
+from twinclust.fast.engine.screen.quantised_rows cimport Quantiser
 
 cdef enum:
     STRETCH = 2048  # rows whose marks are listed together
@@ -16,7 +16,7 @@ cdef class Shortlist:
     cdef Executor executor
     cdef Table points
     cdef Weights weights
-    cdef Sketches sketches
+    cdef Quantiser sketches
     cdef const seeding_gain_kernels* kernels
     cdef const to_centres_kernels* exact
     cdef Odds costs

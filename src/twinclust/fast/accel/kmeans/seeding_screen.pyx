@@ -18,8 +18,8 @@ from twinclust.fast.engine.runtime.arena cimport thread_local
 from twinclust.fast.engine.runtime.cpu cimport MOST_LANES
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances
-from twinclust.fast.engine.screen.kernels cimport Sketch, sketch_size, sketch_words
-from twinclust.fast.engine.screen.quantised_rows cimport Sketches, prefers_int8, worth_screening
+from twinclust.fast.engine.screen.kernels cimport Codes, codes_size, code_words
+from twinclust.fast.engine.screen.quantised_rows cimport Quantiser, prefers_int8, worth_screening
 
 cdef enum:
     WINDOW = 256  # rows sketched at a time, and screened while still in the cache, if none are stored
@@ -52,19 +52,19 @@ cdef class Shortlist:
         self.gains, self.measured = executor.arena.per_thread(trials * sizeof(Gain)), executor.arena.per_thread(sizeof(int64_t))
         self.candidates = []
         if k > 1 and worth_screening(executor, points, (k - 1) * trials):
-            self.sketches = Sketches(executor, points, prefers_int8(executor, points, (k - 1) * trials))
+            self.sketches = Quantiser(executor, points, prefers_int8(executor, points, (k - 1) * trials))
             self.prepare_screen(k)
 
     cdef int prepare_screen(self, Py_ssize_t k) except -1:
         cdef Py_ssize_t size = self.words * MARK_BITS * sizeof(float), row
-        if self.points.is_mapped or (k <= FEW_CENTRES and not self.sketches.sketch.is_int8):
-            self.windows = self.executor.arena.per_thread(sketch_size(&self.sketches.sketch, WINDOW) * sizeof(float))
+        if self.points.is_mapped or (k <= FEW_CENTRES and not self.sketches.codes.is_int8):
+            self.windows = self.executor.arena.per_thread(codes_size(&self.sketches.codes, WINDOW) * sizeof(float))
         else:
             self.sketches.store_rows(self.points)
-        self.scale = self.sketches.sketch.scale**2 / 2
+        self.scale = self.sketches.codes.scale**2 / 2
         self.scaled_closest = <float*>self.executor.arena.alloc(size)
         self.candidate_sketches = <float*>self.executor.arena.alloc(
-            sketch_size(&self.sketches.sketch, self.trials) * sizeof(float)
+            codes_size(&self.sketches.codes, self.trials) * sizeof(float)
         )
         self.weight_scale = ldexp(1, -ilogb(self.weights.magnitudes.largest or 1))
         if self.weights.values:
@@ -95,7 +95,7 @@ cdef class Shortlist:
         """Mark the rows that each loaded candidate might take (all, with no screen), and bound its gain."""
         cdef Rows rows = Rows(self.candidate_rows, self.loaded, self.points.d, False)
         if self.sketches is not None:
-            self.sketches.sketch_centres(&rows, self.candidate_sketches)
+            self.sketches.encode_centres(&rows, self.candidate_sketches)
             memset(self.gains.start, 0, self.gains.stride * self.executor.threads)
             self.executor.parallel_for(screen_shard, <void*>self, self.points.n, 1 + self.points.d / 16.0)
             count_distances(0, rows.count * self.points.n, 0)
@@ -135,17 +135,17 @@ cdef class Shortlist:
         return [trial for trial in trials if not gains[trial].most + slack < best]
 
     cdef void screen_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-        cdef Sketch sketch = self.sketches.sketch
+        cdef Codes codes = self.sketches.codes
         cdef Py_ssize_t size = stop - start
         while start < stop:
             if self.windows.start:
                 size = min(<Py_ssize_t>WINDOW, stop - start)
-                sketch.groups = self.sketches.sketch_window(
+                codes.groups = self.sketches.encode_window(
                     self.points, start, size, <float*>thread_local(self.windows, worker), worker
                 )
             else:
-                sketch.groups += start * sketch_words(&sketch)
-            self.kernels.screen(&sketch, size, self.scaled_closest + start,
+                codes.groups += start * code_words(&codes)
+            self.kernels.screen(&codes, size, self.scaled_closest + start,
                                 self.scaled_weights + start if self.scaled_weights else NULL,
                                 self.candidate_sketches, self.loaded, self.marks + start // MARK_BITS,
                                 self.words, <Gain*>thread_local(self.gains, worker))

@@ -11,8 +11,8 @@ from libc.stdint cimport INT32_MAX, int32_t
 from twinclust.fast.engine.data.dense_rows cimport Table, own_table
 from twinclust.fast.engine.runtime.arena cimport data_ptr
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.engine.screen.kernels cimport MOST_SKETCH_COLUMNS
-from twinclust.fast.engine.screen.quantised_rows cimport frame
+from twinclust.fast.engine.screen.kernels cimport MOST_SCREENED_COLUMNS
+from twinclust.fast.engine.screen.quantised_rows cimport origin_and_scale
 from twinclust.fast.engine.spatial.kdtree cimport Tree
 
 # docs/hierarchies.md derives these. A centre whose squared length passes FARTHEST is never ruled out.
@@ -20,13 +20,13 @@ cdef double COLUMN_SLACK = 2.0 ** -43, LEAST_SLACK = 2.0 ** -60, FARTHEST = 2.0 
 
 
 cdef bint can_screen(Executor executor, Table points):
-    return executor.settings.screen != "off" and points.d <= MOST_SKETCH_COLUMNS
+    return executor.settings.screen != "off" and points.d <= MOST_SCREENED_COLUMNS
 
 
 cdef void sketch_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
     cdef Py_ssize_t place
     for place in range(start, stop):
-        (<Roster>context).sketch((<Roster>context).rows[place])
+        (<Roster>context).codes((<Roster>context).rows[place])
 
 
 cdef inline void copy_lane(const float* source, float* target, Py_ssize_t words) noexcept nogil:
@@ -138,7 +138,7 @@ cdef class Roster:
 cdef Roster roster_of(Executor executor, Table points, members, const double* offsets):
     """The clusters of the rows in `members`, all of age 0 and share 0. `offsets` may be NULL."""
     cdef Roster roster = Roster.__new__(Roster)
-    origin, roster.scale = frame(points)
+    origin, roster.scale = origin_and_scale(points)
     roster.executor, roster.points, roster.d, roster.kernels = executor, points, points.d, centroid_scan_for(executor.target)
     roster.offsets, roster.origin = offsets, <double*>data_ptr(origin)
     roster.stretch = roster.scale ** 2 * (1 + 0.125 / points.d + (points.d + 16) * 2.0 ** -23)

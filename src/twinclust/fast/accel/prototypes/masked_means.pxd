@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.mixed_rows cimport Moves
-from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
 from twinclust.fast.engine.runtime.executor cimport Executor
 
 
@@ -9,7 +9,7 @@ cdef class PresentMeans:
     cdef Executor executor
     cdef Py_ssize_t k, columns
     cdef list groups
-    cdef Sums sums
+    cdef ClusterSums sums
     cdef Moves moves
     cdef const int32_t* labels
 

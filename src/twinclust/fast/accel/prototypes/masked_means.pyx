@@ -1,6 +1,6 @@
 """Each cluster's exact means over the numbers that are present.
 
-The complete columns share one `Sums`. A column with gaps has its own, in which a gap weighs nothing.
+The complete columns share one `ClusterSums`. A column with gaps has its own, in which a gap weighs nothing.
 """
 
 import numpy as np
@@ -10,11 +10,11 @@ from libc.string cimport memcpy
 
 from twinclust.fast.engine.data.dense_rows cimport Weights, own_table
 from twinclust.fast.engine.data.mixed_rows cimport Moves, Records
-from twinclust.fast.engine.exact.cluster_sums cimport Sums
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
 from twinclust.fast.engine.runtime.executor cimport Executor
 
 cdef enum:
-    RUN = 512  # moves copied to the stack at a time, because `Sums` overwrites its lists
+    RUN = 512  # moves copied to the stack at a time, because `ClusterSums` overwrites its lists
 
 
 cdef void move_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -46,11 +46,11 @@ cdef class PresentMeans:
         self.executor, self.k, self.columns, self.groups = executor, k, points.rows.number_columns, []
         for columns, table, present in column_groups(points):
             if present is None:
-                self.groups.append((columns, Sums(executor, table, weights, k)))
+                self.groups.append((columns, ClusterSums(executor, table, weights, k)))
                 continue
             its_weights = present * weights.array if weights.values else present
             if its_weights.any():
-                self.groups.append((columns, Sums(executor, table, Weights(its_weights, points.n), k)))
+                self.groups.append((columns, ClusterSums(executor, table, Weights(its_weights, points.n), k)))
 
     cdef int move(self, Moves moves, const int32_t* labels) except -1:
         self.moves, self.labels = moves, labels
@@ -60,7 +60,7 @@ cdef class PresentMeans:
 
     cdef int write(self, double* centres) except -1:
         """Write each cluster's means, row by row, leaving alone those that have no weight."""
-        cdef Sums sums
+        cdef ClusterSums sums
         cdef const double* mean
         cdef Py_ssize_t cluster, place, column
         cdef list columns

@@ -1,1 +1,1 @@
-"""Sums that never round, and so may be added in any order, on any thread."""
+"""ClusterSums that never round, and so may be added in any order, on any thread."""

@@ -9,7 +9,7 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 cdef tuple bit_range(Table points, Weights weights)
 
 
-cdef class Sums:
+cdef class ClusterSums:
     cdef Executor executor
     cdef Table points
     cdef Weights weights

@@ -22,7 +22,7 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 cdef void refresh_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
     cdef Py_ssize_t cluster
     for cluster in range(start, stop):
-        (<Sums>context).refresh_cluster(cluster)
+        (<ClusterSums>context).refresh_cluster(cluster)
 
 
 cdef tuple bit_range(Table points, Weights weights):
@@ -38,7 +38,7 @@ cdef tuple bit_range(Table points, Weights weights):
     return top, bottom
 
 
-cdef class Sums:
+cdef class ClusterSums:
     def __init__(self, Executor executor, Table points, Weights weights, Py_ssize_t k):
         self.executor, self.points, self.weights = executor, points, weights
         self.kernels = cluster_sums_for(executor.target)

@@ -7,7 +7,7 @@ from twinclust.fast.engine.metric.kernels cimport Nearest
 
 
 cdef extern from "screen/quantise.h" nogil:
-    ctypedef struct Sketch:
+    ctypedef struct Codes:
         Py_ssize_t columns
         double scale
         const double* shift
@@ -16,23 +16,23 @@ cdef extern from "screen/quantise.h" nogil:
         const float* groups
 
     ctypedef struct quantise_kernels:
-        void rows(const Sketch*, const Rows*, Py_ssize_t start, Py_ssize_t stop, float* groups,
+        void rows(const Codes*, const Rows*, Py_ssize_t start, Py_ssize_t stop, float* groups,
                   float* scratch) nogil
-        void centres(const Sketch*, const Rows*, Py_ssize_t start, Py_ssize_t stop, float* groups,
+        void centres(const Codes*, const Rows*, Py_ssize_t start, Py_ssize_t stop, float* groups,
                      float* scratch) nogil
 
-    const Py_ssize_t MOST_SKETCH_COLUMNS
+    const Py_ssize_t MOST_SCREENED_COLUMNS
     const float ROW_LIMIT
     const quantise_kernels* quantise_for(int target)
-    Py_ssize_t sketch_words(const Sketch*)
-    Py_ssize_t sketch_size(const Sketch*, Py_ssize_t count)
-    Py_ssize_t sketch_scratch(Py_ssize_t columns)
+    Py_ssize_t code_words(const Codes*)
+    Py_ssize_t codes_size(const Codes*, Py_ssize_t count)
+    Py_ssize_t encode_scratch(Py_ssize_t columns)
 
 cdef extern from "screen/nearest_centre.h" nogil:
     ctypedef struct nearest_centre_kernels:
-        Py_ssize_t nearest(const Sketch*, const Rows*, int32_t* list, Py_ssize_t count, const Rows* centres,
+        Py_ssize_t nearest(const Codes*, const Rows*, int32_t* list, Py_ssize_t count, const Rows* centres,
                            const float* centre_sketches, Nearest, float* scratch, int64_t* refined) nogil
 
     const Py_ssize_t MOST_SCREENED_CENTRES
     const nearest_centre_kernels* nearest_centre_for(int target)
-    Py_ssize_t screen_scratch(const Sketch*, Py_ssize_t k)
+    Py_ssize_t screen_scratch(const Codes*, Py_ssize_t k)

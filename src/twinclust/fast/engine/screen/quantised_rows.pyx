@@ -13,8 +13,8 @@ from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_loc
 from twinclust.fast.engine.runtime.cpu cimport AVX2, MOST_LANES, round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.screen.kernels cimport (
-    MOST_SCREENED_CENTRES, MOST_SKETCH_COLUMNS, ROW_LIMIT, Sketch, quantise_for, quantise_kernels,
-    sketch_scratch, sketch_size
+    MOST_SCREENED_CENTRES, MOST_SCREENED_COLUMNS, ROW_LIMIT, Codes, quantise_for, quantise_kernels,
+    encode_scratch, codes_size
 )
 
 from twinclust.contract.inputs import LARGEST_VALUE
@@ -29,7 +29,7 @@ cdef enum:
 
 cdef bint worth_screening(Executor executor, Table points, double centres):
     screen = executor.settings.screen
-    if screen == "off" or points.d > MOST_SKETCH_COLUMNS or centres > MOST_SCREENED_CENTRES:
+    if screen == "off" or points.d > MOST_SCREENED_COLUMNS or centres > MOST_SCREENED_CENTRES:
         return False
     return screen != "auto" or centres * points.n * points.d >= LEAST_SCREENED_WORK
 
@@ -55,10 +55,10 @@ cdef double median(double* values, Py_ssize_t count) noexcept:
     return found
 
 
-cdef tuple frame(Table points):
+cdef tuple origin_and_scale(Table points):
     """An origin and a power-of-two scale from medians of a sample, which a few outliers cannot move."""
-    if "frame" in points.derived:
-        return points.derived["frame"]
+    if "origin and scale" in points.derived:
+        return points.derived["origin and scale"]
     cdef Py_ssize_t size = min(<Py_ssize_t>LARGEST_SAMPLE, points.n // 512 + 5, points.n), i, column
     cdef Py_ssize_t sample[LARGEST_SAMPLE]
     cdef double values[LARGEST_SAMPLE]
@@ -76,13 +76,13 @@ cdef tuple frame(Table points):
             reaches[i] = max(reaches[i], fabs(values[i] - middle[column]))
     cdef int exponent = 0
     frexp(median(reaches, size) or max([reaches[i] for i in range(size)]), &exponent)
-    points.derived["frame"] = origin, ldexp(1, -max(-MOST_SCALING, min(exponent, MOST_SCALING)))
-    return points.derived["frame"]
+    points.derived["origin and scale"] = origin, ldexp(1, -max(-MOST_SCALING, min(exponent, MOST_SCALING)))
+    return points.derived["origin and scale"]
 
 
 cdef struct Sketching:
     const quantise_kernels* kernels
-    const Sketch* sketch
+    const Codes* codes
     const Rows* rows
     bint are_centres
     float* groups
@@ -93,16 +93,16 @@ cdef void sketch_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
     cdef Sketching* job = <Sketching*>context
     cdef float* scratch = <float*>thread_local(job.scratch, worker)
     if job.are_centres:
-        job.kernels.centres(job.sketch, job.rows, start, stop, job.groups, scratch)
+        job.kernels.centres(job.codes, job.rows, start, stop, job.groups, scratch)
     else:
-        job.kernels.rows(job.sketch, job.rows, start, stop, job.groups, scratch)
+        job.kernels.rows(job.codes, job.rows, start, stop, job.groups, scratch)
 
 
-cdef class Sketches:
+cdef class Quantiser:
     """One way of sketching one table, and the centres that it is compared with."""
 
     def __init__(self, Executor executor, Table points, bint is_int8):
-        origin, scale = frame(points)
+        origin, scale = origin_and_scale(points)
         cdef const double* middle = <double*>data_ptr(origin)
         cdef double* shift = <double*>executor.arena.alloc(origin.nbytes)
         cdef double factor = scale, farthest = 0
@@ -111,35 +111,35 @@ cdef class Sketches:
             shift[column], farthest = -middle[column] * factor, max(farthest, fabs(middle[column]))
         # A trusted row is then also a valid one, so unchecked rows can be screened.
         cdef double room = max(0.0, 0.99 * <double>LARGEST_VALUE - farthest) * factor
-        self.sketch = Sketch(points.d, factor, shift, min(room * room, <double>ROW_LIMIT), is_int8, NULL)
+        self.codes = Codes(points.d, factor, shift, min(room * room, <double>ROW_LIMIT), is_int8, NULL)
         self.executor, self.kernels = executor, quantise_for(executor.target)
-        self.scratch = executor.arena.per_thread(sketch_scratch(points.d) * sizeof(float))
+        self.scratch = executor.arena.per_thread(encode_scratch(points.d) * sizeof(float))
 
     cdef int store_rows(self, Table points) except -1:
         """Sketch every row once, for work that visits them again and again."""
         key = ("int8 sketches", self.executor.target)
-        self.stored = points.derived.get(key) if self.sketch.is_int8 else None
+        self.stored = points.derived.get(key) if self.codes.is_int8 else None
         cdef bint is_new = self.stored is None
         if is_new:
-            self.stored = np.empty(sketch_size(&self.sketch, points.n) + MOST_LANES, np.float32)
+            self.stored = np.empty(codes_size(&self.codes, points.n) + MOST_LANES, np.float32)
         cdef float* groups = <float*>round_up(<Py_ssize_t>data_ptr(self.stored), MOST_LANES * sizeof(float))
-        cdef Sketching job = Sketching(self.kernels, &self.sketch, &points.rows, False, groups, self.scratch)
+        cdef Sketching job = Sketching(self.kernels, &self.codes, &points.rows, False, groups, self.scratch)
         if is_new:
             self.executor.parallel_for(sketch_shard, &job, points.n, 1 + 0.3 * points.d)
-        if self.sketch.is_int8:  # small enough to keep, so that seeding and every restart share them
+        if self.codes.is_int8:  # small enough to keep, so that seeding and every restart share them
             points.derived[key] = self.stored
-        self.sketch.groups = groups
+        self.codes.groups = groups
         return 0
 
-    cdef float* sketch_window(self, Table points, Py_ssize_t start, Py_ssize_t count, float* groups,
+    cdef float* encode_window(self, Table points, Py_ssize_t start, Py_ssize_t count, float* groups,
                               int worker) noexcept nogil:
         """Sketch a few rows into `groups`, for a table too large to store them all."""
         cdef Rows rows = points.rows
         rows.data = <const char*>rows.data + start * points.d * (4 if rows.is_float32 else 8)
         rows.count = count
-        self.kernels.rows(&self.sketch, &rows, 0, count, groups, <float*>thread_local(self.scratch, worker))
+        self.kernels.rows(&self.codes, &rows, 0, count, groups, <float*>thread_local(self.scratch, worker))
         return groups
 
-    cdef int sketch_centres(self, const Rows* centres, float* groups) except -1:
-        cdef Sketching job = Sketching(self.kernels, &self.sketch, centres, True, groups, self.scratch)
+    cdef int encode_centres(self, const Rows* centres, float* groups) except -1:
+        cdef Sketching job = Sketching(self.kernels, &self.codes, centres, True, groups, self.scratch)
         return self.executor.parallel_for(sketch_shard, &job, centres.count, 1 + 0.3 * centres.columns)

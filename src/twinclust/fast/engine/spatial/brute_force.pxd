@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from twinclust.fast.engine.data.kernels cimport Rows
 from twinclust.fast.engine.runtime.arena cimport PerThread
-from twinclust.fast.engine.screen.kernels cimport Sketch
+from twinclust.fast.engine.screen.kernels cimport Codes
 from twinclust.fast.engine.spatial.index cimport Finder
 from twinclust.fast.engine.spatial.queries cimport Question
 
@@ -15,8 +15,8 @@ cdef extern from "screen/radius_filter.h" nogil:
         SIEVE_ROWS, SIEVE_STEP
 
     ctypedef struct radius_filter_kernels:
-        void load(const Sketch*, const Rows*, const int32_t* members, float* tile, float* scratch) nogil
-        void screen(const Sketch*, const float* tile, const double* limits, const float* targets,
+        void load(const Codes*, const Rows*, const int32_t* members, float* tile, float* scratch) nogil
+        void screen(const Codes*, const float* tile, const double* limits, const float* targets,
                     Py_ssize_t first, Py_ssize_t last, uint32_t* marks) nogil
         void compare(const double* distances, Py_ssize_t stride, const double* radii, Py_ssize_t count,
                      uint32_t* marks) nogil

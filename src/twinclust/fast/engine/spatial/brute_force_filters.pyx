@@ -12,14 +12,14 @@ from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
 from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.engine.screen.kernels cimport Sketch, sketch_size
-from twinclust.fast.engine.screen.quantised_rows cimport Sketches
+from twinclust.fast.engine.screen.kernels cimport Codes, codes_size
+from twinclust.fast.engine.screen.quantised_rows cimport Quantiser
 from twinclust.fast.engine.spatial.brute_force cimport CHUNK, SIEVE_ROWS, Desk, Scan
 
 
 cdef class Float32Scan(Scan):
-    cdef Sketches sketches
-    cdef Sketch stored  # of every point, sketched as a centre
+    cdef Quantiser sketches
+    cdef Codes stored  # of every point, sketched as a centre
     cdef const float* aimed
     cdef object chosen
     cdef PerThread tiles
@@ -27,15 +27,15 @@ cdef class Float32Scan(Scan):
     def __init__(self, Executor executor, Space space, double patience, bint is_int8=False):
         Scan.__init__(self, executor, space, patience)
         cdef Table points = space.points
-        self.sketches = Sketches(executor, points, is_int8)
-        self.stored = self.sketches.sketch
-        self.tiles = executor.arena.per_thread(sketch_size(&self.stored, SIEVE_ROWS) * sizeof(float))
-        self.target_bytes = sketch_size(&self.stored, SIEVE_ROWS) // SIEVE_ROWS * sizeof(float)
+        self.sketches = Quantiser(executor, points, is_int8)
+        self.stored = self.sketches.codes
+        self.tiles = executor.arena.per_thread(codes_size(&self.stored, SIEVE_ROWS) * sizeof(float))
+        self.target_bytes = codes_size(&self.stored, SIEVE_ROWS) // SIEVE_ROWS * sizeof(float)
         self.nanoseconds = 0.05 + self.target_bytes / 300.0
         key = ("target sketches", is_int8, executor.target)
         if key not in points.derived:
             groups = room_for(&self.stored, points.n)
-            self.sketches.sketch_centres(&points.rows, aligned(groups))
+            self.sketches.encode_centres(&points.rows, aligned(groups))
             points.derived.setdefault(key, groups)
         self.stored.groups = aligned(points.derived[key])
 
@@ -51,13 +51,13 @@ cdef class Float32Scan(Scan):
             for lane in range(SIEVE_ROWS):
                 members[lane] = targets[min(first + lane, count - 1)]
             self.kernels.load(
-                &self.stored, NULL, members, <float*>self.aimed + sketch_size(&self.stored, first), NULL
+                &self.stored, NULL, members, <float*>self.aimed + codes_size(&self.stored, first), NULL
             )
         return 0
 
     cdef void load(self, Desk* desk) noexcept nogil:
         self.kernels.load(
-            &self.sketches.sketch, &self.space.queries.rows, desk.members,
+            &self.sketches.codes, &self.space.queries.rows, desk.members,
             <float*>thread_local(self.tiles, desk.worker), <float*>thread_local(self.sketches.scratch, desk.worker),
         )
 
@@ -86,8 +86,8 @@ cdef class Int8Scan(Float32Scan):
         Float32Scan.__init__(self, executor, space, patience, True)
 
 
-cdef room_for(const Sketch* sketch, Py_ssize_t count):
-    return np.empty(sketch_size(sketch, count) + MOST_LANES, np.float32)
+cdef room_for(const Codes* sketch, Py_ssize_t count):
+    return np.empty(codes_size(sketch, count) + MOST_LANES, np.float32)
 
 
 cdef float* aligned(array) except NULL:

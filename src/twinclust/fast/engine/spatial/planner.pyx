@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.engine.screen.kernels cimport MOST_SKETCH_COLUMNS
+from twinclust.fast.engine.screen.kernels cimport MOST_SCREENED_COLUMNS
 from twinclust.fast.engine.screen.quantised_rows cimport prefers_int8
 
 from twinclust.fast.engine.spatial.index import TooSlow
@@ -35,7 +35,7 @@ cdef list plan(Executor executor, Space space):
     if not space.metric.has_screen:
         return [(ExactScan, INFINITY)]
     last = (TreeFinder if settings.pruning else ExactScan, INFINITY)
-    if settings.screen == "off" or space.d > MOST_SKETCH_COLUMNS:
+    if settings.screen == "off" or space.d > MOST_SCREENED_COLUMNS:
         return [last]
     if settings.screen != "auto":
         return [(Int8Scan if settings.screen == "int8" else Float32Scan, INFINITY)]
