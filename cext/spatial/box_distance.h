@@ -1,66 +1,81 @@
-/* Squared distances from a point to a k-d tree's leaves and boxes, a vector at a time.
+/* Reduced distances (metric/metric.h) to a k-d tree's leaves and boxes, for any metric with `has_box_bound`.
  *
- * A gap to a box is added up as a distance is: left to right, with no fused multiply-add. Each of its terms
- * is at most the distance's, and rounding never reverses an order. So a gap is at most the *reference's*
- * squared distance to any row in the box, underflow included, and needs no margin. */
+ * The distance to a box is folded as the distance to a row is: left to right, with no fused multiply-add.
+ * Each of its terms is at most the row's, and rounding never reverses an order. So it is at most the
+ * *reference's* reduced distance to any row in the box, underflow included, and needs no margin. */
 #pragma once
-#include "simd/vector.h"
+#include "metric/metric.h"
 #include "spatial/kdtree.h"
 
-enum { FAN_HEIGHT = 3, FAN = 1 << FAN_HEIGHT }; /* boxes are tested eight at a time, three levels apart */
 enum { LEAF_VECTORS = LEAF / DLANES, FAN_VECTORS = FAN / DLANES };
 
-/* Run a statement with `columns` a constant where it is small, so that the loops over it unroll. */
-#define FOR_FEW_COLUMNS(count, ...)                                      \
-    switch (count) {                                                     \
-    case 2: { const ptrdiff_t columns = 2; __VA_ARGS__; break; }         \
-    case 3: { const ptrdiff_t columns = 3; __VA_ARGS__; break; }         \
-    default: { const ptrdiff_t columns = count; __VA_ARGS__; }           \
+/* Run a statement with `metric` and `columns` set. Sums of squares get copies of their own, in which the
+ * loops over 2 or 3 columns unroll; one general copy serves every other metric. */
+#define SPECIALISED(given_metric, given_columns, ...)                                       \
+    {                                                                                       \
+        const Metric metric = given_metric;                                                 \
+        const ptrdiff_t columns = given_columns;                                            \
+        if (metric.reduction != SUM_OF_SQUARES) { __VA_ARGS__; }                            \
+        else if (columns == 2) { const ptrdiff_t columns = 2; __VA_ARGS__; }                \
+        else if (columns == 3) { const ptrdiff_t columns = 3; __VA_ARGS__; }                \
+        else { __VA_ARGS__; }                                                               \
     }
 
-/* From a point, whose values are `step` apart, to the LEAF places from `start`. Spare places give NaN. */
-INLINE void leaf_squares(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, const double *point,
-                         ptrdiff_t step, vd squares[LEAF_VECTORS]) {
-    UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) squares[i] = vd_set(0);
-    for (ptrdiff_t column = 0; column < columns; column++) UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) {
+#define FOR_LEAF_VECTORS(i) UNROLLED for (int i = 0; i < LEAF_VECTORS; i++)
+
+/* Fold in one more column, in which the two sides are `difference` apart. */
+INLINE vd add_difference(Metric metric, vd total, vd difference) {
+    return add_column(metric.reduction, (Partial){total, vd_set(0)}, difference, vd_set(0)).total;
+}
+
+/* How far apart two intervals are: 0 if they overlap, and NaN if either is NaN. */
+INLINE vd separation(vd low, vd high, vd other_low, vd other_high) {
+    return vd_max(vd_set(0), vd_max(low - other_high, other_low - high));
+}
+
+/* From a point, whose values are `step` apart, to the leaf at position `start`. Padding gives NaN. */
+INLINE void point_to_leaf(Metric metric, ptrdiff_t columns, const double *point, ptrdiff_t step,
+                          const KdTree *tree, ptrdiff_t start, vd out[LEAF_VECTORS]) {
+    FOR_LEAF_VECTORS(i) out[i] = vd_set(0);
+    for (ptrdiff_t column = 0; column < columns; column++) FOR_LEAF_VECTORS(i) {
         vd values = vd_load(tree->values + column * tree->stride + start + i * DLANES);
-        vd difference = values - point[column * step];
-        squares[i] += difference * difference;
+        out[i] = add_difference(metric, out[i], values - point[column * step]);
     }
 }
 
-/* The square of the gap between two intervals; NaN if either is. */
-INLINE vd squared_gap(vd low, vd high, vd other_low, vd other_high) {
-    vd gap = vd_max(vd_set(0), vd_max(low - other_high, other_low - high));
-    return gap * gap;
-}
-
-/* From a box, whose values are `step` apart, to the FAN nodes from `first`. For a point, low = high. */
-INLINE void fan_gaps(const KdTree *tree, ptrdiff_t columns, ptrdiff_t first, const double *low,
-                     const double *high, ptrdiff_t step, vd gaps[FAN_VECTORS]) {
-    UNROLLED for (int i = 0; i < FAN_VECTORS; i++) gaps[i] = vd_set(0);
+/* From a box, whose values are `step` apart, to the FAN boxes from node `first`. A point has low = high. */
+INLINE void box_to_fan(Metric metric, ptrdiff_t columns, const double *low, const double *high,
+                       ptrdiff_t step, const KdTree *tree, ptrdiff_t first, vd out[FAN_VECTORS]) {
+    UNROLLED for (int i = 0; i < FAN_VECTORS; i++) out[i] = vd_set(0);
     for (ptrdiff_t column = 0; column < columns; column++) UNROLLED for (int i = 0; i < FAN_VECTORS; i++) {
         ptrdiff_t at = column * tree->box_stride + first + i * DLANES;
-        gaps[i] += squared_gap(vd_load(tree->low + at), vd_load(tree->high + at), vd_set(low[column * step]),
-                               vd_set(high[column * step]));
+        vd apart = separation(vd_load(tree->low + at), vd_load(tree->high + at), vd_set(low[column * step]),
+                              vd_set(high[column * step]));
+        out[i] = add_difference(metric, out[i], apart);
     }
 }
 
-/* From the LEAF places from `start` in one tree to a node's box in another. */
-INLINE void leaf_gaps_across(const KdTree *places, ptrdiff_t columns, ptrdiff_t start, const KdTree *tree,
-                             ptrdiff_t node, vd gaps[LEAF_VECTORS]) {
-    UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) gaps[i] = vd_set(0);
-    for (ptrdiff_t column = 0; column < columns; column++) UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) {
-        vd values = vd_load(places->values + column * places->stride + start + i * DLANES);
+/* From each row of the leaf at position `start` of `from` to a node's box. The two trees may be one. */
+INLINE void leaf_to_box(Metric metric, ptrdiff_t columns, const KdTree *from, ptrdiff_t start,
+                        const KdTree *tree, ptrdiff_t node, vd out[LEAF_VECTORS]) {
+    FOR_LEAF_VECTORS(i) out[i] = vd_set(0);
+    for (ptrdiff_t column = 0; column < columns; column++) FOR_LEAF_VECTORS(i) {
+        vd values = vd_load(from->values + column * from->stride + start + i * DLANES);
         ptrdiff_t at = column * tree->box_stride + node;
-        gaps[i] += squared_gap(values, values, vd_set(tree->low[at]), vd_set(tree->high[at]));
+        vd apart = separation(values, values, vd_set(tree->low[at]), vd_set(tree->high[at]));
+        out[i] = add_difference(metric, out[i], apart);
     }
 }
 
-/* The same within one tree. */
-INLINE void leaf_gaps(const KdTree *tree, ptrdiff_t columns, ptrdiff_t start, ptrdiff_t node,
-                      vd gaps[LEAF_VECTORS]) {
-    leaf_gaps_across(tree, columns, start, tree, node, gaps);
+/* The same to the box's farthest corner. By the argument above, no row in the box is farther. */
+INLINE void leaf_to_far_corner(Metric metric, ptrdiff_t columns, const KdTree *from, ptrdiff_t start,
+                               const KdTree *tree, ptrdiff_t node, vd out[LEAF_VECTORS]) {
+    FOR_LEAF_VECTORS(i) out[i] = vd_set(0);
+    for (ptrdiff_t column = 0; column < columns; column++) FOR_LEAF_VECTORS(i) {
+        vd values = vd_load(from->values + column * from->stride + start + i * DLANES);
+        ptrdiff_t at = column * tree->box_stride + node;
+        out[i] = add_difference(metric, out[i], vd_max(values - tree->low[at], tree->high[at] - values));
+    }
 }
 
 /* A bit for each value, in `count` vectors, that is less than the limit. */
@@ -70,20 +85,11 @@ INLINE uint32_t bits_below(const vd *values, int count, double limit) {
     return bits;
 }
 
-/* From the LEAF places from `start` to the farthest corner of a node's box. By the argument above, that is
- * at least the reference's squared distance to any row in the box. */
-INLINE void leaf_spans(const KdTree *places, ptrdiff_t columns, ptrdiff_t start, const KdTree *tree,
-                       ptrdiff_t node, vd spans[LEAF_VECTORS]) {
-    UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) spans[i] = vd_set(0);
-    for (ptrdiff_t column = 0; column < columns; column++) UNROLLED for (int i = 0; i < LEAF_VECTORS; i++) {
-        vd values = vd_load(places->values + column * places->stride + start + i * DLANES);
-        ptrdiff_t at = column * tree->box_stride + node;
-        vd span = vd_max(values - tree->low[at], tree->high[at] - values);
-        spans[i] += span * span;
-    }
-}
-
-enum { MOST_FANS = 10 }; /* from the root of the tallest tree to a leaf */
-
-/* The height of the highest fan. Its first node's number is also how many nodes it has. */
-INLINE int top_fan_height(const KdTree *tree) { return MAX(tree->height - 1, 0) / FAN_HEIGHT * FAN_HEIGHT; }
+/* Squares only, for the callers that do not yet pass a metric. */
+#define FOR_FEW_COLUMNS(count, ...) SPECIALISED(SQUARES, count, (void)metric; __VA_ARGS__)
+#define SQUARES ((Metric){SUM_OF_SQUARES})
+#define leaf_squares(tree, d, start, point, step, out) point_to_leaf(SQUARES, d, point, step, tree, start, out)
+#define fan_gaps(tree, d, first, low, high, step, out) box_to_fan(SQUARES, d, low, high, step, tree, first, out)
+#define leaf_gaps(tree, d, start, node, out) leaf_to_box(SQUARES, d, tree, start, tree, node, out)
+#define leaf_gaps_across(...) leaf_to_box(SQUARES, __VA_ARGS__)
+#define leaf_spans(...) leaf_to_far_corner(SQUARES, __VA_ARGS__)

@@ -9,7 +9,7 @@ static void fill(const KdTree *tree, const Rows *table, ptrdiff_t start, ptrdiff
             double *values = tree->values + column * tree->stride;
             ptrdiff_t last = MIN(first + LEAF, stop);
             for (ptrdiff_t row = first; row < last; row++) values[row] = value_at(&rows, row, column);
-            for (ptrdiff_t place = last; place < first + LEAF; place++) values[place] = NAN;
+            for (ptrdiff_t position = last; position < first + LEAF; position++) values[position] = NAN;
         }
     for (ptrdiff_t row = start; row < stop; row++) tree->rows[row] = (int32_t)row;
 }
