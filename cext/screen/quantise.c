@@ -111,7 +111,7 @@ static const float *gather(const Codes *codes, const Rows *rows, const int32_t *
     if (!codes->groups) return sketch_row_group(codes, *rows, members, group, scratch), group;
     ptrdiff_t words = code_words(codes);
     vi wanted = vi_load(members), whole_group = vi_count_from(members[0] / LANES * LANES);
-    if (!memcmp(&wanted, &whole_group, sizeof wanted)) return sketch->groups + members[0] * words;
+    if (!memcmp(&wanted, &whole_group, sizeof wanted)) return codes->groups + members[0] * words;
     vf lanes = CONVERT(vi_count_from(0), vf);
     for (int lane = 0; lane < LANES;) {
         /* A stored group fills the lanes from its first wanted row on; later ones overwrite the excess. */

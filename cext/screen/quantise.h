@@ -31,7 +31,7 @@ typedef struct {
 static inline ptrdiff_t float32_words(ptrdiff_t columns) { return 1 + columns; }
 
 static inline ptrdiff_t code_words(const Codes *codes) {
-    return sketch->is_int8 ? INT8_HEADER + (codes->columns + 3) / 4 : float32_words(codes->columns);
+    return codes->is_int8 ? INT8_HEADER + (codes->columns + 3) / 4 : float32_words(codes->columns);
 }
 
 /* Floats that hold the sketches of `count` rows, in whole pairs of groups. */

@@ -26,7 +26,7 @@ cdef bint can_screen(Executor executor, Table points):
 cdef void sketch_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
     cdef Py_ssize_t place
     for place in range(start, stop):
-        (<Roster>context).codes((<Roster>context).rows[place])
+        (<Roster>context).sketch((<Roster>context).rows[place])
 
 
 cdef inline void copy_lane(const float* source, float* target, Py_ssize_t words) noexcept nogil:

@@ -89,7 +89,7 @@ cdef class ClosestCentres(MergingByAge):
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
         self.clusters.merge(a, b)
         self.roster.retire(b)
-        self.roster.codes(a)
+        self.roster.sketch(a)
         self.make_youngest(a)
         if self.prunes:
             self.roster.widen_boxes(a)
