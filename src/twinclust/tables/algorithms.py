@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 import twinclust
 from twinclust.tables.preparing import Preparation
 from twinclust.tables.rules import Centres, Mixture, Rule
+
+_MOST_AXES = 128
 
 
 class Algorithm(NamedTuple):
@@ -92,7 +95,17 @@ class Method:
         return Centres(np.nan_to_num(centres), self.numbers, self.gamma)
 
     def points(self, rows: np.ndarray) -> np.ndarray:
-        """The rows as points whose squared distances are those of k-prototypes: each level gets an axis."""
-        codes = rows[:, self.numbers :].T
-        axes = [column[:, None] == np.unique(column[~np.isnan(column)]) for column in codes]
-        return np.hstack([rows[:, : self.numbers], *(axis * np.sqrt(self.gamma / 2) for axis in axes)])
+        """The rows as points whose squared distances are those of k-prototypes: each level gets an axis.
+
+        Where levels are many, each gets a random direction in fewer axes, which nearly keeps the distances.
+        """
+        codes = rows[:, self.numbers :]
+        if not codes.size:
+            return rows
+        row, column = np.nonzero(~np.isnan(codes))
+        levels, level = np.unique(codes[row, column] * codes.shape[1] + column, return_inverse=True)
+        axes = np.eye(min(len(levels), _MOST_AXES))
+        if len(levels) > _MOST_AXES:
+            axes = np.random.RandomState(0).choice([-1, 1], (len(levels), _MOST_AXES)) / np.sqrt(_MOST_AXES)
+        has = sparse.csr_array((np.ones(len(row)), (row, level)), (len(rows), len(levels)))
+        return np.hstack([rows[:, : self.numbers], has @ axes * np.sqrt(self.gamma / 2)])

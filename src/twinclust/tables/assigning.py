@@ -9,6 +9,7 @@ import pandas as pd
 from twinclust.tables.columns import ADDED, Typed, apply_readings
 from twinclust.tables.errors import ColumnError, TableError
 from twinclust.tables.model import Model
+from twinclust.tables.naming import NO_DATA, OUTLIERS
 from twinclust.tables.preparing import Preparation
 from twinclust.tables.scaling import Scale
 from twinclust.tables.wording import counted, quoted, unreadable_notes
@@ -37,7 +38,8 @@ class Assignment(NamedTuple):
 def added_columns(
     labels: np.ndarray, names: list[str], outliers: np.ndarray, index: pd.Index
 ) -> pd.DataFrame:
-    named = pd.Series(names, dtype="str").take(labels).array
+    places = np.where((labels == 0) & ~outliers, len(names), labels)
+    named = pd.Series([OUTLIERS, *names[1:], NO_DATA], dtype="str").take(places).array
     return pd.DataFrame(dict(zip(ADDED, (labels, named, outliers), strict=True)), index=index)
 
 
@@ -48,13 +50,14 @@ def assign(model: Model, frame: pd.DataFrame, backend: str, **marks: str | None)
     preparation = model.preparation
     typed = apply_readings(frame, preparation.readings, **marks)
     _check_filled(typed, preparation)
-    labels = model.segments[model.rule.clusters(preparation.rows(typed.values), backend)]
+    rows = preparation.rows(typed.values)
+    labels = model.segments[model.rule.clusters(rows, backend)]
     outliers = np.isin(np.arange(len(frame)), preparation.extremes(typed.values)["row"])
-    labels[outliers & model.outlier_class] = 0
+    labels[(outliers & model.outlier_class) | preparation.blank(rows)] = 0
 
     sizes, before = np.bincount(labels, minlength=len(model.names)), np.array(model.sizes)
     shares = {"name": model.names, "before": before / before.sum(), "now": sizes / len(frame), "rows": sizes}
-    listed = [*range(1, len(sizes)), *[0] * model.outlier_class]
+    listed = [*range(1, len(sizes)), *[0] * bool(model.outlier_class or sizes[0] or before[0])]
     return Assignment(
         added_columns(labels, model.names, outliers, frame.index),
         pd.DataFrame(shares).rename_axis("segment").loc[listed],
@@ -84,7 +87,8 @@ def _notes(model: Model, typed: Typed) -> list[str]:
     for reading, scale in zip(preparation.numbers, preparation.scales, strict=True):
         present = values[reading.name].dropna().to_numpy()
         if blank := len(values) - len(present):
-            notes.append(f"{reading.name!r} has {counted(blank, 'gap')}, filled with the earlier median.")
+            how = "filled with the earlier median" if preparation.fills_gaps else "where the other columns decide"
+            notes.append(f"{reading.name!r} has {counted(blank, 'gap')}, {how}.")
         if len(present) >= _FEWEST_TO_JUDGE and _has_moved(present, scale):
             notes.append(f"{reading.name!r} is far from what it was; check that its unit has not changed.")
     for reading in preparation.categories:

@@ -1,7 +1,7 @@
 """From typed columns to segments: prepare, try, choose, label, describe and name."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,17 @@ import pandas as pd
 from twinclust.tables.algorithms import ALGORITHMS, AUTO, Method, suited
 from twinclust.tables.errors import TableError
 from twinclust.tables.model import Model
-from twinclust.tables.naming import name_segments
+from twinclust.tables.naming import name_segments, unplaced_name
 from twinclust.tables.preparing import Columns, Preparation, prepare
+from twinclust.tables.privacy import SMALLEST_GROUP
 from twinclust.tables.profiles import Profile, profile
 from twinclust.tables.progress import step
-from twinclust.tables.rules import Centres, Mixture, Rule
-from twinclust.tables.scaling import FEWEST_TO_CAP, SMALLEST_GROUP
+from twinclust.tables.rules import Centres, Mixture, Rule, fill_gaps
+from twinclust.tables.scaling import FEWEST_TO_CAP
 from twinclust.tables.trials import Trial, Verdict, choose, judge, run_trials
 
 _PICTURED_ROWS = 1_500
+_DONORS = 500
 
 
 class Request(NamedTuple):
@@ -57,6 +59,12 @@ class Findings:
     pictured: np.ndarray
     points: np.ndarray
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The profile in a pickle from the first release has not passed the gate."""
+        if state["preparation"].fills_gaps:
+            state["profile"] = profile(state["columns"], state["labels"])
+        self.__dict__.update(state)
+
     def model(self) -> Model:
         if self.rule is None:
             raise TableError(needs_rows(self.method.name))
@@ -94,27 +102,30 @@ def find_segments(columns: Columns, request: Request) -> Findings:
         preparation = prepare(columns, request.scaling, kinds.numbers, kinds.categories)
         rows, extremes = preparation.rows(columns.values), preparation.extremes(columns.values)
         outliers = np.isin(np.arange(len(rows)), extremes["row"])
-        apart = outliers & request.outlier_class
+        blank = preparation.blank(rows)
+        apart = blank | (outliers & request.outlier_class)
         order = _shuffled(rows, request.seed)
         name = suited(request.algorithm, preparation)
         sample = order[~apart[order]][: ALGORITHMS[name].most_rows]
-    method = Method.for_rows(name, rows[sample], len(preparation.numbers), request.seed, request.backend)
-    trials = run_trials(method, rows[sample], request.k, request.verbose)
+        filled = _filled(rows, len(preparation.numbers), sample, request.backend)
+    method = Method.for_rows(name, filled[sample], len(preparation.numbers), request.seed, request.backend)
+    trials = run_trials(method, filled[sample], request.k, request.verbose)
     chosen = next(trial for trial in trials if trial.k == request.k) if request.k else choose(trials)
 
     with step("Describing the segments", request.verbose):
-        verdict = judge(method, rows[sample], chosen)
-        rule, clusters = _label(method, chosen, rows, sample, apart)
-        outliers |= clusters < 0
+        verdict = judge(method, filled[sample], chosen)
+        rule, clusters = _label(method, chosen, rows, filled, sample, apart)
+        outliers |= (clusters < 0) & ~blank
         clusters[apart] = -1
         segments = _by_size(clusters, order)
         labels = np.append(segments, 0)[clusters]
         described = profile(columns, labels)
-        pictured = order[:_PICTURED_ROWS]
-        names = name_segments(described, preparation, columns.values.iloc[pictured])
+        pictured = order[~blank[order]][:_PICTURED_ROWS]
+        names = [unplaced_name(blank.any(), (labels[~blank] == 0).any())]
+        names += name_segments(described, preparation, columns.values.iloc[pictured])
     found = (rule, segments, labels, outliers, extremes, described, names, pictured)
     return Findings(
-        request, columns, preparation, method, trials, chosen, verdict, *found, method.points(rows[pictured])
+        request, columns, preparation, method, trials, chosen, verdict, *found, method.points(filled[pictured])
     )
 
 
@@ -125,8 +136,18 @@ def _shuffled(rows: np.ndarray, seed: int) -> np.ndarray:
     return np.argsort(keys, kind="stable")[rng.permutation(len(rows))]
 
 
+def _filled(rows: np.ndarray, numbers: int, sample: np.ndarray, backend: str) -> np.ndarray:
+    """The rows with no number missing, for the fit. One value in every gap would make a clump of its own."""
+    gaps = np.isnan(rows[:, :numbers]).sum(axis=1)
+    if not gaps.any():
+        return rows
+    fullest = sample[gaps[sample] <= np.quantile(gaps[sample], 0.1)][:_DONORS]
+    donors = pd.DataFrame(rows[fullest, :numbers]).fillna(pd.DataFrame(rows[:, :numbers]).median())
+    return np.hstack([fill_gaps(rows[:, :numbers], donors.to_numpy(), backend), rows[:, numbers:]])
+
+
 def _label(
-    method: Method, chosen: Trial, rows: np.ndarray, sample: np.ndarray, apart: np.ndarray
+    method: Method, chosen: Trial, rows: np.ndarray, filled: np.ndarray, sample: np.ndarray, apart: np.ndarray
 ) -> tuple[Rule | None, np.ndarray]:
     """Every row's cluster, or −1, and the rule that gives it. No cluster is empty, `apart` rows aside."""
     found = np.unique(chosen.labels[chosen.labels >= 0])
@@ -135,15 +156,15 @@ def _label(
         clusters, rest = np.empty(len(rows), int), np.setdiff1d(np.arange(len(rows)), sample)
         clusters[sample] = labels
         if len(rest):
-            neighbours = Centres(rows[sample], method.numbers, 0.0)
+            neighbours = Centres(filled[sample], method.numbers, 0.0)
             clusters[rest] = labels[neighbours.clusters(rows[rest], method.backend)]
         return None, clusters
-    rule = method.rule(chosen.estimator, rows[~apart] if apart.any() else rows).only(found)
+    rule = method.rule(chosen.estimator, filled[~apart] if apart.any() else filled).only(found)
     clusters = rule.clusters(rows, method.backend)
     if len(used := np.flatnonzero(np.bincount(clusters[~apart]))) < len(found):
         rule = rule.only(used)
         clusters = rule.clusters(rows, method.backend)
-    return rule, clusters.astype(int)
+    return rule, clusters
 
 
 def _by_size(clusters: np.ndarray, order: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from twinclust.tables.preparing import Preparation
 from twinclust.tables.rules import Centres, Mixture, Rule
 from twinclust.tables.scaling import LARGEST, SCALINGS, Scale
 
-FORMAT, VERSION = "twinclust segments", 1
+FORMAT, VERSION = "twinclust segments", 2
 _MAX_BYTES = 200_000_000
 
 
@@ -57,6 +57,8 @@ def to_json(model: Model) -> str:
         "scaling": preparation.scaling,
         "gamma": rule.gamma if isinstance(rule, Centres) and preparation.categories else None,
         "outliers": {"count": model.outliers, "own_class": model.outlier_class},
+        "fills_gaps": preparation.fills_gaps,
+        "unplaced": {"name": model.names[0], "size": model.sizes[0]},
         "numbers": numbers,
         "categories": [reading.to_json() for reading in preparation.categories],
         "segments": segments,
@@ -84,26 +86,31 @@ def read_model(path: str | Path) -> Model:
         raise TableError(f"{path.name} is damaged, or is not a model: it is not valid JSON.") from None
     if not isinstance(stored, dict) or stored.get("format") != FORMAT:
         raise TableError(f"{path.name} is not a model from `twinclust cluster --model`.")
-    if stored.get("version") != VERSION:
+    if stored.get("version") not in (1, VERSION):
         raise TableError(
             f"{path.name} has format version {str(stored.get('version'))[:20]}, and this twinclust reads "
-            f"version {VERSION}; upgrade twinclust."
+            f"versions 1 and {VERSION}; upgrade twinclust."
         )
     try:
-        return _parse(stored)
+        return _parse(_from_version_1(stored) if stored["version"] == 1 else stored)
     except (KeyError, TypeError, ValueError, IndexError, OverflowError) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else "some values are not valid"
         raise TableError(f"The model {path.name} is damaged: {reason}.") from None
+
+
+def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 fills gaps with the median, so only outliers can be in its segment 0."""
+    size = stored["outliers"]["count"] if stored["outliers"]["own_class"] else 0
+    return stored | {"fills_gaps": True, "unplaced": {"name": OUTLIERS, "size": size}}
 
 
 def _parse(stored: dict[str, Any]) -> Model:
     preparation, listed = _preparation(stored), stored["segments"]
     segments = [each["segment"] for each in listed]
     _require(len(segments) > 0 and sorted(segments) == list(range(1, len(segments) + 1)))
-    ordered = sorted(listed, key=lambda each: each["segment"])
+    ordered = [stored["unplaced"], *sorted(listed, key=lambda each: each["segment"])]
     count, own_class = stored["outliers"]["count"], stored["outliers"]["own_class"]
-    names = [OUTLIERS, *(each["name"] for each in ordered)]
-    sizes = [count if own_class else 0, *(each["size"] for each in ordered)]
+    names, sizes = ([each[key] for each in ordered] for key in ("name", "size"))
     _require(all(isinstance(text, str) for text in (stored["algorithm"], *names)) and type(own_class) is bool)
     _require(all(type(size) is int and 0 <= size < 2**53 for size in (count, *sizes)) and sum(sizes) > 0)
     rule = _rule(stored, preparation)
@@ -122,7 +129,7 @@ def _preparation(stored: dict[str, Any]) -> Preparation:
         _require(scale.low < scale.high and scale.log_unit >= 0 and min(scale.deviation, scale.width) > 0)
         scales.append(scale)
     categories = [Reading.from_json(column) for column in stored["categories"]]
-    preparation = Preparation(tuple(numbers), tuple(scales), tuple(categories), stored["scaling"])
+    preparation = Preparation(tuple(numbers), tuple(scales), tuple(categories), stored["scaling"], stored["fills_gaps"] is True)
     kinds = ["number"] * len(numbers) + ["category"] * len(categories)
     _require([reading.kind for reading in preparation.readings] == kinds and preparation.scaling in SCALINGS)
     _require(0 < len(kinds) == len(set(preparation.names)))

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from twinclust.tables.preparing import Preparation
-from twinclust.tables.profiles import Category, Measure, Profile
-from twinclust.tables.scaling import SMALLEST_GROUP
+from twinclust.tables.profiles import RARE, Category, Measure, Profile
 
-OUTLIERS = "Outliers"
+OUTLIERS, NO_DATA = "Outliers", "No data"
 _ORDINARY = "Near the average"
 # In deviations from everyone's mean: the least that is worth a word.
 NOTICEABLE = 0.3
@@ -47,11 +46,15 @@ class Trait(NamedTuple):
     words: str
 
 
+def unplaced_name(blank: bool, outliers: bool) -> str:
+    """The name of segment 0, by which kinds of row it holds."""
+    return OUTLIERS if not blank else "Outliers or no data" if outliers else NO_DATA
+
+
 def name_segments(profile: Profile, preparation: Preparation, sample: pd.DataFrame) -> list[str]:
-    """Distinct names, indexed by segment number. They quote no number and no rare category."""
-    alike = sample[[reading.name for reading in preparation.numbers]].rank().corr().abs() > _REDUNDANT
+    """Distinct names, from segment 1 on. They quote no number and no rare category."""
     segments = range(1, len(profile.sizes))
-    traits = {segment: _traits(profile, preparation, segment, alike) for segment in segments}
+    traits = {segment: _traits(profile, preparation, segment, sample) for segment in segments}
     lengths = dict.fromkeys(segments, 2)
 
     def words(segment: int) -> list[str]:
@@ -68,10 +71,10 @@ def name_segments(profile: Profile, preparation: Preparation, sample: pd.DataFra
                 names[namesakes.pop(0)] = f"very {name}"
             for place, segment in enumerate(namesakes[1:], 2):
                 names[segment] = f"{name} ({place})"
-    return [OUTLIERS, *(name[0].upper() + name[1:] if name[0].isascii() else name for name in names.values())]
+    return [name[0].upper() + name[1:] if name[0].isascii() else name for name in names.values()]
 
 
-def _traits(profile: Profile, preparation: Preparation, segment: int, alike: pd.DataFrame) -> list[Trait]:
+def _traits(profile: Profile, preparation: Preparation, segment: int, sample: pd.DataFrame) -> list[Trait]:
     """What the shaping columns say of a segment, what adds most first."""
     shaping = set(preparation.names)
     found = [
@@ -82,7 +85,8 @@ def _traits(profile: Profile, preparation: Preparation, segment: int, alike: pd.
     for category in profile.categories:
         if category.name in shaping:
             found.extend(_majority(category, segment))
-    found = [trait for trait in found if trait.strength >= NOTICEABLE]
+    found = sorted((trait for trait in found if trait.strength >= NOTICEABLE), reverse=True)[:8]
+    alike = sample[[trait.column for trait in found]].select_dtypes(float).rank().corr().abs() > _REDUNDANT
     kept: list[Trait] = []
 
     def news(trait: Trait) -> float:
@@ -121,7 +125,7 @@ def compared(column: str, high: bool) -> str:
 def _majority(category: Category, segment: int) -> Iterator[Trait]:
     """The level that most of a segment has, if there is one."""
     level = int(category.counts[segment, :-1].argmax())
-    if category.rates[segment, level] > 0.5 and category.counts[segment, level] >= SMALLEST_GROUP:
+    if category.rates[segment, level] > 0.5 and category.levels[level] != RARE:
         words = (
             f"{plain_words(category.name)}: {_short((answers(category.levels) or category.levels)[level])}"
         )

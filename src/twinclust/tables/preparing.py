@@ -11,8 +11,10 @@ import pandas as pd
 from twinclust.tables.columns import Reading, Typed, apply_readings, infer_readings
 from twinclust.tables.errors import ColumnError, TableError
 from twinclust.tables.kinds import is_outcome
+from twinclust.tables.privacy import Gate, Note
 from twinclust.tables.reading import distinct_names
-from twinclust.tables.scaling import FEWEST_TO_CAP, SMALLEST_GROUP, Scale, fit_scale
+from twinclust.tables.scaling import FEWEST_TO_CAP, Scale, fit_scale
+from twinclust.tables.wording import unreadable_notes
 
 _MOST_LEVELS = 50
 # Parts of a date say when a row was recorded, not what it is like.
@@ -31,12 +33,17 @@ _WHY_LEFT_OUT = {
 
 @dataclass(frozen=True)
 class Preparation:
-    """How typed columns become rows to cluster: the scaled numbers, then each category's code or NaN."""
+    """How typed columns become rows to cluster: the scaled numbers, then each category's code; NaN for a gap.
+
+    Attributes:
+        fills_gaps: whether a missing number counts as the median, as it does in a version 1 model.
+    """
 
     numbers: tuple[Reading, ...]
     scales: tuple[Scale, ...]
     categories: tuple[Reading, ...]
     scaling: str
+    fills_gaps: bool = True
 
     @property
     def readings(self) -> tuple[Reading, ...]:
@@ -50,11 +57,16 @@ class Preparation:
         """A category that is not among the reading's levels, being rare or new, counts as missing."""
         rows = np.empty((len(values), len(self.readings)), order="F")
         for j, (reading, scale) in enumerate(zip(self.numbers, self.scales, strict=True)):
-            rows[:, j] = scale.scaled(values[reading.name].to_numpy(), self.scaling)
+            column = values[reading.name].fillna(scale.fill) if self.fills_gaps else values[reading.name]
+            rows[:, j] = scale.scaled(column.to_numpy(), self.scaling)
         for j, reading in enumerate(self.categories, len(self.numbers)):
             codes = values[reading.name].cat.codes.to_numpy()
             rows[:, j] = np.where((codes >= 0) & (codes < len(reading.levels)), codes, np.nan)
         return rows
+
+    def blank(self, rows: np.ndarray) -> np.ndarray:
+        """Whether each prepared row has nothing by which to place it."""
+        return np.isnan(rows).all(axis=1) & (not self.fills_gaps)
 
     def extremes(self, values: pd.DataFrame) -> pd.DataFrame:
         """Each outlier's `row`, the `column` in which it is farthest out, and its `distance`; worst first."""
@@ -79,6 +91,10 @@ class Columns(NamedTuple):
     left_out: dict[str, str]  # why, as a predicate
     candidates: list[Reading]  # those that may shape
     named: bool  # whether the user chose the candidates
+    notes: tuple[Note, ...] = ()
+
+    def gate(self) -> Gate:
+        return Gate(self.names, self.values)
 
 
 def read_columns(
@@ -94,14 +110,15 @@ def read_columns(
     left_out = dict.fromkeys(names, "was ignored on request")
     readings, (values, unreadable) = read(use, ignore)
     wanted = [reading.name for reading in readings]
-    skipped = [*wanted, *ignore]
+    skipped, notes = [*wanted, *ignore], []
     while use:
         try:
             others, typed = read((), skipped)
         except ColumnError as error:
             # The other columns only describe, so a fault in one of them must not stop the run.
             skipped.append(error.column)
-            left_out[error.column] = error.fault
+            left_out[error.column] = "could not be read"
+            notes.append(Note("{!r} was left out[: it {}].", error.column, error.fault))
         else:
             readings, values = readings + others, pd.concat([values, typed.values], axis=1)
             unreadable |= typed.unreadable
@@ -122,7 +139,8 @@ def read_columns(
     if use and (lost := [name for name in wanted if name in left_out]):
         raise TableError(f"Cannot use the column {lost[0]!r}: it {left_out[lost[0]]}.")
     candidates = [usable[name] for name in wanted if name in usable]
-    return Columns(names, usable, values, unreadable, scales, left_out, candidates, bool(use))
+    notes += unreadable_notes(unreadable)
+    return Columns(names, usable, values, unreadable, scales, left_out, candidates, bool(use), tuple(notes))
 
 
 def prepare(columns: Columns, scaling: str, numbers: bool, categories: bool | None) -> Preparation:
@@ -131,15 +149,17 @@ def prepare(columns: Columns, scaling: str, numbers: bool, categories: bool | No
     With `categories=None`, they shape only if the user named them or there are fewer than two numbers.
     Otherwise each segment would tend to be one gender or one region, which anybody can do without clustering.
     """
-    numeric = [reading for reading in columns.candidates if reading.kind == "number" and numbers]
+    # By name, so that moving a column changes no segment.
+    candidates, gate = sorted(columns.candidates, key=lambda reading: reading.name), columns.gate()
+    numeric = [reading for reading in candidates if reading.kind == "number" and numbers]
     measured = [reading for reading in numeric if reading.name.casefold() not in _CALENDAR]
     if len(measured) >= 2 and not columns.named:
         numeric = measured
     if categories is None:
         categories = columns.named or len(numeric) < 2
     common = [
-        _common_levels(reading, columns.values[reading.name])
-        for reading in columns.candidates
+        _common_levels(reading, columns.values[reading.name], gate)
+        for reading in candidates
         if reading.kind == "category" and categories
     ]
     if columns.named and (rare := [reading.name for reading in common if len(reading.levels) < 2]):
@@ -151,14 +171,14 @@ def prepare(columns: Columns, scaling: str, numbers: bool, categories: bool | No
     if not numeric and not common:
         raise TableError(_nothing_to_cluster(columns, numbers, categories))
     scales = tuple(columns.scales[reading.name] for reading in numeric)
-    return Preparation(tuple(numeric), scales, tuple(common), scaling)
+    return Preparation(tuple(numeric), scales, tuple(common), scaling, fills_gaps=False)
 
 
-def _common_levels(reading: Reading, values: pd.Series) -> Reading:
+def _common_levels(reading: Reading, values: pd.Series, gate: Gate) -> Reading:
     """Levels come commonest first, so dropping the rare ones leaves the others' codes as they are."""
-    # A table this short cannot be saved as a model.
-    fewest = SMALLEST_GROUP if len(values) >= FEWEST_TO_CAP else 2
-    common = int((values.value_counts() >= fewest).sum())
+    common = len(gate.levels(reading.name, reading.levels))
+    if len(values) < FEWEST_TO_CAP:  # no model is saved of a table this short
+        common = int((values.value_counts() > 1).sum())
     return replace(reading, levels=reading.levels[: min(common, _MOST_LEVELS)])
 
 

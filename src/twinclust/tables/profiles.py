@@ -7,7 +7,10 @@ import pandas as pd
 
 from twinclust.tables.kinds import is_outcome
 from twinclust.tables.preparing import Columns
+from twinclust.tables.privacy import Gate
 from twinclust.tables.wording import amount
+
+RARE = "(rare values)"
 
 
 class Measure(NamedTuple):
@@ -74,11 +77,11 @@ class Profile(NamedTuple):
 
 
 def profile(columns: Columns, labels: np.ndarray) -> Profile:
-    sizes = np.bincount(labels)
+    sizes, gate = np.bincount(labels), columns.gate()
     members = [np.flatnonzero(labels == segment) for segment in range(len(sizes))]
     measures = [_measure(columns, name, members) for name in columns.scales]
     categories = [
-        _category(columns.values[name], labels, len(sizes))
+        _category(columns.values[name], labels, len(sizes), gate)
         for name, reading in columns.readings.items()
         if reading.kind == "category"
     ]
@@ -111,9 +114,12 @@ def _present(values: np.ndarray) -> np.ndarray:
     return values[~np.isnan(values)]
 
 
-def _category(values: pd.Series, labels: np.ndarray, segments: int) -> Category:
-    levels = list(values.cat.categories)
+def _category(values: pd.Series, labels: np.ndarray, segments: int, gate: Gate) -> Category:
+    """The levels that the gate withholds are counted together."""
+    levels = gate.levels(str(values.name), values.cat.categories)
+    codes = values.cat.set_categories(levels).cat.codes.to_numpy().astype(np.int64)
+    if (rare := (codes < 0) & values.notna().to_numpy()).any():
+        codes[rare], levels = len(levels), [*levels, RARE]
     width = len(levels) + 1
-    codes = values.cat.codes.to_numpy().astype(np.int64) % width
-    counts = np.bincount(labels * width + codes, minlength=segments * width).reshape(segments, width)
-    return Category(str(values.name), levels, counts)
+    counts = np.bincount(labels * width + codes % width, minlength=segments * width)
+    return Category(str(values.name), levels, counts.reshape(segments, width))

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from twinclust.pages import render
 from twinclust.tables import charts
+from twinclust.tables.columns import Reading
 from twinclust.tables.finding import Findings
 from twinclust.tables.naming import NOTICEABLE, answers, compared, strength
 from twinclust.tables.profiles import Category, Measure
@@ -45,17 +46,19 @@ class Line(NamedTuple):
 
 def report_page(found: Findings, source: str, notes: list[str]) -> str:
     profile, segments = found.profile, found.profile.segments
+    shaping = {reading.name: reading for reading in found.preparation.readings}
+    measures = {measure.name: measure for measure in profile.measures}
     rates = [(category, _rate_lines(category, segments)) for category in profile.categories]
     return render(
         "report.html",
         found=found,
         source=source,
-        notes=notes,
+        notes=found.columns.gate().notes(notes),
         rows=len(found.labels),
         segments=segments,
         names=found.names,
         sizes=profile.sizes.tolist(),
-        shaping=found.preparation.names,
+        shaping=shaping,
         verdict=VERDICTS[found.verdict.kind],
         cards={segment: _card(found, segment) for segment in segments},
         medians=[_median_line(measure, segments) for measure in profile.measures],
@@ -64,9 +67,8 @@ def report_page(found: Findings, source: str, notes: list[str]) -> str:
         scatter=charts.scatter(found),
         remarks=[_remark(found, trial) for trial in found.trials],
         extremes=list(_extremes(found)),
-        columns=[(name, *_treatment(found, name)) for name in found.columns.names],
+        columns=[(name, *_treatment(found, name, shaping.get(name), measures.get(name))) for name in found.columns.names],
         scaling=_SCALINGS[found.preparation.scaling],
-        blank_rows=int(found.columns.values[found.preparation.names].isna().all(axis=1).sum()),
         limits={"stable": STABLE, "smallest": SMALLEST_SHARE, "deviations": OUTLIER_DEVIATIONS},
         counted=counted,
         percent=percent,
@@ -173,13 +175,12 @@ def _extremes(found: Findings) -> Iterator[tuple[int, str, str, str, int]]:
         yield row + 2, name, measure.text(value), measure.text(measure.median), found.labels[row]
 
 
-def _treatment(found: Findings, name: str) -> tuple[str, str]:
+def _treatment(found: Findings, name: str, shaping: Reading | None, measure: Measure | None) -> tuple[str, str]:
     """A column's part, and what was done to it."""
     columns = found.columns
     if name in columns.left_out:
         return "Left out", f"It {columns.left_out[name]}."
     values, reading = columns.values[name], columns.readings[name]
-    shaping = next((each for each in found.preparation.readings if each.name == name), None)
     gaps, scale = int(values.isna().sum()), columns.scales.get(name)
     done = ["Numbers" if scale else f"{len(reading.levels):,} categories"]
     if reading.rated and not scale:
@@ -187,17 +188,16 @@ def _treatment(found: Findings, name: str) -> tuple[str, str]:
     elif reading.rated and reading.levels:
         low, high = (word.removeprefix("very ") for word in (reading.levels[0], reading.levels[-1]))
         done = [f"Answers, as points from 1 ({low}) to {len(reading.levels)} ({high})"]
-    if not shaping or not scale:
+    if not (shaping and scale and measure):
         done += [counted(gaps, "gap")] * bool(gaps)
         if shaping and (rare := len(reading.levels) - len(shaping.levels)):
             done.append(f"{rare:,} too rare to count")
         return "Shapes" if shaping else "Describes", f"{'; '.join(done)}."
 
     if gaps:
-        done.append(f"{counted(gaps, 'gap')} filled with the median")
+        done.append(counted(gaps, "gap"))
     if found.preparation.scaling != "none":
         if capped := int(((values < scale.low) | (values > scale.high)).sum()):
-            measure = next(each for each in found.profile.measures if each.name == name)
             low, high = measure.text(scale.low), measure.text(scale.high)
             done.append(f"{counted(capped, 'value')} pulled in to between {low} and {high}")
         done += ["long tail shortened"] * bool(scale.log_unit)

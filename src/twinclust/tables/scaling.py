@@ -5,10 +5,10 @@ from math import inf
 
 import numpy as np
 
+from twinclust.tables.privacy import SMALLEST_GROUP
+
 SCALINGS = ("standard", "min-max", "robust", "none")
 OUTLIER_DEVIATIONS = 5
-# Fewer rows than this could be told apart in a saved model, so no segment or category in one is smaller.
-SMALLEST_GROUP = 5
 # With fewer values than this, the ends of a column are too large a part of it to cap.
 FEWEST_TO_CAP = 20
 _CAPPED_SHARE = 0.01
@@ -25,7 +25,7 @@ class Scale:
     Attributes:
         low, high: the caps, near the 1st and 99th percentiles; infinite in a short column.
         log_unit: a skewed column is bent to sign(x)·log(1 + |x| / log_unit); 0 for any other.
-        fill: what stands in for a missing value, near the median.
+        fill: near the median; in a version 1 model it stands in for a missing value.
         mean, deviation: of the capped and bent values.
         offset, width: what the chosen scaling subtracts and divides by.
     """
@@ -40,8 +40,7 @@ class Scale:
     width: float
 
     def scaled(self, values: np.ndarray, scaling: str) -> np.ndarray:
-        """The values as the algorithm sees them, with none missing."""
-        values = np.where(np.isnan(values), self.fill, values)
+        """The values as the algorithm sees them."""
         if scaling == "none":
             return values
         bent = bend(np.clip(values, self.low, self.high), self.log_unit)

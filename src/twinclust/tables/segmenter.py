@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
 from twinclust.contract.storage import check_in_memory
+from twinclust.files import write_text
 from twinclust.models.base import BACKENDS, running
 from twinclust.tables.algorithms import ALGORITHMS
 from twinclust.tables.assigning import Assignment, added_columns, assign
@@ -18,13 +19,13 @@ from twinclust.tables.errors import TableError
 from twinclust.tables.finding import Findings, Request, find_segments
 from twinclust.tables.model import Model, read_model, to_json
 from twinclust.tables.preparing import read_columns
+from twinclust.tables.privacy import Note
 from twinclust.tables.progress import step
 from twinclust.tables.reading import Table
 from twinclust.tables.report import report_page
 from twinclust.tables.scaling import SCALINGS
 from twinclust.tables.trials import MOST_SEGMENTS
-from twinclust.tables.wording import gap_notes, unreadable_notes
-from twinclust.tables.writing import whole_file
+from twinclust.tables.wording import gap_notes
 
 OUTLIER_CHOICES = ("flag", "class")
 _FEWEST_ROWS = 4
@@ -105,8 +106,10 @@ class Segmenter(ClusterMixin, BaseEstimator):
         self.columns_ = added_columns(found.labels, found.names, found.outliers, frame.index)
         self.names_ = {segment: found.names[segment] for segment in found.profile.segments}
         self.summary_ = _summary(found)
-        self.notes_ = (X.notes if isinstance(X, Table) else []) + unreadable_notes(columns.unreadable)
+        self.notes_ = (X.notes if isinstance(X, Table) else []) + list(columns.notes)
         self.notes_ += gap_notes(columns.values[[reading.name for reading in found.preparation.numbers]])
+        if blank := int(((found.labels == 0) & ~found.outliers).sum()):
+            self.notes_.append(Note("Segment 0 holds {:row} with no usable value in any shaping column.", blank))
         return self
 
     def assign(self, X: Any) -> Assignment:
@@ -119,17 +122,17 @@ class Segmenter(ClusterMixin, BaseEstimator):
         """The segment of each new row."""
         return self.assign(X).columns["segment"].to_numpy()
 
-    def report(self, path: str | Path | None = None, title: str | None = None) -> str:
+    def report(self, path: str | Path | None = None, title: str | None = None, *, force: bool = False) -> str:
         """The report as one self-contained HTML page, written to `path` if that is given."""
         check_is_fitted(self, "findings_", msg="A report needs the rows: call `fit` first.")
         page = report_page(self.findings_, title or (self._source and self._source.name) or "", self.notes_)
         if path is not None:
-            self._write(page, path)
+            self._write(page, path, force)
         return page
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the model as JSON. Refused if it would hold rows, or averages of only a few."""
-        self._write(self.to_json(), path)
+        self._write(self.to_json(), path, force)
 
     def to_json(self) -> str:
         """The text that `save` writes."""
@@ -146,16 +149,15 @@ class Segmenter(ClusterMixin, BaseEstimator):
         stored = {"algorithm": model.algorithm, "scale": model.preparation.scaling, "outliers": outliers}
         loaded = cls(use=model.preparation.names).set_params(**stored | options)
         loaded.model_, loaded._source = model, None
-        loaded.names_ = {i: name for i, name in enumerate(model.names) if i or model.outlier_class}
+        loaded.names_ = {i: name for i, name in enumerate(model.names) if model.sizes[i] or model.outlier_class}
         return loaded
 
     def _model(self) -> Model:
         check_is_fitted(self)
         return self.findings_.model() if hasattr(self, "findings_") else self.model_
 
-    def _write(self, text: str, path: str | Path) -> None:
-        with whole_file(path, inputs=(self._source,) if self._source else ()) as scratch:
-            scratch.write_text(text, encoding="utf-8", errors="replace")
+    def _write(self, text: str, path: str | Path, force: bool) -> None:
+        write_text(path, text, force=force, inputs=(self._source,) if self._source else ())
 
     def _frame(self, X: Any) -> tuple[pd.DataFrame, dict[str, str | None]]:
         if isinstance(X, Table):

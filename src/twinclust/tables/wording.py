@@ -5,7 +5,8 @@ from math import floor, inf, isfinite, log10
 
 import pandas as pd
 
-# This share of a column, filled with one value, can make a segment.
+from twinclust.tables.privacy import Note
+
 _MANY_GAPS = 0.05
 
 # What each kind of verdict is called, and what to do about it.
@@ -64,17 +65,17 @@ def quoted(cells: Counter[str]) -> str:
     return ", ".join(repr(cell[:30]) for cell, _ in cells.most_common(3)) + ", ..." * (len(cells) > 3)
 
 
-def gap_notes(numbers: pd.DataFrame) -> list[str]:
+def gap_notes(numbers: pd.DataFrame) -> list[Note]:
     """Only the user knows whether an empty cell means "unknown" or "none"."""
     return [
-        f"{name!r} has {counted(gaps, 'gap')}, filled with its median; if they mean none, write 0 in them."
+        Note("{!r} has {:gap}, where the other columns decide; if they mean none, write 0.", name, gaps)
         for name, gaps in numbers.isna().sum().items()
         if gaps >= _MANY_GAPS * len(numbers)
     ]
 
 
-def unreadable_notes(unreadable: dict[str, Counter[str]]) -> list[str]:
+def unreadable_notes(unreadable: dict[str, Counter[str]]) -> list[Note]:
     return [
-        f"{name!r} has {counted(cells.total(), 'cell')} with no number, read as blank: {quoted(cells)}."
+        Note("{!r} has {:cell} with no number, read as blank[: {}].", name, cells.total(), quoted(cells))
         for name, cells in unreadable.items()
     ]
