@@ -125,7 +125,7 @@ def test_progress_is_shown_only_on_request(capsys):
 def test_a_page_that_the_user_did_not_name_is_not_written_over():
     Path("index.html").write_text("<h1>Our shop</h1>")
     before = files()
-    assert "not a report" in CliRunner().invoke(main, ["cluster", "in.csv", "-o", "index.csv"]).stderr
+    assert "not twinclust's own" in CliRunner().invoke(main, ["cluster", "in.csv", "-o", "index.csv"]).stderr
     assert files() == before
 
 

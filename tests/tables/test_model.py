@@ -1,10 +1,13 @@
+import gzip
 import json
+import pickle
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 from tests.tables.test_segmenter import KINDS, THREE
 from twinclust import Segmenter
@@ -48,6 +51,27 @@ def test_a_stored_version_1_model_still_assigns():
     model = Segmenter.load(STORED)
     assert model.predict(NEW).tolist() == [2, 1, 3]
     assert model.predict(THREE).tolist() == (KINDS + 1).tolist()
+
+
+def test_a_version_1_model_saved_again_is_version_2_and_still_fills_gaps_with_the_median(tmp_path):
+    gappy = THREE.mask(np.random.default_rng(0).random(THREE.shape) < 0.5)
+    old = Segmenter.load(STORED)
+    old.save(tmp_path / "model.json")
+    assert json.loads((tmp_path / "model.json").read_text())["version"] == 2
+    filled = gappy.fillna({each["name"]: each["fill"] for each in json.loads(STORED.read_text())["numbers"]})
+    assert Segmenter.load(tmp_path / "model.json").predict(gappy).tolist() == old.predict(filled).tolist()
+
+
+def test_segmenters_pickled_by_the_first_release_predict_as_they_did_and_still_report():
+    pytest.importorskip("pandas", "3.0", "the pickle holds frames of pandas 3")
+    stored = pickle.loads(gzip.decompress(STORED.with_name("segmenters-released.pickle.gz").read_bytes()))
+    for segmenter, table, labels in stored:
+        assert segmenter.predict(table).tolist() == labels
+        assert clone(segmenter).get_params() == segmenter.get_params()
+        assert json.loads(segmenter.to_json())["version"] == 2
+    for segmenter, _, _ in stored[:2]:
+        page = segmenter.report()
+        assert segmenter.names_[1] in page and "Atlantis" not in page
 
 
 @pytest.mark.parametrize("scale", ["standard", "min-max", "robust", "none"])
@@ -115,7 +139,7 @@ def test_damage_anywhere_in_a_model_is_refused_or_harmless(tmp_path, damage):
     [
         (STORED.read_text()[:500], "not valid JSON"),
         ("[1, 2]", "not a model"),
-        (STORED.read_text().replace('"version": 1', '"version": 2'), "format version 2"),
+        (STORED.read_text().replace('"version": 1', '"version": 3'), "format version 3"),
         (STORED.read_text().replace('"centre"', '"center"'), "damaged: 'centre' is missing"),
         (STORED.read_text().replace('"segment": 2', '"segment": 1'), "damaged"),
     ],

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from twinclust import KMeans, Segmenter
 from twinclust.tables import TableError, read_table
-from twinclust.tables.algorithms import ALGORITHMS
+from twinclust.tables.algorithms import ALGORITHMS, Method
 from twinclust.tables.samples import sample_customers
 from twinclust.tables.trials import Trial, choose
 from twinclust.tables.wording import amount, percent
@@ -70,6 +70,55 @@ def test_both_backends_give_the_same_model(use):
     table = THREE.iloc[np.r_[0:7, 60:67, 100:106]][["income", "visits", "plan"]]
     fast, reference = (Segmenter(use=use, backend=name).fit(table) for name in ("fast", "reference"))
     assert (fast.to_json(), fast.verdict_) == (reference.to_json(), reference.verdict_)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_shuffling_rows_and_columns_changes_no_segment(seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.lognormal(size=(90, 4)).round(seed % 3), columns=list("wxyz"))
+    table = table.assign(
+        kind=rng.choice(list("abc"), 90), size=rng.choice(list("ST"), 90), twice=2 * table["x"]
+    )
+    table = table.mask(rng.random(table.shape) < 0.1)
+    options = [{}, {"use": ["size", "kind", "x"]}, {"use": ["kind", "size"]}][seed // 2]
+    shuffled = table.sample(frac=1, random_state=seed).sample(frac=1, axis=1, random_state=seed)
+    first, second = (Segmenter(**options).fit(each) for each in (table, shuffled))
+    assert second.columns_.sort_index().equals(first.columns_) and first.verdict_ == second.verdict_
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "gmm", "kmodes", "agglomerative", "dbscan"])
+def test_rows_with_no_shaping_value_go_to_segment_0_and_move_nobody(algorithm):
+    table = pd.concat([THREE, THREE[["gender"]].head(30)], ignore_index=True)
+    fitted = Segmenter(algorithm=algorithm, ignore=["gender"]).fit(table)
+    assert fitted.columns_[120:].drop_duplicates().to_numpy().tolist() == [[0, "No data", False]]
+    assert adjusted_rand_score(KINDS, fitted.labels_[:120]) > 0.9
+    assert "Segment 0 holds 30 rows with no usable value" in fitted.report()
+    if fitted.findings_.rule:
+        assert fitted.assign(table).columns.equals(fitted.columns_)
+
+
+def test_people_who_skipped_a_whole_survey_are_in_segment_0(shared):
+    fitted = Segmenter(3).fit(read_table(shared / "tables" / "starwars_survey.csv"))
+    assert fitted.summary_.loc[0, ["name", "rows"]].tolist() == ["No data", 350]
+
+
+def test_gaps_make_no_segment_of_their_own():
+    kinds = np.arange(300) % 2
+    table = pd.DataFrame(
+        np.random.default_rng(0).normal(6 * kinds[:, None], size=(300, 2)), columns=["a", "b"]
+    )
+    table.loc[:119, "a"] = np.nan
+    fitted = Segmenter().fit(table)
+    assert len(fitted.names_) == 2 and adjusted_rand_score(kinds, fitted.labels_) > 0.97
+
+
+def test_many_categories_take_few_axes_and_keep_their_distances():
+    codes = np.random.default_rng(0).integers(0, 50, (60, 200)).astype(float)
+    codes[1::2, :150] = codes[::2, :150]
+    points = Method("kmodes", 0, 1.0, 0, "fast").points(codes)
+    assert points.shape[1] < codes.shape[1]
+    mismatches = (codes[1::2] != codes[::2]).sum()
+    assert np.square(points[1::2] - points[::2]).sum() == pytest.approx(mismatches, rel=0.1)
 
 
 def test_one_mistyped_value_is_flagged_and_moves_nobody_else(three):
@@ -242,7 +291,7 @@ def test_numbers_read_as_people_write_them():
     [
         ("mall.csv", [45, 39, 39, 33, 23, 21]),
         ("wholesale.csv", [220, 139, 81]),
-        ("penguins.csv", [132, 123, 89]),
+        ("penguins.csv", [132, 123, 87, 2]),
         ("insurance.csv", [420, 405, 326, 187]),
     ],
 )

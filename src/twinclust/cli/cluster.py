@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from twinclust.cli.table_options import NEW_FILE, beside, on_a_terminal, read, reading_options, say, write
+from twinclust.files import whole_file
 from twinclust.pages import PAGE_ENDINGS
-from twinclust.tables import Table, TableError, read_table, whole_file
+from twinclust.tables import Table, TableError, read_table
 from twinclust.tables.algorithms import ALGORITHMS, AUTO
 from twinclust.tables.finding import needs_rows
 from twinclust.tables.samples import sample_customers
@@ -65,7 +66,7 @@ def command(
         raise TableError(needs_rows(options["algorithm"]))
     table = read(file, encoding, sheet, header) if file else sample_table()
     output = output or beside(table, "segments")
-    report = report or report_beside(output)
+    report = report or output.with_suffix(".html")
     check_outputs(output, report, model)
     for name in ("use", "ignore"):
         options[name] = column_names(options[name], table)
@@ -79,21 +80,13 @@ def command(
         }
         segmenter = Segmenter(verbose=on_a_terminal(), **options).fit(table)
         if model:
-            scratch[model].write_text(segmenter.to_json(), encoding="utf-8")
+            segmenter.save(scratch[model])
         segmenter.report(scratch[report], title=None if file else "a generated sample of made-up customers")
         renamed = write(table, segmenter.columns_, output)
     summarise(segmenter, table.path.name if file else "a generated sample (made-up customers)", renamed)
     for what, path in (("Table: ", output), ("Report:", report), ("Model: ", model)):
         if path:
             say(f"{what} {path}")
-
-
-def report_beside(output: Path) -> Path:
-    """The user has not named this file, so it may replace nothing but an earlier report."""
-    report = output.with_suffix(".html")
-    if report.is_file() and b'"eyebrow">Segment report' not in report.read_bytes():
-        raise TableError(f"Will not write over {report}, which is not a report; name one with --report.")
-    return report
 
 
 def check_outputs(output: Path, report: Path, model: Path | None) -> None:

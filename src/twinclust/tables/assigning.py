@@ -87,7 +87,11 @@ def _notes(model: Model, typed: Typed) -> list[str]:
     for reading, scale in zip(preparation.numbers, preparation.scales, strict=True):
         present = values[reading.name].dropna().to_numpy()
         if blank := len(values) - len(present):
-            how = "filled with the earlier median" if preparation.fills_gaps else "where the other columns decide"
+            how = (
+                "filled with the earlier median"
+                if preparation.fills_gaps
+                else "where the other columns decide"
+            )
             notes.append(f"{reading.name!r} has {counted(blank, 'gap')}, {how}.")
         if len(present) >= _FEWEST_TO_JUDGE and _has_moved(present, scale):
             notes.append(f"{reading.name!r} is far from what it was; check that its unit has not changed.")

@@ -125,7 +125,15 @@ def find_segments(columns: Columns, request: Request) -> Findings:
         names += name_segments(described, preparation, columns.values.iloc[pictured])
     found = (rule, segments, labels, outliers, extremes, described, names, pictured)
     return Findings(
-        request, columns, preparation, method, trials, chosen, verdict, *found, method.points(filled[pictured])
+        request,
+        columns,
+        preparation,
+        method,
+        trials,
+        chosen,
+        verdict,
+        *found,
+        method.points(filled[pictured]),
     )
 
 

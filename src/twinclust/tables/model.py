@@ -129,7 +129,9 @@ def _preparation(stored: dict[str, Any]) -> Preparation:
         _require(scale.low < scale.high and scale.log_unit >= 0 and min(scale.deviation, scale.width) > 0)
         scales.append(scale)
     categories = [Reading.from_json(column) for column in stored["categories"]]
-    preparation = Preparation(tuple(numbers), tuple(scales), tuple(categories), stored["scaling"], stored["fills_gaps"] is True)
+    preparation = Preparation(
+        tuple(numbers), tuple(scales), tuple(categories), stored["scaling"], stored["fills_gaps"] is True
+    )
     kinds = ["number"] * len(numbers) + ["category"] * len(categories)
     _require([reading.kind for reading in preparation.readings] == kinds and preparation.scaling in SCALINGS)
     _require(0 < len(kinds) == len(set(preparation.names)))

@@ -85,7 +85,9 @@ def _traits(profile: Profile, preparation: Preparation, segment: int, sample: pd
     for category in profile.categories:
         if category.name in shaping:
             found.extend(_majority(category, segment))
-    found = sorted((trait for trait in found if trait.strength >= NOTICEABLE), reverse=True)[:8]
+    found = sorted(
+        (trait for trait in found if trait.strength >= NOTICEABLE), key=lambda trait: -trait.strength
+    )[:8]
     alike = sample[[trait.column for trait in found]].select_dtypes(float).rank().corr().abs() > _REDUNDANT
     kept: list[Trait] = []
 

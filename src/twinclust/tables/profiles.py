@@ -60,7 +60,7 @@ class Category(NamedTuple):
     def explained(self) -> float:
         """The share of the column's variation that lies between the segments (Goodman and Kruskal's tau)."""
         weights, overall = self.counts.sum(axis=1) / self.counts.sum(), self.overall
-        return float(weights @ np.square(self.rates - overall).sum(axis=1) / (1 - overall @ overall))
+        return float(weights @ np.square(self.rates - overall).sum(axis=1) / (1 - overall @ overall or 1))
 
 
 class Profile(NamedTuple):

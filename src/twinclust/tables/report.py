@@ -67,7 +67,10 @@ def report_page(found: Findings, source: str, notes: list[str]) -> str:
         scatter=charts.scatter(found),
         remarks=[_remark(found, trial) for trial in found.trials],
         extremes=list(_extremes(found)),
-        columns=[(name, *_treatment(found, name, shaping.get(name), measures.get(name))) for name in found.columns.names],
+        columns=[
+            (name, *_treatment(found, name, shaping.get(name), measures.get(name)))
+            for name in found.columns.names
+        ],
         scaling=_SCALINGS[found.preparation.scaling],
         limits={"stable": STABLE, "smallest": SMALLEST_SHARE, "deviations": OUTLIER_DEVIATIONS},
         counted=counted,
@@ -175,7 +178,9 @@ def _extremes(found: Findings) -> Iterator[tuple[int, str, str, str, int]]:
         yield row + 2, name, measure.text(value), measure.text(measure.median), found.labels[row]
 
 
-def _treatment(found: Findings, name: str, shaping: Reading | None, measure: Measure | None) -> tuple[str, str]:
+def _treatment(
+    found: Findings, name: str, shaping: Reading | None, measure: Measure | None
+) -> tuple[str, str]:
     """A column's part, and what was done to it."""
     columns = found.columns
     if name in columns.left_out:

@@ -109,7 +109,9 @@ class Segmenter(ClusterMixin, BaseEstimator):
         self.notes_ = (X.notes if isinstance(X, Table) else []) + list(columns.notes)
         self.notes_ += gap_notes(columns.values[[reading.name for reading in found.preparation.numbers]])
         if blank := int(((found.labels == 0) & ~found.outliers).sum()):
-            self.notes_.append(Note("Segment 0 holds {:row} with no usable value in any shaping column.", blank))
+            self.notes_.append(
+                Note("Segment 0 holds {:row} with no usable value in any shaping column.", blank)
+            )
         return self
 
     def assign(self, X: Any) -> Assignment:
@@ -149,7 +151,9 @@ class Segmenter(ClusterMixin, BaseEstimator):
         stored = {"algorithm": model.algorithm, "scale": model.preparation.scaling, "outliers": outliers}
         loaded = cls(use=model.preparation.names).set_params(**stored | options)
         loaded.model_, loaded._source = model, None
-        loaded.names_ = {i: name for i, name in enumerate(model.names) if model.sizes[i] or model.outlier_class}
+        loaded.names_ = {
+            i: name for i, name in enumerate(model.names) if model.sizes[i] or model.outlier_class
+        }
         return loaded
 
     def _model(self) -> Model:
