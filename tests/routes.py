@@ -2,6 +2,7 @@
 
 import os
 from itertools import product
+from math import copysign
 
 from twinclust import fast, reference
 from twinclust.contract.results import plain
@@ -32,20 +33,46 @@ def outcome(call, twin):
         return f"ValueError: {error}"
 
 
-def assert_routes_give(expected, call, routes):
+def is_refusal(found):
+    return isinstance(found, str) and found.startswith("ValueError: ")
+
+
+def signs_of_zeros(value):
+    """`==` takes −0.0 for 0.0, so their signs are compared apart."""
+    if isinstance(value, list):
+        return [signs_of_zeros(item) for item in value]
+    return isinstance(value, float) and value == 0 and copysign(1, value) < 0
+
+
+def assert_routes_give(expected, call, routes, may_refuse=False):
+    assert may_refuse or not is_refusal(expected), expected
+    signs = signs_of_zeros(expected)
     for route in routes:
         with fast.settings(**route):
-            assert outcome(call, fast) == expected, route
+            found = outcome(call, fast)
+        assert found == expected, route
+        assert signs_of_zeros(found) == signs, route
     return expected
 
 
-def assert_same_bits(call, routes=ROUTES, truth=reference):
-    """`call(twin)` is the same for the reference and for the fast twin on every route. Returns it."""
-    return assert_routes_give(outcome(call, truth), call, routes)
+def assert_same_bits(call, routes=ROUTES, truth=reference, may_refuse=False):
+    """`call(twin)` is the same for the reference and for the fast twin on every route. Returns it.
+
+    Two equal refusals count as agreement only with `may_refuse`, for input that may break a rule.
+    """
+    return assert_routes_give(outcome(call, truth), call, routes, may_refuse)
 
 
-def assert_routes_agree(call, routes=ROUTES):
+def assert_routes_agree(call, routes=ROUTES, may_refuse=False):
     """For inputs too large for the reference: every route equals the plain Cython loops."""
     with fast.settings(simd=False):
         expected = outcome(call, fast)
-    return assert_routes_give(expected, call, routes)  # outside that block, or every route would be plain
+    return assert_routes_give(expected, call, routes, may_refuse)  # outside that block, or all would be plain
+
+
+def routes_taken(call, **settings):
+    """The names of the routes that `call(fast)` takes under these settings."""
+    tally = fast.Tally()
+    with fast.settings(tally=tally, **settings):
+        call(fast)
+    return tally.routes

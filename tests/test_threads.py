@@ -78,6 +78,25 @@ def test_ctrl_c_stops_every_search_for_neighbours():
     assert run(script) == ["True"] * 6
 
 
+def test_python_can_exit_while_a_daemon_thread_is_at_work():
+    script = """
+        import threading, time, numpy as np
+        from twinclust import fast
+        X = np.random.default_rng(0).random((3000, 2000))
+        def work():
+            with fast.settings(threads=3):
+                while True:
+                    fast.pairwise_distances(X)
+        class SlowToExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+        slow = SlowToExit()
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.05)
+    """
+    assert run(script) == []
+
+
 def test_fits_from_several_threads_do_not_disturb_each_other():
     X = np.random.default_rng(0).random((30_000, 5))
 

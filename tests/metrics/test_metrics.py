@@ -6,28 +6,32 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import pairwise_distances
 
 from tests import awkward
-from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits
+from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust.contract import metrics
+from twinclust.reference.metrics import FORMULAS
+
+ON_ROWS = [name for name, metric in metrics.METRICS.items() if not metric.is_precomputed]
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "nan_euclidean"])
+@pytest.mark.parametrize("metric", ON_ROWS)
 @settings(max_examples=15)
 @given(table=st.sampled_from(awkward.MAKERS).flatmap(lambda maker: awkward.tables(maker, 70, (1, 3, 9))))
 def test_twins_agree(metric, table):
     points, _, rng = table
-    if metric == "nan_euclidean":
+    if metrics.METRICS[metric].allows_gaps:
         points[rng.random(points.shape) < 0.3] = np.nan
     for options in ({}, {"condensed": True}, {"others": points[::2]}):
         assert_same_bits(
             lambda twin, options=options: twin.pairwise_distances(points, metric=metric, **options),
             EXACT_ROUTES,
+            may_refuse=True,
         )
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "nan_euclidean"])
+@pytest.mark.parametrize("metric", ON_ROWS)
 def test_distances_match_scikit_learn_and_its_rounding_is_forgiven(twin, metric):
     points = np.random.default_rng(0).normal(size=(270, 4))
-    if metric == "nan_euclidean":
+    if metrics.METRICS[metric].allows_gaps:
         points[::3, 1] = np.nan
     theirs = pairwise_distances(points, metric=metric)
     upper = squareform(theirs, checks=False)
@@ -66,17 +70,17 @@ def test_precomputed_distances_come_in_any_form(form):
 )
 def test_bad_distances_are_refused_alike(distances, message):
     assert message in assert_same_bits(
-        lambda twin: twin.pairwise_distances(distances, metric="precomputed"), EXACT_ROUTES
+        lambda twin: twin.pairwise_distances(distances, metric="precomputed"), EXACT_ROUTES, may_refuse=True
     )
 
 
-@pytest.mark.parametrize("value", [-1e-9, np.nan, np.inf, -np.inf, 1e130, 0.5])
+@pytest.mark.parametrize("value", [-1e-4, np.nan, np.inf, -np.inf, 1e130, 0.5])
 @pytest.mark.parametrize("place", [(0, 36), (36, 35), (33, 2), (17, 17), (36, 36), ([3, 20], [20, 3])])
 def test_one_odd_distance_is_found_wherever_it_is(value, place):
     distances = 1 - np.eye(37)
     distances[place] = value
     found = assert_same_bits(
-        lambda twin: twin.pairwise_distances(distances, metric="precomputed"), EXACT_ROUTES
+        lambda twin: twin.pairwise_distances(distances, metric="precomputed"), EXACT_ROUTES, may_refuse=True
     )
     assert isinstance(found, str) != (isinstance(place[0], list) and value in (0.5, np.inf))
 
@@ -97,7 +101,7 @@ def test_a_containers_limit_counts_if_it_is_lower(limit, applies, tmp_path, monk
 
 
 @pytest.mark.parametrize("d", [255, 256, 411])
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "nan_euclidean"])
+@pytest.mark.parametrize("metric", ON_ROWS)
 def test_wide_rows_are_added_up_in_runs_and_in_order(d, metric):
     points = awkward.groups(np.random.default_rng(d), 139, d)
     for options in ({"condensed": True}, {"others": points[:37]}):
@@ -105,3 +109,52 @@ def test_wide_rows_are_added_up_in_runs_and_in_order(d, metric):
             lambda twin, options=options: twin.pairwise_distances(points, metric=metric, **options),
             EXACT_ROUTES,
         )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("largest", [0, 0.8])
+def test_a_distance_that_rounding_put_below_zero_is_zero(dtype, largest):
+    distances = np.full((40, 40), largest, dtype)
+    np.fill_diagonal(distances, 0)
+    distances[3, 30] = distances[30, 3] = -2.2e-16
+
+    def call(twin):
+        square, condensed = (
+            twin.pairwise_distances(form, metric="precomputed") for form in (distances, squareform(distances))
+        )
+        nearest = twin.nearest_neighbors(None, 1, distances[3:4, 4:], "precomputed").distances
+        return square[3][30], condensed[30][3], nearest[0][0]
+
+    assert assert_same_bits(call, EXACT_ROUTES) == [0, 0, 0]
+    assert distances[3, 30] < 0
+
+
+def test_every_metric_has_a_formula_and_each_route_gives_its_own_distance():
+    assert list(FORMULAS) == ON_ROWS
+    for metric, expected in {"euclidean": 5, "manhattan": 7}.items():
+        found = assert_same_bits(lambda twin, m=metric: twin.pairwise_distances([[0, 0]], [[3, 4]], m))
+        assert found == [[expected]]
+
+
+def test_a_metric_that_the_kernels_lack_is_an_error_and_not_some_other_distance(twin, monkeypatch):
+    monkeypatch.setitem(metrics.METRICS, "canberra", metrics.Metric("canberra", "ratios"))
+    with pytest.raises(KeyError):
+        twin.pairwise_distances([[0, 0], [3, 4]], metric="canberra")
+
+
+def test_the_tally_names_the_route():
+    def call(twin):
+        return twin.pairwise_distances(np.eye(40))
+
+    assert (routes_taken(call), routes_taken(call, simd=False)) == (["SIMD blocks"], ["plain loop"])
+
+
+@pytest.mark.parametrize(("truth", "found"), [(0.0, -0.0), (1.0, 1 + 2**-52)])
+def test_the_twin_check_sees_the_last_bit_and_the_sign_of_zero(truth, found):
+    with pytest.raises(AssertionError):
+        assert_same_bits(lambda twin: [found if twin.__name__.endswith("fast") else truth])
+
+
+def test_the_twin_check_does_not_take_two_refusals_for_a_result():
+    with pytest.raises(AssertionError, match="empty"):
+        assert_same_bits(lambda twin: twin.pairwise_distances([]))

@@ -1,7 +1,7 @@
 """The metrics, the rules for a matrix of distances given in place of rows, and the limit on its size."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from math import inf, isqrt
@@ -115,12 +115,12 @@ def as_matrix(distances: Any) -> inputs.Rows:
         rows = [inputs.as_list(row, f"row {i} of the distances") for i, row in enumerate(values)]
         for row in rows:
             check_square(len(rows), len(row))
-        return [[as_distance(value, i, j) for j, value in enumerate(row)] for i, row in enumerate(rows)]
-    n, remaining = condensed_rows(len(values)), iter(values)
+        return as_distances(rows)
+    n, remaining, slack = condensed_rows(len(values)), iter(values), rounding_slack(values)
     matrix = [[0.0] * n for _ in range(n)]
     for i in range(n):
         for j in range(i + 1, n):
-            matrix[i][j] = matrix[j][i] = as_distance(next(remaining), i, j)
+            matrix[i][j] = matrix[j][i] = as_distance(next(remaining), i, j, slack)
     return matrix
 
 
@@ -132,7 +132,7 @@ def as_query_distances(queries: Any) -> inputs.Rows:
     rows = [inputs.as_list(line, f"queries must be 2-D: row {i}") for i, line in enumerate(lines)]
     if len({len(row) for row in rows}) != 1 or not rows[0]:
         raise ValueError("precomputed queries need at least one row, each with a distance to every point")
-    return [[as_distance(value, i, j) for j, value in enumerate(row)] for i, row in enumerate(rows)]
+    return as_distances(rows)
 
 
 def check_square(rows: int, columns: int) -> None:
@@ -140,14 +140,25 @@ def check_square(rows: int, columns: int) -> None:
         raise ValueError(f"precomputed distances must be a square matrix, not {rows} by {columns}")
 
 
-def as_distance(value: Any, i: int, j: int) -> float:
+def as_distances(rows: list[list[Any]]) -> inputs.Rows:
+    slack = rounding_slack(value for row in rows for value in row)
+    return [[as_distance(value, i, j, slack) for j, value in enumerate(row)] for i, row in enumerate(rows)]
+
+
+def rounding_slack(distances: Iterable[Any]) -> float:
+    """How far below 0 rounding may have put a distance, as 1 − cosine does between copies of a row."""
+    numbers = filter(None, map(inputs.as_number, distances))
+    return ROUNDING * max((number for number in numbers if 0 < number < inf), default=1.0)
+
+
+def as_distance(value: Any, i: int, j: int, slack: float = 0.0) -> float:
     """Return one distance as a float, or say what is wrong with it. Infinity means out of reach."""
     distance = inputs.as_number(value)
-    if distance is not None and (0 <= distance <= LARGEST_DISTANCE or distance == inf):
-        return distance + 0.0  # turns −0 into 0
+    if distance is not None and (-slack <= distance <= LARGEST_DISTANCE or distance == inf):
+        return distance if distance > 0 else 0.0
     rule = f"it must be from 0 to {LARGEST_DISTANCE:g}, or infinity"
     if distance is not None and distance < 0:
-        rule = "Negative values in data cannot be distances; if this is rounding, use .clip(0)"
+        rule = "Negative values in data cannot be distances"
     shown = f"{value!r:.40}" if distance is None else f"{distance:g}".replace("nan", "NaN")
     raise ValueError(f"the distance from row {i} to row {j} is {shown}: {rule}")
 

@@ -153,7 +153,7 @@ cdef class Weights:
             self.array, self.values = array, <const double*>column.data
 
 
-cdef struct Survey:
+cdef struct MagnitudeScan:
     const magnitudes_kernels* kernels
     const Rows* rows
     PerThread found
@@ -166,9 +166,9 @@ cdef inline void widen(Magnitudes* so_far, Magnitudes more) noexcept nogil:
         so_far.smallest = more.smallest
 
 
-cdef void survey_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Survey* survey = <Survey*>context
-    widen(<Magnitudes*>thread_local(survey.found, worker), survey.kernels.scan(survey.rows, start, stop))
+cdef void scan_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef MagnitudeScan* scan = <MagnitudeScan*>context
+    widen(<Magnitudes*>thread_local(scan.found, worker), scan.kernels.scan(scan.rows, start, stop))
 
 
 cdef Magnitudes magnitudes(const Rows* rows) except *:
@@ -178,10 +178,10 @@ cdef Magnitudes magnitudes(const Rows* rows) except *:
         widen(&found, magnitudes_for(SCALAR).scan(rows, 0, rows.count))
         return found
     cdef Executor executor = Executor(rows.count * rows.columns)
-    cdef Survey survey = Survey(magnitudes_for(executor.target), rows, executor.arena.per_thread(sizeof(Magnitudes)))
-    executor.parallel_for(survey_shard, &survey, rows.count, 0.1 * rows.columns)
+    cdef MagnitudeScan scan = MagnitudeScan(magnitudes_for(executor.target), rows, executor.arena.per_thread(sizeof(Magnitudes)))
+    executor.parallel_for(scan_shard, &scan, rows.count, 0.1 * rows.columns)
     for worker in range(executor.threads):
-        widen(&found, (<Magnitudes*>thread_local(survey.found, worker))[0])
+        widen(&found, (<Magnitudes*>thread_local(scan.found, worker))[0])
     return found
 
 

@@ -1,4 +1,4 @@
-from twinclust.fast.engine.data.kernels cimport Rows, value_at
+from twinclust.fast.engine.data.kernels cimport MatrixCheck, Rows, value_at
 
 
 cdef inline Py_ssize_t pair_place(Py_ssize_t n, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
@@ -15,7 +15,7 @@ cdef class Matrix:
     cdef Py_ssize_t n
     cdef bint condensed
 
-    cdef int check(self) except -1
+    cdef MatrixCheck adopt(self, array) except *
     cdef int refuse(self, double largest) except -1
 
     cdef inline Py_ssize_t place(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:

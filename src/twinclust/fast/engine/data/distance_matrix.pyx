@@ -20,10 +20,10 @@ cdef enum:
     BAND = 32  # rows compared with their mirror image at a time, so that both stay in the cache
 
 
-cdef struct Survey:
+cdef struct CheckTask:
     Rows values
     int target
-    PerThread findings
+    PerThread found
 
 
 cdef inline bint is_distance(double value) noexcept nogil:
@@ -35,16 +35,16 @@ cdef inline double skew(const Rows* values, Py_ssize_t i, Py_ssize_t j) noexcept
 
 
 cdef void condensed_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Survey* job = <Survey*>context
-    if not condensed_for(job.target).are_distances(&job.values, start, stop, LARGEST_DISTANCE):
-        (<MatrixCheck*>thread_local(job.findings, worker)).broken = True
+    cdef CheckTask* task = <CheckTask*>context
+    if not condensed_for(task.target).are_distances(&task.values, start, stop, LARGEST_DISTANCE):
+        (<MatrixCheck*>thread_local(task.found, worker)).broken = True
 
 
 cdef void square_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Survey* job = <Survey*>context
-    cdef MatrixCheck* found = <MatrixCheck*>thread_local(job.findings, worker)
+    cdef CheckTask* task = <CheckTask*>context
+    cdef MatrixCheck* found = <MatrixCheck*>thread_local(task.found, worker)
     while start < stop:
-        distance_matrix_for(job.target).check(&job.values, start, min(start + BAND, stop), found)
+        distance_matrix_for(task.target).check(&task.values, start, min(start + BAND, stop), found)
         start += BAND
 
 
@@ -54,17 +54,26 @@ cdef as_floats(array):
     return array if array.flags.aligned else array.copy()
 
 
+cdef double largest_finite(array) except -1:
+    return array.max(where=np.isfinite(array), initial=0)
+
+
+cdef without_rounding_below_zero(array):
+    """A copy, with 0 for each value that only rounding can have made negative."""
+    slack = np.float64(metrics.rounding_slack([largest_finite(array)]))
+    return np.where((array < 0) & (array >= -slack), array.dtype.type(0), array)
+
+
 cdef as_query_distances(queries):
     """`metrics.as_query_distances` as an array. The contract sees only what is odd or wrong."""
     array = as_numbers(queries)
     if array is None or array.ndim != 2 or not array.size:
         return np.array(metrics.as_query_distances(queries))
     array = as_floats(array)
-    largest = float(array.max())
-    if largest == np.inf:
-        largest = float(array.max(where=array < np.inf, initial=0))
-    if not (array.min() >= 0 and largest <= LARGEST_DISTANCE):
-        metrics.as_query_distances(array)
+    if not (array.min() >= 0 and float(array.max()) <= LARGEST_DISTANCE):
+        array = without_rounding_below_zero(array)
+        if not (array.min() >= 0 and largest_finite(array) <= LARGEST_DISTANCE):
+            metrics.as_query_distances(array)
     return array
 
 
@@ -77,26 +86,28 @@ cdef class Matrix:
         self.n = metrics.condensed_rows(len(array)) if self.condensed else len(array)
         if not self.condensed:
             metrics.check_square(len(array), array.shape[1])
-        self.array = as_floats(array)
-        self.values = Rows(data_ptr(self.array), self.n, self.n, self.array.itemsize == 4)
-        self.check()
-
-    cdef int check(self) except -1:
-        cdef Executor executor = Executor(self.array.size)
-        cdef int target = executor.target if self.n >= MOST_LANES else SCALAR
-        cdef Survey survey = Survey(self.values, target, executor.arena.per_thread(sizeof(MatrixCheck)))
-        if self.condensed:
-            executor.parallel_for(condensed_shard, &survey, self.array.size, 0.15)
-        else:
-            executor.parallel_for(square_shard, &survey, self.n, 0.3 * self.n, BAND)
-        cdef MatrixCheck found = MatrixCheck(0, 0, False), part
-        for worker in range(executor.threads):
-            part = (<MatrixCheck*>thread_local(survey.findings, worker))[0]
-            found.largest, found.skew = max(found.largest, part.largest), max(found.skew, part.skew)
-            found.broken |= part.broken
+        cdef MatrixCheck found = self.adopt(as_floats(array))
+        if found.broken:
+            found = self.adopt(without_rounding_below_zero(self.array))
         if found.broken or found.largest > LARGEST_DISTANCE or found.skew > ROUNDING * found.largest:
             self.refuse(found.largest)
-        return 0
+
+    cdef MatrixCheck adopt(self, array) except *:
+        """Take on an array, and check it on every thread."""
+        self.array, self.values = array, Rows(data_ptr(array), self.n, self.n, array.itemsize == 4)
+        cdef Executor executor = Executor(self.array.size)
+        cdef int target = executor.target if self.n >= MOST_LANES else SCALAR
+        cdef CheckTask task = CheckTask(self.values, target, executor.arena.per_thread(sizeof(MatrixCheck)))
+        if self.condensed:
+            executor.parallel_for(condensed_shard, &task, self.array.size, 0.15)
+        else:
+            executor.parallel_for(square_shard, &task, self.n, 0.3 * self.n, BAND)
+        cdef MatrixCheck found = MatrixCheck(0, 0, False), part
+        for worker in range(executor.threads):
+            part = (<MatrixCheck*>thread_local(task.found, worker))[0]
+            found.largest, found.skew = max(found.largest, part.largest), max(found.skew, part.skew)
+            found.broken |= part.broken
+        return found
 
     cdef int refuse(self, double largest) except -1:
         """Find the fault that the reference meets first, and have the contract name it."""

@@ -1,4 +1,4 @@
 cdef class Stepwise:
     cdef unsigned long thread  # the one that is taking a step, while `depth` is not 0
     cdef int depth
-    cdef bint is_spoilt
+    cdef bint was_interrupted

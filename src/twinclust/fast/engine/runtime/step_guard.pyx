@@ -20,7 +20,7 @@ def step(method):
 
     @wraps(method)
     def guarded(Stepwise fit not None, *arguments, **options):
-        if fit.is_spoilt:
+        if fit.was_interrupted:
             raise RuntimeError("this fit was interrupted midway through a step: start anew from its centres")
         if fit.depth and fit.thread != PyThread_get_thread_ident():
             raise RuntimeError("another thread is stepping this fit: give each thread its own")
@@ -28,7 +28,7 @@ def step(method):
         try:
             return method(fit, *arguments, **options)
         except BaseException as error:
-            fit.is_spoilt |= not isinstance(error, (TypeError, ValueError))  # a refusal leaves it sound
+            fit.was_interrupted |= not isinstance(error, (TypeError, ValueError))  # a refusal leaves it sound
             raise
         finally:
             fit.depth -= 1
