@@ -144,7 +144,7 @@ def test_cross_validation_cuts_precomputed_distances_both_ways():
     [
         ({"n_neighbors": 0}, X, "n_neighbors must be"),
         ({"weights": "near"}, X, "weights, unless callable"),
-        ({"metric": "manhattan"}, X, "metric must be"),
+        ({"metric": "hamming"}, X, "metric must be"),
         ({"p": 1}, X, "p must be 2"),
         ({}, X[1:], "inconsistent numbers"),
         ({"metric": "cosine"}, X * (np.arange(80) != 3)[:, None], "row 3 of X is zero"),

@@ -1,16 +1,14 @@
 import numpy as np
-import pytest
 
 from twinclust import KMeans, plots, silhouette_samples, silhouette_score
 
 
-def test_each_cluster_has_a_blade_and_noise_has_none():
+def test_each_cluster_has_a_blade_and_noise_has_a_flat_one():
     X, labels = [[0], [1], [10], [11], [2], [500]], ["$a$", "$a$", "b", "b", "b", -1]
-    with pytest.warns(UserWarning, match="noise"):
-        ax, values = plots.silhouette(X, labels), silhouette_samples(X, labels)
-    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["$a$ (2)", "b (3)"]
+    ax, values = plots.silhouette(X, labels, noise_label=-1), silhouette_samples(X, labels, noise_label=-1)
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["noise (1)", "$a$ (2)", "b (3)"]
     assert not any(tick.get_parse_math() for tick in ax.get_yticklabels())
-    assert set(ax.collections[1].get_paths()[0].vertices[:, 0]) == {0, *values[2:5]}
+    assert set(ax.collections[2].get_paths()[0].vertices[:, 0]) == {0, *values[2:5]}
     assert ax.get_xlim()[0] < values[4] < 0
 
 

@@ -88,7 +88,7 @@ def test_columns_come_back(backend, init):
     model = KPrototypes(2, init=init, backend=backend).fit(pd.DataFrame(PEOPLE, columns=NAMES))
     assert model.cluster_centroids_.tolist() == CENTRES
     assert model.cluster_centers_.to_dict("records")[0] == dict(zip(NAMES, CENTRES[0], strict=True))
-    assert model.gamma_ == pytest.approx((np.std([20, 22, 60, 64]) + np.std([1, 2, 8, 9])) / 4)
+    assert model.gamma_ == pytest.approx((np.var([20, 22, 60, 64]) + np.var([1, 2, 8, 9])) / 4)
 
 
 @pytest.mark.parametrize("chosen", [[1, 3], [-1, 1], ["home", "travel"], np.array([0, 1, 0, 1], bool), None])
@@ -224,3 +224,11 @@ def test_a_column_that_only_weightless_rows_have_is_unknown(backend):
 def test_a_missing_duration_is_no_number():
     X = np.array([[1, 1], [1, 3], [1, "NaT"]], object).astype("timedelta64[ns]")
     assert KPrototypes(1, categorical=[0]).fit(X).cluster_centers_[0, 1] == 2
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e5])
+def test_the_default_gamma_hears_the_categories_in_any_units(unit):
+    kinds, amounts = np.arange(200) % 2, np.random.default_rng(0).normal(size=200) * unit
+    X = pd.DataFrame({"amount": amounts} | {name: np.take(["no", "yes"], kinds) for name in "abcd"})
+    labels = KPrototypes(2, random_state=0).fit_predict(X)
+    assert np.array_equal(labels != labels[0], kinds)

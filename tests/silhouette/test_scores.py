@@ -43,16 +43,29 @@ def test_a_row_alone_scores_zero(backend):
         (np.array([[-1], [-1], [5], [5], [0]]), 0),
     ],
 )
-def test_noise_is_left_out_with_a_warning(backend, labels, noise):
-    with pytest.warns(UserWarning, match=r"1 of 5 rows \(20%\)") as caught:
-        assert silhouette_score(LINE, labels, noise_label=noise, backend=backend) == pytest.approx(359 / 399)
-        values = silhouette_samples(LINE, labels, noise_label=noise, backend=backend)
-    assert np.isnan(values).tolist() == [False] * 4 + [True]
-    assert {warning.filename for warning in caught} == {__file__}
+def test_noise_rows_count_as_zero_when_their_label_is_named(backend, labels, noise):
+    score = silhouette_score(LINE, labels, noise_label=noise, backend=backend)
+    assert score == pytest.approx(359 / 399 * 4 / 5)
+    assert silhouette_samples(LINE, labels, noise_label=noise, backend=backend)[4] == 0
 
 
-def test_noise_can_count_as_a_cluster(backend):
-    score = silhouette_score(LINE, [0, 0, 1, 1, -1], noise_label=None, backend=backend)
+@pytest.mark.parametrize("names", [(-1, 0, 1), (-1, 0, 0), (-1, 1, 1)])
+def test_by_default_minus_one_is_a_cluster_as_in_scikit_learn(backend, names):
+    labels = np.take(names, SPECIES)
+    expected = metrics.silhouette_score(IRIS, labels)
+    assert silhouette_score(IRIS, labels, backend=backend) == pytest.approx(expected)
+
+
+def test_calling_the_hard_rows_noise_does_not_raise_the_score():
+    labels = KMeans(3, random_state=0).fit_predict(IRIS)
+    widths = silhouette_samples(IRIS, labels)
+    cherry_picked = np.where(widths > np.quantile(widths, 0.5), labels, -1)
+    for noise in None, -1:
+        assert silhouette_score(IRIS, cherry_picked, noise_label=noise) < widths.mean()
+
+
+def test_a_row_alone_scores_zero_in_the_mean(backend):
+    score = silhouette_score(LINE, [0, 0, 1, 1, -1], backend=backend)
     assert score == pytest.approx(359 / 399 * 4 / 5)
 
 
@@ -88,7 +101,7 @@ def test_the_order_of_the_rows_changes_no_bit():
         ({"labels": ["a", "a", "b", "b", None]}, "missing values"),
         ({"labels": pd.array(["a", "a", "b", "b", None], "string")}, "missing values"),
         ({"labels": [3] * 5}, "at least 2 clusters"),
-        ({"metric": "manhattan"}, "metric must be one of"),
+        ({"metric": "hamming"}, "metric must be one of"),
         ({"metric": "cosine"}, "row 0 of points is zero"),
         ({"metric": "precomputed", "sample_size": 3}, "square"),
         ({"sample_size": 0.5}, "sample_size"),

@@ -14,6 +14,9 @@ MATRIX_TYPES = ("full", "tied")
 
 BLOCK = 256  # rows that are added from left to right; blocks then merge in the order of `over_blocks`
 SAMPLE = 1024  # the most rows that set the floors of the variances
+RUN = 8  # gaps between a column's sorted values that make a group, which the floor must not blur
+NARROWEST = 1000.0  # a floor is at most reg_covar × this × the variance of any starting cluster
+SMALLEST_VARIANCE = inputs.SMALLEST_SPREAD**2
 LOG_TWO_PI = log(2 * pi)
 NEGLIGIBLE = 37.0  # a fit counts a share under exp(−37) of its row's largest as 0: 1 + that is 1 in float64
 # Values this close, relative to their size, are one value rounded in two ways.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
@@ -32,10 +31,3 @@ def in_blocks(function: Callable[[np.ndarray], np.ndarray], table: np.ndarray) -
         with naming_rows(start):
             result[start : start + step] = function(table[start : start + step])
     return result
-
-
-def with_known_shape(table: Any) -> Any:
-    """A Dask array, DataFrame or Series as an array whose chunks' sizes are known."""
-    if hasattr(type(table), "to_dask_array"):
-        return table.to_dask_array(lengths=True)
-    return table.copy().compute_chunk_sizes() if np.isnan(table.shape).any() else table

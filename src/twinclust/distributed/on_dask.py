@@ -1,9 +1,10 @@
 """Chunks as Dask tasks, run by whichever scheduler is active."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial, reduce
-from itertools import accumulate, chain, cycle, pairwise
+from itertools import accumulate, chain, count, cycle, pairwise
 from typing import Any
 from uuid import uuid4
 
@@ -11,13 +12,15 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.base import get_scheduler
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import Task, TaskRef
 from dask.threaded import get as threaded_get
 
 from twinclust.contract import inputs
 from twinclust.contract.storage import is_lazy
-from twinclust.distributed.blocks import naming_rows, with_known_shape
+from twinclust.distributed.blocks import naming_rows
 from twinclust.distributed.chunk import Chunk, Question
+from twinclust.distributed.dask_input import with_known_shape
 from twinclust.distributed.table import Call, ChunkedTable, Merge
 from twinclust.fast.engine.runtime.settings import current
 
@@ -29,7 +32,7 @@ Convert = Callable[[Any], np.ndarray]  # makes a block numbers, or says why it c
 
 class DaskTable(ChunkedTable):
     def __init__(
-        self, rows: da.Array, weights: Any, metric: str, alignment: int, convert: Convert = np.asarray
+        self, rows: da.Array, weights: Any, metric: str, alignment: int, convert: Convert, is_threaded: bool
     ) -> None:
         self.edges = aligned_edges(rows.chunks[0], alignment)
         sizes = tuple(stop - start for start, stop in pairwise(self.edges))
@@ -37,8 +40,9 @@ class DaskTable(ChunkedTable):
         self.weights = None if weights is None else cut_weights(weights, sizes)
         blocks = self.rows.to_delayed().ravel()
         parts = [None] * len(sizes) if self.weights is None else self.weights.to_delayed()
+        self.token, self.serial = uuid4().hex, count()
         chunks = [
-            dask.delayed(read_chunk)(convert, block, part, start, metric, dask_key_name=lone_key("chunk"))
+            dask.delayed(read_chunk)(convert, block, part, start, metric, dask_key_name=self.key("chunk"))
             for block, part, start in zip(blocks, parts, self.edges, strict=False)
         ]
         self.get = get_scheduler() or threaded_get
@@ -46,8 +50,11 @@ class DaskTable(ChunkedTable):
         self.client = owner if hasattr(owner, "who_has") else None
         self.chunks = dask.persist(*chunks)
         self.lanes = self.find_lanes()
-        # The scheduler already gives each core a chunk.
-        self.threads = current().threads or 1
+        self.threads = current().threads if is_threaded else 1
+
+    def key(self, name: str) -> Any:
+        """A new key, in one task group for each name and fit: a scheduler never forgets a group."""
+        return f"{name}-{self.token}", next(self.serial)
 
     def find_lanes(self) -> Sequence[Hashable]:
         """For each chunk, a thread of the worker that holds it. A stale answer costs time, never bits."""
@@ -55,17 +62,18 @@ class DaskTable(ChunkedTable):
             return range(len(self.chunks))
         from distributed import futures_of, wait
 
-        wait(self.chunks)
-        holders, threads = self.client.who_has(futures_of(self.chunks)), self.client.nthreads()
-        turns = {worker: cycle(range(count)) for worker, count in threads.items()}
-        homes = (next(iter(holders.get(chunk.key, ())), None) for chunk in self.chunks)
+        with self.client.as_current(), thread_given_up():
+            wait(self.chunks)
+        self.homes, threads = self.client.who_has(futures_of(self.chunks)), self.client.nthreads()
+        turns = {worker: cycle(range(size)) for worker, size in threads.items()}
+        homes = (next(iter(self.homes.get(chunk.key, ())), None) for chunk in self.chunks)
         return [(home, next(turns[home]) if home in turns else i) for i, home in enumerate(homes)]
 
     def task(self, question: Question, calls: Sequence[Call]) -> Task:
         """It gives a list, of the answer to each call."""
         call = partial(answers, question, self.threads, [arguments for _, arguments in calls])
         chunks = (TaskRef(self.chunks[number].key) for number, _ in calls)
-        return Task(lone_key(question.__name__), call, *chunks)
+        return Task(self.key(question.__name__), call, *chunks)
 
     def compute(self, tasks: list[Task], wanted: list[Task]) -> list[Any]:
         graph = {key: value for chunk in self.chunks for key, value in chunk.dask.items()}
@@ -73,8 +81,15 @@ class DaskTable(ChunkedTable):
         if self.client is None:
             return list(self.get(graph, keys))
         # Kept until the next question is sent: Dask spaces its messages out, and a release would delay it.
-        self.futures = self.client.get(graph, keys, sync=False)
-        return self.client.gather(self.futures)
+        self.futures = self.client.get(self.placed(graph, tasks), keys, sync=False)
+        with thread_given_up():
+            return self.client.gather(self.futures)
+
+    def placed(self, graph: dict[Any, Any], tasks: list[Task]) -> HighLevelGraph:
+        """Ask for each task to run where its chunks are. Dask would spread a large group without regard."""
+        homes = {task.key: self.homes.get(next(iter(task.dependencies))) for task in tasks}
+        wishes = {"workers": homes.get, "allow_other_workers": True}
+        return HighLevelGraph({self.token: MaterializedLayer(graph, wishes)}, {self.token: set()})
 
     def ask(self, question: Question, calls: Sequence[Call]) -> list[Any]:
         """One task a lane, since scheduling a task takes about as long as a small chunk's step."""
@@ -93,7 +108,7 @@ class DaskTable(ChunkedTable):
         while len(level) > FAN_IN:
             groups = [level[first : first + FAN_IN] for first in range(0, len(level), FAN_IN)]
             level = [
-                Task(lone_key("merge"), partial(merge_all, merge), *(task.ref() for task in group))
+                Task(self.key("merge"), partial(merge_all, merge), *(task.ref() for task in group))
                 for group in groups
             ]
             tasks += level
@@ -109,12 +124,25 @@ def read_chunk(convert: Convert, block: Any, weights: Any, start: int, metric: s
         return Chunk(convert(block), weights, start, metric)
 
 
-def lone_key(name: str) -> Any:
-    """A key in a task group of its own. Dask places a large group's tasks without regard to their chunks."""
-    return f"{name}-{uuid4().hex}", 0
+@contextmanager
+def thread_given_up() -> Iterator[None]:
+    """A fit that is itself a task lends its worker's thread while it waits, or its own tasks may get none."""
+    from distributed import rejoin, secede
+    from distributed.worker import thread_state
+
+    is_task = hasattr(thread_state, "key")
+    if is_task:
+        secede()
+    try:
+        yield
+    finally:
+        if is_task:
+            rejoin()
 
 
-def answers(question: Question, threads: int, arguments: list[tuple[Any, ...]], *chunks: Chunk) -> list[Any]:
+def answers(
+    question: Question, threads: int | None, arguments: list[tuple[Any, ...]], *chunks: Chunk
+) -> list[Any]:
     return [chunk.answer(question, threads, *each) for chunk, each in zip(chunks, arguments, strict=True)]
 
 

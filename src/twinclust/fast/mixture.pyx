@@ -127,7 +127,9 @@ cdef class EM:
         cdef double total = fsum([found[component * size] for component in range(k)])
         if not total > 0:
             raise ValueError(rules.NO_WEIGHT)
-        if self.mixture is not None:
+        if self.mixture is None:
+            self.lower_floors(summary)
+        else:
             self.change = log_likelihood[0] / total - self.lower_bound
             self.lower_bound = log_likelihood[0] / total
             self.iterations += 1
@@ -148,6 +150,21 @@ cdef class EM:
             weights, self.centres.copy(), repeat(covariances, repeats), "covariances"
         )
         self.mixture = Mixture(weights, means, repeated, repeat(whiteners_of(covariances), repeats))
+
+    def lower_floors(self, clusters: Summary) -> None:
+        """Keep each floor far below the variance of every starting cluster that has any."""
+        cdef const double[:, :] lines = self.pack(clusters)[1:].reshape(self.k, -1)
+        cdef double[::1] floors = self.floors
+        cdef double last_bits = rules.LAST_BITS, least = rules.SMALLEST_VARIANCE, variance, rounding
+        cdef double factor = self.reg_covar * rules.NARROWEST
+        cdef Py_ssize_t component, i, diagonal
+        for component in range(self.k):
+            for i in range(self.d):
+                diagonal = i * (i + 3) // 2 if self.has_matrices else i
+                variance = lines[component, 1 + self.d + diagonal] / (lines[component, 0] or 1)
+                rounding = last_bits * lines[component, 1 + i]
+                if variance > max(rounding * rounding, least):
+                    floors[i] = min(floors[i], factor * variance)
 
     cdef covariances(self, const double* found, Py_ssize_t k):
         """Scatter ÷ weight, with each variance raised in proportion and by its floor, whatever its units."""

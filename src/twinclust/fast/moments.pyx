@@ -12,7 +12,7 @@ from libc.string cimport memcpy, memset
 from twinclust.fast.engine.data.kernels cimport Rows, value_at
 
 from twinclust.contract.inputs import SMALLEST_SPREAD
-from twinclust.contract.mixture import LAST_BITS, sample_numbers
+from twinclust.contract.mixture import LAST_BITS, RUN, sample_numbers
 from twinclust.fast.accel.mixture.constant_columns import constant_columns, first_others
 
 
@@ -85,10 +85,12 @@ cdef spreads(rows, weights):
     columns.sort()
     gaps = np.diff(columns, prepend=columns[:, :1])
     gaps[gaps <= LAST_BITS * abs(columns)] = 0
+    distinct = np.sort(np.where(gaps > 0, columns, np.nan))  # NaN sorts last, and `fmin` passes over it
+    tightest = np.fmin.reduce(distinct[:, RUN:] - distinct[:, :-RUN], axis=1, initial=np.inf)
     gaps.sort()  # the zeros between equal values come first
     counts = np.count_nonzero(gaps, axis=1)
     if not counts.any():
         return np.ones(len(columns))
     medians = gaps[np.arange(len(gaps)), len(sample) - counts + (counts - 1) // 2]
-    found = np.maximum(medians * counts / 2, SMALLEST_SPREAD)
+    found = np.maximum(np.minimum(medians, tightest) * counts / 2, SMALLEST_SPREAD)
     return np.where(counts, found, found[counts > 0].min())

@@ -1,17 +1,21 @@
-"""What every estimator needs: its twin, its threads, its rows, its random draws and a progress bar."""
+"""What every estimator needs: a base class, its twin, threads, rows, random draws and a progress bar."""
 
+import os
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib import import_module
+from inspect import signature
 from numbers import Integral
 from random import Random
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
+import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from twinclust.contract import inputs
@@ -19,10 +23,24 @@ from twinclust.contract.inputs import Chance
 from twinclust.contract.storage import check_in_memory
 
 BACKENDS = ("fast", "reference")
+CORES = os.cpu_count() or 1
 UNLIMITED = nullcontext()
 
 # The twins check the values, as they read them; float32 stays as it is, so that it is read in place.
 ARRAY_RULES: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
+
+
+class Estimator(BaseEstimator):
+    """The base of every estimator here. It lets a pickle outlive the version that made it."""
+
+    _renamed: ClassVar[dict[str, str]] = {}  # an attribute's name in older pickles, and its name now
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A parameter that is newer than the pickle takes its default."""
+        parameters = signature(type(self)).parameters.values()
+        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        stored = {self._renamed.get(name, name): value for name, value in state.items()}
+        super().__setstate__(defaults | stored)
 
 
 def twin(backend: str) -> ModuleType:
@@ -37,16 +55,31 @@ def load(backend: str) -> ModuleType:
 
 
 def running(backend: str, n_jobs: int | None) -> AbstractContextManager[Any]:
-    """Limit the fast twin's threads: None is all of them, and so is −1; −2 is all but one."""
-    if n_jobs is None:
-        return UNLIMITED
-    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+    """Limit the fast twin's threads: None is all that we may use, and so is −1; −2 is all but one."""
+    if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
-    if backend != "fast":
+    if backend != "fast" or (n_jobs is None and allowed_threads() >= CORES):
         return UNLIMITED
     from twinclust.fast.engine.runtime.settings import current, settings
 
-    return settings(threads=n_jobs if n_jobs > 0 else max(1, current().thread_count() + 1 + n_jobs))
+    if n_jobs is not None and n_jobs > 0:
+        return settings(threads=n_jobs)
+    usable = current().threads or min(current().thread_count(), allowed_threads())
+    return settings(threads=max(1, usable + 1 + (n_jobs or -1)))
+
+
+def allowed_threads() -> int:
+    """The cores that a container's quota pays for, or fewer inside `threadpoolctl.threadpool_limits`."""
+    return min([cores_in_quota(), *(runtime.num_threads for runtime in openmp_runtimes())])
+
+
+cores_in_quota = cache(joblib.cpu_count)
+
+
+@cache
+def openmp_runtimes() -> list[Any]:
+    """Our threads are not OpenMP's, but threadpoolctl leaves its limit in scikit-learn's runtime."""
+    return ThreadpoolController().select(user_api="openmp").lib_controllers
 
 
 def as_rng(random_state: Any) -> Chance:
@@ -128,7 +161,7 @@ def new_rows(estimator: BaseEstimator, X: Any, fitted: str) -> np.ndarray:
     array = as_array(X)
     if (
         array is not X
-        or array.shape[1] != estimator.n_features_in_
+        or array.shape[1] != getattr(estimator, "n_features_in_", None)
         or hasattr(estimator, "feature_names_in_")
     ):
         validate_data(estimator, X, reset=False, skip_check_array=True)

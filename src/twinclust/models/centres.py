@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
-from twinclust.models.base import new_rows, running, twin
-from twinclust.models.input.blockwise import TakesDask, blockwise
+from twinclust.models.base import Estimator, new_rows, running, twin
+from twinclust.models.input.blockwise import blockwise
 from twinclust.models.input.lazy import new_table, pose_anywhere
 
 
-class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     """A model whose `fit` sets `cluster_centers_`, and whose clusters are the rows nearest to each."""
 
     backend: str
@@ -35,9 +35,9 @@ class CentreModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of these rows about the fitted centres, so that higher is better."""
-        X = (new_table if isinstance(self, TakesDask) else new_rows)(self, X, "cluster_centers_")
+        X, sample_weight = new_table(self, X, sample_weight, "cluster_centers_")
         with running(self.backend, self.n_jobs):
-            problem = pose_anywhere(self.backend, X, sample_weight, self.metric)
+            problem = pose_anywhere(self, X, sample_weight, self.metric)
             return -problem.twin.inertia(problem.points, self.cluster_centers_, problem.weights, self.metric)
 
     @property

@@ -1,19 +1,20 @@
 """The DBSCAN estimator."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE
-from twinclust.models.base import fitting_rows, new_rows, running, twin
+from twinclust.models.base import Estimator, fitting_rows, new_rows, running, twin
 from twinclust.models.eps import choose_eps
 from twinclust.models.input.fit_data import as_sample_weights
 from twinclust.models.remembered import Remembered, as_metric, tag_metric
 
 
-class DBSCAN(ClusterMixin, BaseEstimator):
+class DBSCAN(ClusterMixin, Estimator):
     """Clusters of any shape where rows are dense, and noise (−1) where they are not.
 
     Parameters
@@ -78,6 +79,11 @@ class DBSCAN(ClusterMixin, BaseEstimator):
         self._cores = Remembered(self.components_, metric)
         return self
 
+    @cached_property
+    def _cores(self) -> Remembered:
+        """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
+        return Remembered(np.asarray(self.components_), as_metric(self.metric, self.p))
+
     def predict(self, X: Any) -> np.ndarray:
         """For each new row, the lowest cluster with a core row within `eps_`, or −1.
 
@@ -91,7 +97,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):
                 return np.full(len(X), NOISE, np.int32)
             X = X[:, cores] if metric == "precomputed" else X
             labels = twin(self.backend).dbscan_predict(
-                self._cores.points(self.backend), self.labels_[cores], X, self.eps_, metric
+                self._cores.points(self.backend), np.take(self.labels_, cores), X, self.eps_, metric
             )
         return np.asarray(labels, np.int32)
 

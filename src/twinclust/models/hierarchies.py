@@ -4,12 +4,12 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
 from twinclust.contract.metrics import ROUNDING, condensed_rows
-from twinclust.models.base import fitting_rows, running, twin
+from twinclust.models.base import Estimator, fitting_rows, running, twin
 from twinclust.models.remembered import as_metric, tag_metric
 
 
@@ -73,7 +73,7 @@ def as_cut(n_clusters: Any, distance_threshold: Any, n: int) -> dict[str, Any]:
     return {"n_clusters": n_clusters}
 
 
-class Hierarchy(ClusterMixin, BaseEstimator):
+class Hierarchy(ClusterMixin, Estimator):
     """What both estimators do with their tree."""
 
     n_clusters: Any
@@ -108,7 +108,7 @@ class Hierarchy(ClusterMixin, BaseEstimator):
     def cut(self, n_clusters: Any = None, distance_threshold: float | None = None) -> np.ndarray:
         """The labels from another cut of the fitted tree. The estimator does not change."""
         check_is_fitted(self, "linkage_matrix_")
-        rule = as_cut(n_clusters, distance_threshold, self.n_leaves_)
+        rule = as_cut(n_clusters, distance_threshold, len(self.linkage_matrix_) + 1)
         return cut_tree(self.linkage_matrix_, **rule, backend=self.backend)[:, 0]
 
     @property

@@ -1,10 +1,10 @@
 """The kernel k-means estimator: make the kernel matrix, run from several starts, keep the best."""
 
 import warnings
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 
@@ -12,7 +12,7 @@ from twinclust.contract import inputs, metrics
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kernel_kmeans import GRAM, KERNELS, check_gram, check_room
 from twinclust.contract.labels import NOISE, as_labels
-from twinclust.models.base import as_rng, fitting_rows, new_rows, progress_bar, running, twin
+from twinclust.models.base import Estimator, as_rng, fitting_rows, new_rows, progress_bar, running, twin
 from twinclust.models.input.fit_data import Problem, as_sample_weights
 from twinclust.models.starts.weighted_draw import draw_apart
 
@@ -20,7 +20,7 @@ PIECE = 1 << 22  # values of a kernel matrix that are held at a time for new row
 STRIP = 64  # rows compared with their mirror image at a time
 
 
-class KernelKMeans(ClusterMixin, BaseEstimator):
+class KernelKMeans(ClusterMixin, Estimator):
     """k-means in the space of a kernel, where borders that are curved in the data are straight.
 
     Parameters
@@ -47,7 +47,12 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
     inertia_ : float, the weighted sum of squared distances in the kernel's space
     n_iter_ : int, how often the centres were moved
     gamma_ : float, the gamma in use
+    centres_ : the centres, which lie in the kernel's space and have no columns
+        Three parts: the centre that each fitted row is part of, each centre's squared length, the weights.
+    rows_, origin_ : the fitted rows as measured from an origin, which is 0 unless the kernel is linear
     """
+
+    _renamed: ClassVar = {"_centres": "centres_", "_rows": "rows_", "_origin": "origin_"}
 
     def __init__(
         self,
@@ -98,7 +103,7 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
                     if bar is not None:
                         bar.update()
         best = min(fits, key=lambda fit: fit.inertia)
-        self._centres = np.asarray(best.members, np.int32), np.asarray(best.squares), weights
+        self.centres_ = np.asarray(best.members, np.int32), np.asarray(best.squares), weights
         self.labels_ = np.asarray(best.labels, np.int32)
         self.inertia_, self.n_iter_ = best.inertia, best.iterations
         if (found := np.count_nonzero(np.bincount(self.labels_, weights))) < self.n_clusters:
@@ -108,12 +113,12 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """The number of each row's nearest centre."""
-        X, backend = new_rows(self, X, "labels_"), twin(self.backend)
-        step = max(STRIP, PIECE // len(self.labels_))
+        X, backend = new_rows(self, X, "centres_"), twin(self.backend)
+        step = max(STRIP, PIECE // len(self.centres_[0]))
         with running(self.backend, self.n_jobs):
             backend.prepare(X, name="X")  # so that an error numbers the rows as the user does
             pieces = (self._gram_with(X[start : start + step]) for start in range(0, len(X), step))
-            labels = [backend.nearest_kernel_centres(piece, *self._centres) for piece in pieces]
+            labels = [backend.nearest_kernel_centres(piece, *self.centres_) for piece in pieces]
         return np.concatenate(labels).astype(np.int32)
 
     def _given_start(self, count: int) -> list[int] | None:
@@ -137,8 +142,8 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         rows = np.array(backend.prepare(X, name="X"), np.float64)
         inputs.check_spread(np.abs(rows - rows[0]).max())
         # Far from the origin, dot products swamp the distances. Moving the rows changes no linear cluster.
-        self._origin = np.quantile(rows, 0.5, axis=0, method="lower") if self.kernel == "linear" else 0.0
-        self._rows = rows - self._origin
+        self.origin_ = np.quantile(rows, 0.5, axis=0, method="lower") if self.kernel == "linear" else 0.0
+        self.rows_ = rows - self.origin_
         self.gamma_ = suited_gamma(rows, weights, self.kernel) if self.gamma is None else self.gamma
         return backend.prepare(self._gram_with(None), name=GRAM)
 
@@ -146,9 +151,9 @@ class KernelKMeans(ClusterMixin, BaseEstimator):
         """The kernel of each fitted row with each row of X, or with each fitted row."""
         if X is not None and self.kernel == "precomputed":
             return X.T
-        others = None if X is None else X - self._origin
+        others = None if X is None else X - self.origin_
         formula = "polynomial" if self.kernel == "poly" else self.kernel, self.gamma_, self.degree, self.coef0
-        return twin(self.backend).kernel_matrix(self._rows, others, *formula)
+        return twin(self.backend).kernel_matrix(self.rows_, others, *formula)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,9 +10,11 @@ from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
+from twinclust.contract.storage import is_lazy
+from twinclust.distributed.dask_input import is_frame
 from twinclust.models.base import as_rng, in_column_order, progress_bar, running
 from twinclust.models.centres import CentreModel
-from twinclust.models.input.blockwise import TakesDask
+from twinclust.models.input.blockwise import TakesDask, lazy_labels
 from twinclust.models.input.fit_data import Problem
 from twinclust.models.input.lazy import fitting_table, pose_anywhere
 from twinclust.models.starts.breathing import Refiner
@@ -86,15 +88,17 @@ class KMeans(TakesDask, CentreModel):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
-        init, X = in_column_order(self.init, X), fitting_table(self, X)
-        inputs.check_cluster_count(self.n_clusters, len(X))
+        rows, sample_weight = fitting_table(self, X, sample_weight)
+        inputs.check_cluster_count(self.n_clusters, len(rows))
         check_stopping(self.max_iter, self.tol)
-        start, rng = as_start(init, X), as_rng(self.random_state)
+        start, rng = as_start(in_column_order(self.init, X), rows), as_rng(self.random_state)
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "iterations") as bar:
-            problem = pose_anywhere(self.backend, X, sample_weight, self.metric)
+            problem = pose_anywhere(self, rows, sample_weight, self.metric)
             best = self._best(problem, start, rng, bar)
         self.cluster_centers_ = np.asarray(best.centres)
-        self.labels_ = best.labels if self.backend == "fast" else np.array(best.labels, np.int32)
+        self.labels_ = (
+            lazy_labels(self, X if is_frame(X) else rows) if is_lazy(X) else np.asarray(best.labels, np.int32)
+        )
         self.inertia_, self.n_iter_ = best.inertia, best.iterations
         warn_if_short(best, problem)
         return self

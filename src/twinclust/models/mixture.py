@@ -1,11 +1,12 @@
 """The Gaussian mixture estimator: choose starts, run EM from each, keep the likeliest."""
 
 import warnings
-from math import fsum, log
+from functools import partial
+from math import fsum, inf, log
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, DensityMixin
+from sklearn.base import DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,6 +16,7 @@ from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.mixture import BLOCK, Mixture, check_model
 from twinclust.contract.storage import is_lazy
 from twinclust.models.base import (
+    Estimator,
     as_array,
     as_rng,
     in_column_order,
@@ -30,11 +32,12 @@ from twinclust.models.input.lazy import fitting_table, new_table, pose_anywhere
 from twinclust.models.kmeans import KMeans
 from twinclust.models.mixture_shapes import each_component, from_precisions, in_shape, transposed
 from twinclust.models.starts.kmeans import STARTS
+from twinclust.models.starts.mixture import rescaled_start
 
 WEIGHTS_TOLERANCE = 1e-6  # how far from 1 the sum of `weights_init` may be
 
 
-class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
+class GaussianMixture(TakesDask, DensityMixin, Estimator):
     """A mixture of Gaussians fitted by expectation–maximisation, with scikit-learn's interface.
 
     Parameters
@@ -53,6 +56,7 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
         How many starts to try.
     init_params : "kmeans", "random_from_data", or the name of any start of `KMeans`
         Where the first centres come from. Each component begins as the Gaussian of the rows nearest to one.
+        "kmeans" also tries the columns on one scale, and keeps the likelier start.
     weights_init, means_init, precisions_init : array or None
         Each replaces that part of the start. They have the shapes of `weights_`, `means_` and `precisions_`.
     warm_start : bool
@@ -107,16 +111,15 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit the mixture to the rows of X. A row of weight 2 counts as two rows. `y` is ignored."""
-        means, X = in_column_order(self.means_init, X), fitting_table(self, X)
+        means = in_column_order(self.means_init, X)
+        X, sample_weight = fitting_table(self, X, sample_weight)
         self._check_parameters(*X.shape)
         rng, resumes = as_rng(self.random_state), self.warm_start and hasattr(self, "means_")
         runs = 1 if resumes or self.means_init is not None else self.n_init
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "mixture", "iterations") as bar:
-            problem = pose_anywhere(self.backend, X, sample_weight, "euclidean", BLOCK)
+            problem = pose_anywhere(self, X, sample_weight, "euclidean", BLOCK)
             starts = (
-                self._resume(problem)
-                if resumes
-                else self._start(problem, self._centres(problem, means, run, rng))
+                self._resume(problem) if resumes else self._start(problem, means, run, rng)
                 for run in range(runs)
             )
             fits = (self._iterate(problem, fit, bar) for fit in starts)
@@ -174,11 +177,12 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
     @property
     def mixture_(self) -> Mixture:
         """The fitted attributes as the twins take them, with a covariance for each component."""
-        covariances, factors = (
-            each_component(values, self.covariance_type, *np.shape(self.means_))
-            for values in (self.covariances_, self.precisions_cholesky_)
-        )
-        return Mixture(self.weights_, self.means_, covariances, transposed(factors))
+        weights, means = np.asarray(self.weights_, float), np.asarray(self.means_, float)
+        covariances = each_component(self.covariances_, self.covariance_type, *means.shape)
+        if not hasattr(self, "precisions_cholesky_"):  # set by hand; the covariances determine it
+            return Mixture(*map(np.asarray, twin(self.backend).prepare_mixture(weights, means, covariances)))
+        factors = each_component(self.precisions_cholesky_, self.covariance_type, *means.shape)
+        return Mixture(weights, means, covariances, transposed(factors))
 
     def _check_parameters(self, n: int, d: int) -> None:
         inputs.check_count("n_components", self.n_components)
@@ -197,14 +201,19 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
             return means
         if self.init_params != "kmeans":
             return STARTS[self.init_params.removesuffix("_from_data")].choose(problem, k, rng)
+        return self._kmeans(problem, run, rng)
+
+    def _kmeans(self, problem: Problem, run: int, rng: Chance) -> np.ndarray:
         # Refined k-means ends alike from most seeds, so later runs go without.
-        return np.asarray(KMeans(k, refine=not run)._best(problem, STARTS["k-means++"], rng).centres)
+        kmeans = KMeans(self.n_components, refine=not run)
+        return np.asarray(kmeans._best(problem, STARTS["k-means++"], rng).centres)
 
     def _new_fit(self, problem: Problem, centres: np.ndarray) -> Any:
         return problem.twin.EM(problem.points, centres, problem.weights, self.covariance_type, self.reg_covar)
 
-    def _start(self, problem: Problem, centres: np.ndarray) -> Any:
+    def _start(self, problem: Problem, means: Any, run: int, rng: Chance) -> Any:
         """A fit whose Gaussians are those of the rows nearest each centre, but for the parts given."""
+        centres = self._centres(problem, means, run, rng)
         fit = self._new_fit(problem, centres)
         given: dict[str, Any] = {} if self.means_init is None else {"means": centres}
         if self.weights_init is not None:
@@ -215,11 +224,18 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
             given["covariances"] = from_precisions(
                 problem.twin, self.precisions_init, self.covariance_type, *centres.shape
             )
+        clusters = fit.expect(problem.points, problem.weights)
         if len(given) < 3:
-            fit.maximise(fit.expect(problem.points, problem.weights))
+            fit.maximise(clusters)
+        else:
+            fit.lower_floors(clusters)
         if given:
             found = dict(zip(("weights", "means", "covariances"), fit.mixture or (), strict=False))
             fit.mixture = problem.twin.prepare_mixture(**found | given)
+        elif self.init_params == "kmeans" and self.covariance_type != "spherical" and len(centres) > 1:
+            kmeans = partial(self._kmeans, run=run, rng=rng)
+            if rival := rescaled_start(problem, len(centres), self.covariance_type, kmeans):
+                fit.mixture = max(fit.mixture, rival, key=partial(log_likelihood_of, fit, problem))
         return fit
 
     def _resume(self, problem: Problem) -> Any:
@@ -228,7 +244,8 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
                 f"warm_start cannot go from {len(self.means_)} components to {self.n_components}"
             )
         fit = self._new_fit(problem, self.means_)
-        fit.mixture, fit.lower_bound = self.mixture_, self.lower_bound_
+        fit.lower_floors(fit.expect(problem.points, problem.weights))
+        fit.mixture, fit.lower_bound = self.mixture_, getattr(self, "lower_bound_", -inf)
         return fit
 
     def _iterate(self, problem: Problem, fit: Any, bar: Any) -> tuple[Any, list[float]]:
@@ -266,10 +283,10 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
     def _log_likelihood(self, X: Any, sample_weight: Any) -> tuple[float, float]:
         """The weighted sum of the rows' log densities, and the sum of their weights."""
         if is_lazy(X):
-            problem = pose_anywhere(
-                self.backend, new_table(self, X, "means_"), sample_weight, "euclidean", BLOCK
-            )
-            summary = self._resume(problem).expect(problem.points)
+            problem = pose_anywhere(self, *new_table(self, X, sample_weight, "means_"), "euclidean", BLOCK)
+            fit = self._new_fit(problem, self.means_)
+            fit.mixture = self.mixture_
+            summary = fit.expect(problem.points)
             return summary.log_likelihood, fsum(summary.weights)
         logs = self.score_samples(X)
         weights = as_sample_weights(self.backend, sample_weight, len(logs))
@@ -278,7 +295,13 @@ class GaussianMixture(TakesDask, DensityMixin, BaseEstimator):
         return float((logs * weights).sum()), float(np.sum(weights))
 
     def _n_parameters(self) -> int:
-        k, d = self.means_.shape
+        k, d = np.shape(self.means_)
         triangle = d * (d + 1) // 2
         spreads = {"full": k * triangle, "tied": triangle, "diag": k * d, "spherical": k}
         return (k - 1) + k * d + spreads[self.covariance_type]
+
+
+def log_likelihood_of(fit: Any, problem: Problem, mixture: Mixture) -> float:
+    """Leaves the fit at this mixture."""
+    fit.mixture = mixture
+    return fit.expect(problem.points, problem.weights).log_likelihood

@@ -1,17 +1,17 @@
 """k-nearest-neighbour prediction: ask the k nearest known rows, and let them vote or take their mean."""
 
 from contextlib import suppress
-from functools import reduce
-from typing import Any, Self
+from functools import cached_property, reduce
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
-from twinclust.models.base import check_no_times, fitting_rows, new_rows, running, twin
+from twinclust.models.base import Estimator, check_no_times, fitting_rows, new_rows, running, twin
 from twinclust.models.remembered import Remembered, as_metric, tag_metric
 
 WEIGHTS = ("uniform", "distance")
@@ -34,10 +34,14 @@ PARAMETERS = """
         Which twin finds the neighbours.
     n_jobs : int or None
         The most threads to use. None means every core, or `OMP_NUM_THREADS` if that is set.
+
+    Attributes
+    ----------
+    X_fit_, y_fit_ : arrays, the training rows and their targets, which are the whole model
     """
 
 
-class NeighbourModel(MultiOutputMixin, BaseEstimator):
+class NeighbourModel(MultiOutputMixin, Estimator):
     """A model whose `fit` only remembers the rows and their targets."""
 
     def __init__(
@@ -66,9 +70,9 @@ class NeighbourModel(MultiOutputMixin, BaseEstimator):
         With no X, each training row's neighbours among the others.
         """
         if X is None:
-            check_is_fitted(self)
+            check_is_fitted(self, "X_fit_")
         else:
-            X = new_rows(self, X, "n_samples_fit_")
+            X = new_rows(self, X, "X_fit_")
         k, known = self.n_neighbors if n_neighbors is None else n_neighbors, self._known
         with running(self.backend, self.n_jobs):
             found = twin(self.backend).nearest_neighbors(known.points(self.backend), k, X, known.metric)
@@ -87,6 +91,17 @@ class NeighbourModel(MultiOutputMixin, BaseEstimator):
         with running(self.backend, self.n_jobs):
             known.check(self.backend)
         self._known, self.effective_metric_, self.n_samples_fit_ = known, metric, len(X)
+        self.X_fit_, self.y_fit_ = known.rows, targets
+
+    @cached_property
+    def _known(self) -> Remembered:
+        """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
+        return Remembered(np.array(self.X_fit_), as_metric(self.metric, self.p))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_known" in state:  # version 0.1.0 kept the rows only there
+            self.X_fit_ = self._known.rows
 
     def _ask(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
         """Each row's neighbours, and their weights unless those are uniform."""
@@ -110,27 +125,33 @@ class KNeighborsClassifier(ClassifierMixin, NeighbourModel):
         y = column_or_1d(y, warn=True) if y.shape[1:] == (1,) else y
         if y.dtype.kind in "fc":
             check_classification_targets(y)  # refuses measurements, which are a regressor's
-        outputs = [as_classes(column) for column in y.reshape(len(y), -1).T]
-        self._remember(X, y)
+        outputs = as_outputs(y)
+        self._remember(X, y.copy())
         self._outputs, self.outputs_2d_ = outputs, y.ndim == 2
         self.classes_ = [classes for classes, _ in outputs] if self.outputs_2d_ else outputs[0][0]
         return self
+
+    @cached_property
+    def _outputs(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return as_outputs(as_targets(self.y_fit_))
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's class. With X=None, each training row's, by the others' votes."""
         indices, weights = self._ask(X)
         found = [classes[winners(codes[indices], weights, len(classes))] for classes, codes in self._outputs]
-        return np.column_stack(found) if self.outputs_2d_ else found[0]
+        return np.column_stack(found) if len(found) > 1 else found[0]
 
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the votes, in the order of `classes_`. The largest is `predict`'s class."""
         indices, weights = self._ask(X)
         found = [shares(codes[indices], weights, len(classes)) for classes, codes in self._outputs]
-        return found if self.outputs_2d_ else found[0]
+        return found if len(found) > 1 else found[0]
 
 
 class KNeighborsRegressor(RegressorMixin, NeighbourModel):
     __doc__ = "The mean target of the nearest rows." + PARAMETERS
+
+    _renamed: ClassVar = {"_targets": "y_fit_"}
 
     def fit(self, X: Any, y: Any) -> Self:
         """Remember the rows of X and their targets. y may have a column for each of several outputs."""
@@ -138,14 +159,13 @@ class KNeighborsRegressor(RegressorMixin, NeighbourModel):
         check_no_times(y, "y")
         if y.dtype.kind not in "fiub" or not np.isfinite(y).all():
             y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
-        self._remember(X, y)
-        self._targets = y.astype(np.float64)
+        self._remember(X, y.astype(np.float64))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's target. With X=None, each training row's, from the others."""
         indices, weights = self._ask(X)
-        targets = self._targets[indices]
+        targets = np.asarray(self.y_fit_, float)[indices]
         if weights is None:
             return row_sums(targets) / indices.shape[1]
         weights = weights[..., None] if targets.ndim == 3 else weights
@@ -169,6 +189,10 @@ def as_targets(y: Any) -> np.ndarray:
         given = np.array(y, object)
         return targets if all(isinstance(label, str) for label in given.flat) else given
     return targets
+
+
+def as_outputs(y: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [as_classes(column) for column in y.reshape(len(y), -1).T]
 
 
 def as_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

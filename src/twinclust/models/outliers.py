@@ -6,11 +6,11 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.base import OutlierMixin
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
-from twinclust.models.base import as_rng, fitting_rows, new_rows, running
+from twinclust.models.base import Estimator, as_rng, fitting_rows, new_rows, running
 from twinclust.models.input.blockwise import blockwise
 from twinclust.models.input.fit_data import Problem, pose
 from twinclust.models.starts.breathing import Refiner
@@ -23,7 +23,7 @@ MAX_ITER, TOL = 300, 1e-4
 BLOCK = 1 << 20  # distances held at a time
 
 
-class KMeansOutlierDetector(OutlierMixin, BaseEstimator):
+class KMeansOutlierDetector(OutlierMixin, Estimator):
     """Flags rows far from every centre, and clusters of a few rows. It has scikit-learn's outlier interface.
 
     k-means gives a far row a centre of its own. So small clusters and far rows are set aside, and the rest

@@ -7,14 +7,14 @@ from math import inf
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from twinclust.contract import inputs
 from twinclust.contract.mixed import Mixed, as_gamma
 from twinclust.contract.results import Partition
-from twinclust.models.base import as_rng, in_column_order, progress_bar, running, twin
+from twinclust.models.base import Estimator, as_rng, in_column_order, progress_bar, running, twin
 from twinclust.models.input.blockwise import blockwise
 from twinclust.models.input.categorical import (
     Coding,
@@ -33,7 +33,7 @@ from twinclust.models.starts.prototypes import STARTS, MixedProblem
 PATIENCE = 30
 
 
-class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     """What k-modes and k-prototypes share. New rows need only the centres, `categorical_` and `gamma_`."""
 
     def __init__(
@@ -61,26 +61,25 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     def predict(self, X: Any, categorical: Any = None) -> np.ndarray:
         """The number of each row's nearest centre. `categorical`, if given, must be as in `fit`."""
         with running(self.backend, self.n_jobs):
-            table, centres = self._against_centres(X)
-            if (
-                categorical is not None
-                and named_columns(categorical, X, self.n_features_in_) != self.categorical_
-            ):
-                raise ValueError(f"categorical must be the columns used in fit, {self.categorical_}")
-            return np.asarray(twin(self.backend).nearest_prototypes(table, centres, self.gamma_), np.int32)
+            table, centres, gamma = self._against_centres(X)
+            if categorical is not None:
+                width = np.shape(self._centroids())[1]
+                if named_columns(categorical, X, width) != (used := self._rule(width)[0]):
+                    raise ValueError(f"categorical must be the columns used in fit, {used}")
+            return np.asarray(twin(self.backend).nearest_prototypes(table, centres, gamma), np.int32)
 
     @blockwise
     def transform(self, X: Any) -> np.ndarray:
         """The dissimilarity of each row to each centre: squared distance + γ × mismatches."""
         with running(self.backend, self.n_jobs):
-            return np.asarray(twin(self.backend).prototype_distances(*self._against_centres(X), self.gamma_))
+            return np.asarray(twin(self.backend).prototype_distances(*self._against_centres(X)))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the cost of these rows about the fitted centres, so that higher is better."""
         with running(self.backend, self.n_jobs):
-            table, centres = self._against_centres(X)
+            table, centres, gamma = self._against_centres(X)
             weights = as_sample_weights(self.backend, sample_weight, len(table.codes))
-            return -twin(self.backend).Prototypes(table, centres, self.gamma_, weights).inertia
+            return -twin(self.backend).Prototypes(table, centres, gamma, weights).inertia
 
     def _fit(self, X: Any, columns: list[Any], categorical: list[int], gamma: Any, weights: Any) -> Self:
         inputs.check_cluster_count(self.n_clusters, len(columns[0]))
@@ -157,25 +156,38 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         if hasattr(X, "iloc"):
             self.cluster_centers_ = type(X)(centres, columns=X.columns).infer_objects()
 
-    def _against_centres(self, X: Any) -> tuple[Mixed, Mixed]:
-        """New rows and the centres in one coding. A column of which the centres know nothing is left out."""
-        if not hasattr(self, "cluster_centroids_"):
-            check_is_fitted(self, "cluster_centroids_")
-        if self.cluster_centers_ is self.cluster_centroids_ and are_codes(X, self.cluster_centroids_):
-            return Mixed(None, X), Mixed(None, self.cluster_centroids_)
-        columns = as_columns(X)
+    def _against_centres(self, X: Any) -> tuple[Mixed, Mixed, float]:
+        """New rows and the centres in one coding, and γ. A column that the centres lack is left out."""
+        centroids = self._centroids()
+        is_plain = type(centroids) is np.ndarray and not hasattr(self, "feature_names_in_")
+        if is_plain and are_codes(X, centroids) and len(self._rule(X.shape[1])[0]) == X.shape[1]:
+            return Mixed(None, X), Mixed(None, centroids), self._rule(X.shape[1])[1]
+        columns, centre_columns = as_columns(X), as_columns(centroids, "centres")
         validate_data(self, X, reset=False, skip_check_array=True)
-        coding = Coding(twin(self.backend), len(columns), self.categorical_)
-        centres, table = coding.encode(as_columns(self.cluster_centroids_)), coding.encode(columns)
+        inputs.check_columns("centres", len(centre_columns), len(columns))
+        categorical, gamma = self._rule(len(columns))
+        coding = Coding(twin(self.backend), len(columns), categorical)
+        centres, table = coding.encode(centre_columns), coding.encode(columns)
         unknown = Mixed(*(half.all(axis=0) for half in gaps(centres)))
         if any(half.any() for half in unknown):
             table = blanked(table, unknown)
             centres = Mixed(*map(np.where, unknown, (0.0, 0), centres))
-        return table, centres
+        return table, centres, gamma
+
+    def _centroids(self) -> Any:
+        """The centres, under either of their names."""
+        if hasattr(self, "cluster_centroids_"):
+            return self.cluster_centroids_
+        check_is_fitted(self, "cluster_centers_")
+        return self.cluster_centers_
+
+    def _rule(self, width: int) -> tuple[list[int], float]:
+        """Which columns are categories, and the cost of a mismatch."""
+        return self.categorical_, self.gamma_
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.cluster_centroids_)
+        return len(self._centroids())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -214,6 +226,9 @@ class KModes(PrototypeModel):
         columns = as_columns(X)
         return self._fit(X, columns, list(range(len(columns))), 1.0, sample_weight)
 
+    def _rule(self, width: int) -> tuple[list[int], float]:
+        return list(range(width)), 1.0
+
 
 class KPrototypes(PrototypeModel):
     """k-prototypes clustering of numbers and categories: the cost is squared distance + γ × mismatches.
@@ -223,7 +238,7 @@ class KPrototypes(PrototypeModel):
     Parameters
     ----------
     gamma : float or None
-        The cost of one mismatch. None means half the mean standard deviation of the numeric columns.
+        The cost of one mismatch. None means half the mean variance of the numeric columns.
     categorical : places, names, a mask, or None
         The columns that hold categories. None means those that do not hold numbers. `fit` takes it too.
 

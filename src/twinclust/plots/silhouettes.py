@@ -17,26 +17,25 @@ GAPS = 0.15  # the room between the blades, as a share of the rows
 def silhouette(
     X: Any, labels: Any, *, title: str | None = None, ax: Axes | None = None, **options: Any
 ) -> Axes:
-    """Draw every row's silhouette, cluster by cluster, with a line at the mean. Noise is left out.
+    """Draw every row's silhouette, cluster by cluster, with a line at the mean.
 
     `labels` may be a fitted estimator. `options`, such as `metric`, go to `silhouette_samples`.
     """
     if hasattr(labels, "fit"):
         labels = labels.labels_ if hasattr(labels, "labels_") else labels.predict(X)
     values = silhouette_samples(X, labels, **options)
-    scored = ~np.isnan(values)
-    names, numbers = numbered(np.ravel(np.asarray(labels, object))[scored].tolist(), int(scored.sum()))
+    names, numbers = numbered(np.ravel(np.asarray(labels, object)).tolist(), len(values))
     sizes = np.bincount(numbers)
-    blades = np.split(values[scored][np.lexsort((-values[scored], numbers))], np.cumsum(sizes)[:-1])
+    blades = np.split(values[np.lexsort((-values, numbers))], np.cumsum(sizes)[:-1])
     gap = GAPS * sizes.mean()
     tops = np.cumsum(sizes + gap) - sizes
     ax = style.axes(ax)
     for place, (name, blade, top) in enumerate(zip(names, blades, tops, strict=True)):
         draw_blade(ax, blade, top, style.colour(name if isinstance(name, int) else place))
     named = np.flatnonzero(sizes + gap >= sizes.sum() / MOST_NAMED / 2)
-    ticks = [f"{names[place]!s:.24} ({sizes[place]:,})" for place in named]
+    ticks = [f"{'noise' if names[place] == -1 else names[place]!s:.24} ({sizes[place]:,})" for place in named]
     ax.set_yticks((tops + sizes / 2)[named], ticks, parse_math=False)
-    ax.set(xlim=(min(0, values[scored].min() - 0.05), 1), ylim=(tops[-1] + sizes[-1] + gap, 0))
+    ax.set(xlim=(min(0, values.min() - 0.05), 1), ylim=(tops[-1] + sizes[-1] + gap, 0))
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     mean = mean_width(values)

@@ -101,7 +101,9 @@ class EM:
         log_likelihood, weights, means, scatters = summary
         if not (total := fsum(weights)) > 0:
             raise ValueError(rules.NO_WEIGHT)
-        if self.mixture is not None:
+        if self.mixture is None:
+            self.lower_floors(summary)
+        else:
             self.change, self.lower_bound = log_likelihood / total - self.lower_bound, log_likelihood / total
             self.iterations += 1
         if self.covariance_type == "tied":
@@ -111,6 +113,14 @@ class EM:
             covariances = list(map(self.covariance, scatters, weights))
         self.centres = [mean if w else old for w, mean, old in zip(weights, means, self.centres, strict=True)]
         self.mixture = prepare_mixture([w / total for w in weights], self.centres, covariances)
+
+    def lower_floors(self, clusters: Summary) -> None:
+        """Keep each floor far below the variance of every starting cluster that has any."""
+        for weight, mean, scatter in zip(*clusters[1:], strict=True):
+            for (i, j), value in zip(self.cells, scatter, strict=True):
+                variance, rounding = value / (weight or 1), rules.LAST_BITS * mean[i]
+                if i == j and variance > max(rounding * rounding, rules.SMALLEST_VARIANCE):
+                    self.floors[i] = min(self.floors[i], self.reg_covar * rules.NARROWEST * variance)
 
     def covariance(self, scatter: Row, weight: float) -> Any:
         """Scatter ÷ weight, with each variance raised in proportion and by its floor, whatever its units."""

@@ -4,7 +4,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from twinclust.contract.inputs import SMALLEST_SPREAD, Row, Rows
-from twinclust.contract.mixture import LAST_BITS, sample_numbers
+from twinclust.contract.mixture import LAST_BITS, RUN, sample_numbers
 
 Cells = list[tuple[int, int]]  # the places in a scatter matrix that are kept, in order
 Moments = tuple[float, Row, Row]
@@ -52,6 +52,7 @@ def spreads(points: Rows) -> Row:
     """A scale for each column that neither outliers nor the space between clusters can inflate.
 
     It is half the width that a sample's distinct values would cover, were every gap the median gap.
+    Where a narrow group lies among wide ones, the width of the tightest run of values replaces that gap.
     A column that is constant, but for rounding, borrows the smallest scale of the others.
 
     >>> spreads([[0], [1], [2], [1e9], [1e9 + 1]])
@@ -62,6 +63,8 @@ def spreads(points: Rows) -> Row:
         values = {column[row] for row in sample_numbers(len(column))}
         if len(values) == 1:  # the sample may have missed a rare value, and with it the column's units
             values.add(next((x for x in column if x != column[0]), column[0]))
-        gaps = [b - a for a, b in pairwise(sorted(values)) if b - a > LAST_BITS * abs(b)]
-        found.append(max(median_low(gaps) * len(gaps) / 2, SMALLEST_SPREAD) if gaps else 0.0)
+        steps = [(a, b) for a, b in pairwise(sorted(values)) if b - a > LAST_BITS * abs(b)]
+        gaps = [b - a for a, b in steps]
+        runs = [last - first for (_, first), (_, last) in zip(steps, steps[RUN:], strict=False)]
+        found.append(max(min([median_low(gaps), *runs]) * len(gaps) / 2, SMALLEST_SPREAD) if gaps else 0.0)
     return [spread or min(filter(None, found), default=1.0) for spread in found]

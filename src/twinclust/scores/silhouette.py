@@ -1,6 +1,5 @@
 """The silhouette of any labels: as scores for the rows, and as their mean."""
 
-import warnings
 from collections.abc import Iterable
 from math import fsum
 from typing import Any
@@ -19,7 +18,7 @@ def silhouette_samples(
     labels: Any,
     *,
     metric: str = "euclidean",
-    noise_label: Any = NOISE,
+    noise_label: Any = None,
     backend: str = "fast",
     n_jobs: int | None = None,
 ) -> np.ndarray:
@@ -30,8 +29,8 @@ def silhouette_samples(
     X : table of rows or, with `metric="precomputed"`, a square or condensed matrix of distances
     labels : one for each row, of any type
     metric : "euclidean", "cosine", "nan_euclidean" or "precomputed"
-    noise_label : the label of rows in no cluster
-        They are left out, with a warning, and score NaN. With None, every label is a cluster.
+    noise_label : the label of rows in no cluster, such as DBSCAN's −1
+        They score 0, and no other row is compared with them. By default every label is a cluster.
     backend, n_jobs : as for `KMeans`
     """
     return widths(X, [labels], metric, None, None, noise_label, backend, n_jobs)[0]
@@ -44,11 +43,11 @@ def silhouette_score(
     metric: str = "euclidean",
     sample_size: int | None = None,
     random_state: Any = None,
-    noise_label: Any = NOISE,
+    noise_label: Any = None,
     backend: str = "fast",
     n_jobs: int | None = None,
 ) -> float:
-    """The mean of `silhouette_samples`, noise aside. With `sample_size`, among that many random rows."""
+    """The mean of `silhouette_samples`. With `sample_size`, among that many random rows."""
     return mean_width(widths(X, [labels], metric, sample_size, random_state, noise_label, backend, n_jobs)[0])
 
 
@@ -59,7 +58,7 @@ def silhouette_scores(
     metric: str = "euclidean",
     sample_size: int | None = None,
     random_state: Any = None,
-    noise_label: Any = NOISE,
+    noise_label: Any = None,
     backend: str = "fast",
     n_jobs: int | None = None,
 ) -> list[float]:
@@ -69,8 +68,7 @@ def silhouette_scores(
 
 
 def mean_width(values: np.ndarray) -> float:
-    scored = values[~np.isnan(values)]
-    return fsum(scored.tolist()) / len(scored)
+    return fsum(values.tolist()) / len(values)
 
 
 def widths(
@@ -87,9 +85,6 @@ def widths(
     X = np.asarray(X) if condensed else as_array(X)
     count = metrics.condensed_rows(len(X)) if condensed else len(X)
     numbers = [cluster_numbers(labels, count, noise_label) for labels in labellings]
-    if noise := max((np.count_nonzero(each == NOISE) for each in numbers), default=0):
-        share = f"{noise:,} of {count:,} rows ({100 * noise / count:.3g}%)"
-        warnings.warn(f"the silhouette leaves out {share} as noise", stacklevel=3)
     if sample_size is not None:
         inputs.check_count("sample_size", sample_size, least=2)
         if sample_size < count:
@@ -97,7 +92,9 @@ def widths(
             X = among(X, rows, count) if metric == "precomputed" else X[rows]
             numbers = [cluster_numbers(each[rows], len(rows), NOISE) for each in numbers]
     with running(backend, n_jobs):
-        return [np.asarray(values) for values in twin(backend).silhouettes(X, numbers, as_metric(metric))]
+        found = twin(backend).silhouettes(X, numbers, as_metric(metric))
+    # Were noise left out of the mean, calling every hard row noise would raise the score.
+    return [np.where(each == NOISE, 0.0, values) for each, values in zip(numbers, found, strict=True)]
 
 
 def as_label_array(labels: Any) -> np.ndarray:
@@ -119,7 +116,7 @@ def cluster_numbers(labels: Any, count: int, noise_label: Any) -> np.ndarray:
         distinct, numbers = np.unique(array.ravel(), return_inverse=True)
         names = distinct.tolist()
     if (np.ma.isMaskedArray(labels) and labels.mask.any()) or any(map(is_missing, names)):
-        raise ValueError("labels has missing values: give those rows the noise label, or drop them")
+        raise ValueError("labels has missing values: give those rows a label, or drop them")
     if noise_label is not None and noise_label in names:
         numbers[numbers == names.index(noise_label)] = NOISE
     return numbers

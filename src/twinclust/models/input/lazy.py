@@ -9,34 +9,35 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import METRICS
 from twinclust.contract.storage import is_lazy, is_mapped
-from twinclust.distributed.blocks import with_known_shape
+from twinclust.distributed.dask_input import lined_up, with_known_shape
 from twinclust.models.base import as_array, fitting_rows, new_rows
-from twinclust.models.input.blockwise import columns_of
+from twinclust.models.input.blockwise import TakesDask, columns_of
 from twinclust.models.input.fit_data import Problem, as_sample_weights, pose
 
 
-def fitting_table(estimator: BaseEstimator, X: Any) -> Any:
-    """`fitting_rows`, except that a Dask collection stays lazy."""
+def fitting_table(estimator: BaseEstimator, X: Any, sample_weight: Any) -> tuple[Any, Any]:
+    """`fitting_rows` and their weights, except that a Dask collection stays lazy."""
     if not is_lazy(X):
-        return fitting_rows(estimator, X)
+        return fitting_rows(estimator, X), sample_weight
     validate_data(estimator, columns_of(X), skip_check_array=True)
-    return lazy_rows(X)
+    return lazy_rows(X, sample_weight)
 
 
-def new_table(estimator: BaseEstimator, X: Any, fitted: str) -> Any:
-    """`new_rows`, except that a Dask collection stays lazy."""
-    if not is_lazy(X):
-        return new_rows(estimator, X, fitted)
+def new_table(estimator: BaseEstimator, X: Any, sample_weight: Any, fitted: str) -> tuple[Any, Any]:
+    """`new_rows` and their weights, except that a Dask collection stays lazy if the estimator takes one."""
+    if not (is_lazy(X) and isinstance(estimator, TakesDask)):
+        return new_rows(estimator, X, fitted), sample_weight
     check_is_fitted(estimator, fitted)
     validate_data(estimator, columns_of(X), reset=False, skip_check_array=True)
-    return lazy_rows(X)
+    return lazy_rows(X, sample_weight)
 
 
-def lazy_rows(X: Any) -> Any:
+def lazy_rows(X: Any, sample_weight: Any) -> tuple[Any, Any]:
+    X, sample_weight = lined_up(X, sample_weight)
     rows = with_known_shape(X)
     if not rows.size:
         inputs.as_rows([], "X")
-    return rows
+    return rows, sample_weight
 
 
 def needs_converting(X: np.ndarray, metric: str) -> bool:
@@ -45,8 +46,9 @@ def needs_converting(X: np.ndarray, metric: str) -> bool:
     return metric == "cosine" or not is_native
 
 
-def pose_anywhere(backend: str, X: Any, sample_weight: Any, metric: str, alignment: int = 1) -> Problem:
+def pose_anywhere(estimator: Any, X: Any, sample_weight: Any, metric: str, alignment: int = 1) -> Problem:
     """`pose`, in chunks if the rows need it. Each chunk then starts on a multiple of `alignment`."""
+    backend = estimator.backend
     if not (is_lazy(X) or (backend == "fast" and is_mapped(X) and needs_converting(X, metric))):
         return pose(backend, X, sample_weight, metric)
     if backend != "fast":
@@ -60,7 +62,8 @@ def pose_anywhere(backend: str, X: Any, sample_weight: Any, metric: str, alignme
     if is_lazy(X):
         from twinclust.distributed.on_dask import DaskTable
 
-        table = DaskTable(X, sample_weight, metric, alignment, as_array)
+        # Unless `n_jobs` says otherwise, a task has one thread: the scheduler gives each core a chunk.
+        table = DaskTable(X, sample_weight, metric, alignment, as_array, estimator.n_jobs is not None)
     else:
         table = MappedTable(X, as_sample_weights(backend, sample_weight, len(X)), metric, alignment)
     table.census.check()

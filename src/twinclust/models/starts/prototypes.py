@@ -29,16 +29,16 @@ class MixedProblem:
         self.gamma = self.default_gamma() if gamma is None else gamma
 
     def default_gamma(self) -> float:
-        """Half the mean standard deviation of the numeric columns, or 1 if none varies."""
-        deviations = []
+        """Half the numeric columns' mean variance, which is in the cost's own units; 1 if none varies."""
+        variances = []
         for values in self.table.numbers.T:
             present = ~np.isnan(values) & (self.odds > 0)
             if present.any():
                 values, odds = values[present], self.odds[present]
-                values -= values[0]  # so that a constant column's deviation is exactly 0
+                values -= values[0]  # so that a constant column's variance is exactly 0
                 values -= (values * odds).sum() / odds.sum()
-                deviations.append(np.sqrt((values * values * odds).sum() / odds.sum()))
-        return float(np.mean(deviations)) / 2 if any(deviations) else 1.0
+                variances.append((values * values * odds).sum() / odds.sum())
+        return float(np.mean(variances)) / 2 if any(variances) else 1.0
 
     @cached_property
     def middle(self) -> Mixed:

@@ -1,1 +1,0 @@
-from twinclust.scores.silhouette import *  # noqa: F403
