@@ -2,7 +2,7 @@
 
 #include "exact/two_sum.h"
 
-INLINE void carry(Affinity to, ptrdiff_t column, vd term) {
+INLINE void add_term(Affinity to, ptrdiff_t column, vd term) {
     vd high = vd_load(to.high + column), low = vd_load(to.low + column) + add_exactly(&high, term);
     vd_store(to.high + column, high), vd_store(to.low + column, low);
     vd_store(to.drift + column, vd_load(to.drift + column) + vd_abs(low));
@@ -12,13 +12,13 @@ static void add(const Rows *matrix, ptrdiff_t row, double factor, ptrdiff_t star
                 Affinity to) {
     ptrdiff_t column = start;
     if (matrix->is_float32) {
-        const float *line = (const float *)matrix->data + row * matrix->columns;
-        for (; column + DLANES <= stop; column += DLANES) carry(to, column, factor * vd_widen(line + column));
-        if (column < stop) carry(to, column, factor * vd_widen_first(line + column, stop - column));
+        const float *values = (const float *)matrix->data + row * matrix->columns;
+        for (; column + DLANES <= stop; column += DLANES) add_term(to, column, factor * vd_widen(values + column));
+        if (column < stop) add_term(to, column, factor * vd_widen_first(values + column, stop - column));
     } else {
-        const double *line = (const double *)matrix->data + row * matrix->columns;
-        for (; column + DLANES <= stop; column += DLANES) carry(to, column, factor * vd_load(line + column));
-        if (column < stop) carry(to, column, factor * vd_load_first(line + column, stop - column));
+        const double *values = (const double *)matrix->data + row * matrix->columns;
+        for (; column + DLANES <= stop; column += DLANES) add_term(to, column, factor * vd_load(values + column));
+        if (column < stop) add_term(to, column, factor * vd_load_first(values + column, stop - column));
     }
 }
 

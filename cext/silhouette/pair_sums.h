@@ -2,16 +2,16 @@
 #pragma once
 #include "simd/dispatch.h"
 
-/* A block has this many rows a side. Its lines are further apart, or they would share a few cache sets. */
+/* A block has this many rows a side. Its rows are further apart, or they would share a few cache sets. */
 #define SIDE 64
-#define LINE_STRIDE (SIDE + 8)
+#define BLOCK_STRIDE (SIDE + 8)
 
-/* The sums of a block's rows, for one cluster: the ordinary running sum, and what its additions lost. */
+/* Compensated sums of SIDE rows to one cluster: the ordinary running sum, and what its additions lost. */
 typedef struct {
     double high[SIDE], low[SIDE];
-} Carried;
+} BlockSums;
 
-/* Rows in the order of the sweep. A run is a stretch of one block on which every labelling is constant. */
+/* Rows, sorted by their labels. A run is a stretch of one block on which every labelling is constant. */
 typedef struct {
     ptrdiff_t labellings;
     const int32_t *slots; /* per row and labelling: its cluster, numbered through all the labellings */
@@ -20,10 +20,10 @@ typedef struct {
 } Runs;
 
 typedef struct {
-    /* Line i holds the distances from row start + i to a block's rows: add it to the sums of its slots. */
-    void (*add)(const Runs *runs, ptrdiff_t start, ptrdiff_t stop, const double *lines, Carried *sums);
+    /* Row i of the block holds the distances from row start + i to SIDE rows: add it to the sums of its slots. */
+    void (*add)(const Runs *runs, ptrdiff_t start, ptrdiff_t stop, const double *block, BlockSums *sums);
 
-    void (*transpose)(const double *lines, double *columns);
+    void (*transpose)(const double *block, double *mirrored);
 } pair_sums_kernels;
 
 DECLARE_KERNELS(pair_sums)

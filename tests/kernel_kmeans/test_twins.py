@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import pairwise_kernels
 
 from tests import awkward
-from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits
+from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust import fast
 from twinclust.contract.kernel_kmeans import KERNELS
 
@@ -26,7 +26,7 @@ def test_twins_agree(kernel, maker, data):
         fit = twin.kernel_kmeans(gram, members, weights, max_iter=8)
         return gram, across, fit, twin.nearest_kernel_centres(across, fit.members, fit.squares, weights)
 
-    assert_same_bits(call, EXACT_ROUTES)
+    assert_same_bits(call, EXACT_ROUTES, may_refuse=True)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -116,4 +116,14 @@ def test_the_inertia_never_rises():
     ],
 )
 def test_bad_input_is_refused_alike(name, arguments, message):
-    assert message in assert_same_bits(lambda twin: getattr(twin, name)(*arguments), EXACT_ROUTES)
+    assert message in assert_same_bits(
+        lambda twin: getattr(twin, name)(*arguments), EXACT_ROUTES, may_refuse=True
+    )
+
+
+def test_each_route_runs_where_the_plan_says():
+    def call(twin):
+        return twin.kernel_kmeans(twin.kernel_matrix(np.eye(30)), np.arange(30) % 3)
+
+    assert routes_taken(call) == ["SIMD blocks", "incremental sums"]
+    assert routes_taken(call, simd=False) == ["plain loop"]

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from tests import awkward
-from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits
+from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust import fast
+from twinclust.contract.metrics import METRICS
 
 
 def scores(points, labellings, metric="euclidean"):
@@ -16,19 +17,19 @@ def scores(points, labellings, metric="euclidean"):
     return lambda twin: np.nan_to_num(twin.silhouettes(points, labellings, metric), nan=2)
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "nan_euclidean", "precomputed"])
+@pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("maker", awkward.MAKERS)
 @settings(max_examples=3)
 @given(data=st.data())
 def test_twins_agree(metric, maker, data):
     points, _, rng = data.draw(awkward.tables(maker, 140, (1, 2, 5, 9)))
     n = len(points)
-    if metric == "nan_euclidean":
+    if METRICS[metric].allows_gaps:
         points[:, 1:][rng.random(points[:, 1:].shape) < 0.3] = np.nan
     if metric == "precomputed":
         points = pdist(points) if n % 2 else squareform(pdist(points))
     labellings = [rng.integers(-1, min(k, n), size=n) for k in (3, n)]
-    assert_same_bits(scores(points, labellings, metric), EXACT_ROUTES)
+    assert_same_bits(scores(points, labellings, metric), EXACT_ROUTES, may_refuse=True)
 
 
 @pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice, awkward.every_size])
@@ -84,7 +85,9 @@ def test_identical_rows_cost_one_distance():
 
 def test_rows_with_no_column_in_common_are_named():
     points = [[1, 1], [np.nan, 5], [2, 2], [7, np.nan], [np.nan, np.nan]]
-    message = assert_same_bits(scores(points, [[0, 0, 1, 1, -1]], "nan_euclidean"), EXACT_ROUTES)
+    message = assert_same_bits(
+        scores(points, [[0, 0, 1, 1, -1]], "nan_euclidean"), EXACT_ROUTES, may_refuse=True
+    )
     assert "rows 1 and 3 are infinitely far apart" in message
 
 
@@ -104,8 +107,22 @@ def test_rows_with_no_column_in_common_are_named():
     ],
 )
 def test_bad_labels_are_refused_alike(labels, message):
-    assert message in assert_same_bits(scores([[0], [1], [2]], [labels]), EXACT_ROUTES)
+    assert message in assert_same_bits(scores([[0], [1], [2]], [labels]), EXACT_ROUTES, may_refuse=True)
 
 
 def test_no_labellings_have_no_scores(twin):
     assert twin.silhouettes([[0], [1]], []) == []
+
+
+@pytest.mark.parametrize(
+    ("metric", "switches", "route"),
+    [
+        ("manhattan", {}, "compensated blocks"),
+        ("euclidean", {"simd": False}, "plain loop"),
+        ("cosine", {}, "cluster means"),
+    ],
+)
+def test_each_route_runs_where_the_plan_says(metric, switches, route):
+    call = scores(awkward.groups(np.random.default_rng(0), 90, 3), [np.arange(90) % 3], metric)
+    assert routes_taken(call, **switches) == [route]
+    assert_same_bits(call, EXACT_ROUTES)

@@ -28,6 +28,11 @@ class Metric(NamedTuple):
     without_gaps: str = ""  # the metric that gives the same bits where no value is missing
 
     @property
+    def is_quadratic(self) -> bool:
+        """Whether the distance is a multiple of Σ (a − b)², and so adds up by way of a cluster's mean."""
+        return self.reduction == "squares" and self.finish in ("as it is", "half")
+
+    @property
     def is_precomputed(self) -> bool:
         return self.name == "precomputed"
 

@@ -1,9 +1,8 @@
 """Kernel k-means: the twin of reference/kernel_kmeans.py.
 
-Beyond the reference: `Affinities` keeps each row's affinity to each cluster from one iteration to the next,
-and adds and subtracts only the rows that changed cluster. It carries the sums in two doubles with a running
-bound on their error. Wherever that bound could change a bit, the plain loop adds the sum up again, so every
-number used is the reference's.
+Beyond the reference, accel/kernel_kmeans keeps bounds on each affinity from one iteration to the next, adding
+and subtracting only the rows that changed cluster. Wherever the bounds could give two answers, the plain loop
+adds the sum up again, so every number used is the reference's.
 """
 
 from math import fsum
@@ -15,7 +14,6 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from twinclust.fast.accel.kernel_kmeans.cluster_affinity cimport Affinities
 from twinclust.fast.distance cimport prepare
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights
 from twinclust.fast.engine.data.labels cimport Labelling
@@ -25,6 +23,7 @@ from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, e
 from twinclust.contract import inputs
 from twinclust.contract.kernel_kmeans import GRAM, KernelPartition, as_squares, check_gram, check_started
 from twinclust.contract.labels import NOISE
+from twinclust.fast.accel.kernel_kmeans.cluster_affinity import AffinityBounds
 
 
 def kernel_kmeans(gram: Any, members: Any, weights: Any = None, max_iter: int = 300) -> KernelPartition:
@@ -32,17 +31,17 @@ def kernel_kmeans(gram: Any, members: Any, weights: Any = None, max_iter: int = 
     inputs.check_count("max_iter", max_iter, least=0)
     cdef Table matrix = prepare(gram, "euclidean", GRAM)
     check_gram(matrix.n, matrix.d)
-    cdef Affinities centres = start(matrix, members, weights)
+    cdef Centres centres = Centres(matrix, members, weights)
     cdef Py_ssize_t k = centres.clusters.k, iterations = 0, cluster
     cdef Labelling clusters
     diagonal = matrix.array.diagonal().astype(np.float64)
     while True:
-        squares = np.array([squared_length(centres, cluster) for cluster in range(k)])
-        rests, labels = nearest_centres(centres, squares)
+        squares = np.array([centres.squared_length(cluster) for cluster in range(k)])
+        rests, labels = centres.nearest(squares)
         costs = np.maximum(0.0, diagonal + rests)
         members = with_weight(labels, centres.weights)
         if (members == centres.clusters.array).all() or iterations == max_iter:
-            inertia = fsum((centres.weights.array * costs if centres.weights.values else costs).tolist())
+            inertia = fsum((costs if centres.weights.array is None else centres.weights.array * costs).tolist())
             return KernelPartition(labels, inertia, iterations, centres.clusters.array, squares)
         iterations += 1
         clusters = Labelling(members, matrix.n, k)
@@ -54,84 +53,89 @@ def kernel_kmeans(gram: Any, members: Any, weights: Any = None, max_iter: int = 
 
 def nearest_kernel_centres(gram: Any, members: Any, squares: Any, weights: Any = None) -> np.ndarray:
     """Each new row's nearest centre. The matrix has a row for each fitted row, a column for each new one."""
-    cdef Affinities centres = start(prepare(gram, "euclidean", GRAM), members, weights)
-    return nearest_centres(centres, np.array(as_squares(squares, centres.clusters.k)))[1]
-
-
-cdef Affinities start(Table gram, members, weights):
-    """Check the members and the weights."""
-    cdef Labelling clusters = Labelling(members, gram.n)
-    cdef Weights row_weights = Weights(weights, gram.n)
-    if row_weights.values:
-        clusters = Labelling(with_weight(clusters.array, row_weights), gram.n, clusters.k)
-    check_started(clusters.used())
-    return Affinities(gram, row_weights, clusters)
+    cdef Centres centres = Centres(prepare(gram, "euclidean", GRAM), members, weights)
+    return centres.nearest(np.array(as_squares(squares, centres.clusters.k)))[1]
 
 
 cdef with_weight(labels, Weights weights):
     """A row of no weight is a member of no cluster."""
-    return np.where(weights.array > 0, labels, np.int32(NOISE)) if weights.values else labels
+    return labels if weights.array is None else np.where(weights.array > 0, labels, np.int32(NOISE))
 
 
-cdef double size_of(Affinities centres, Py_ssize_t cluster) except? -1:
-    """A cluster's weight."""
-    cdef Accumulator total = empty_accumulator()
-    cdef Py_ssize_t member
-    if not centres.weights.values:
-        return centres.clusters.size(cluster)
-    for member in range(centres.clusters.size(cluster)):
-        accumulator_add(&total, centres.weights.at(centres.clusters.members(cluster)[member]))
-    return rounded(&total)
+cdef class Centres:
+    """Centres that have no coordinates: each is the mean of its cluster's members."""
 
+    cdef Table gram
+    cdef Weights weights
+    cdef Labelling clusters
+    cdef object bounds
+    cdef const double[:, ::1] least, most  # of each affinity
 
-cdef double affinity(Affinities centres, Py_ssize_t cluster, Py_ssize_t i) except? -1:
-    """Σ weight × K(c, x), over a cluster's rows c: the plain loop."""
-    cdef Accumulator total = empty_accumulator()
-    cdef Py_ssize_t member, row
-    PyErr_CheckSignals()
-    for member in range(centres.clusters.size(cluster)):
-        row = centres.clusters.members(cluster)[member]
-        accumulator_add(&total, centres.weights.at(row) * centres.gram.at(row, i))
-    return rounded(&total)
+    def __init__(self, Table gram, members, weights):
+        cdef Labelling clusters = Labelling(members, gram.n)
+        self.gram, self.weights = gram, Weights(weights, gram.n)
+        if self.weights.array is not None:
+            clusters = Labelling(with_weight(clusters.array, self.weights), gram.n, clusters.k)
+        check_started(clusters.used())
+        self.bounds = AffinityBounds(gram, self.weights, clusters.k)
+        self.least, self.most = self.bounds.least, self.bounds.most
+        self.move_to(clusters)
 
+    cdef move_to(self, Labelling clusters):
+        self.clusters = clusters
+        self.bounds.move_to(clusters.array)
 
-cdef double squared_length(Affinities centres, Py_ssize_t cluster) except? -1:
-    """Mean K(c, c′). An empty cluster has no centre."""
-    cdef Accumulator total = empty_accumulator()
-    cdef Py_ssize_t member, i
-    cdef double size = size_of(centres, cluster), its_affinity
-    for member in range(centres.clusters.size(cluster)):
-        i = centres.clusters.members(cluster)[member]
-        its_affinity = centres.bound(cluster, i, -1)
-        if its_affinity != centres.bound(cluster, i, 1):
-            its_affinity = affinity(centres, cluster, i)
-        accumulator_add(&total, centres.weights.at(i) * (its_affinity / size))
-    return rounded(&total) / size if size else INFINITY
+    cdef double size_of(self, Py_ssize_t cluster) except? -1:
+        """A cluster's weight."""
+        cdef Accumulator total = empty_accumulator()
+        cdef Py_ssize_t member
+        if self.weights.array is None:
+            return self.clusters.size(cluster)
+        for member in range(self.clusters.size(cluster)):
+            accumulator_add(&total, self.weights.at(self.clusters.member(cluster, member)))
+        return rounded(&total)
 
-
-cdef tuple nearest_centres(Affinities centres, const double[::1] squares):
-    """Each row's least squared distance but for K(x, x), which is the same for all, and whose it is."""
-    cdef Py_ssize_t count = centres.gram.d, cluster, i
-    rests, labels = np.full(count, INFINITY), np.empty(count, np.int32)
-    cdef double[::1] best = rests
-    cdef int32_t[::1] label = labels
-    cdef double size, rest
-    cdef bint first = True
-    for cluster in range(centres.clusters.k):
-        size = size_of(centres, cluster)
-        if not size:
-            continue
+    cdef double affinity(self, Py_ssize_t cluster, Py_ssize_t i) except? -1:
+        """Σ weight × K(c, x), over a cluster's rows c: the plain loop."""
+        cdef Accumulator total = empty_accumulator()
+        cdef Py_ssize_t member, row
         PyErr_CheckSignals()
-        for i in range(count):
-            # Rounding keeps order, so the distance lies between those that the two bounds give.
-            rest = squares[cluster] - 2 * centres.bound(cluster, i, 1) / size
-            if first or not rest >= best[i]:
-                if rest != squares[cluster] - 2 * centres.bound(cluster, i, -1) / size:
-                    rest = squares[cluster] - 2 * affinity(centres, cluster, i) / size
-                if first or rest < best[i]:
-                    best[i], label[i] = rest, cluster
-        first = False
-    return rests, labels
+        for member in range(self.clusters.size(cluster)):
+            row = self.clusters.member(cluster, member)
+            accumulator_add(&total, self.weights.at(row) * self.gram.at(row, i))
+        return rounded(&total)
+
+    cdef double squared_length(self, Py_ssize_t cluster) except? -1:
+        """Mean K(c, c′). An empty cluster has no centre."""
+        cdef Accumulator total = empty_accumulator()
+        cdef Py_ssize_t member, i
+        cdef double size = self.size_of(cluster), affinity
+        for member in range(self.clusters.size(cluster)):
+            i = self.clusters.member(cluster, member)
+            affinity = self.least[cluster, i]
+            if affinity != self.most[cluster, i]:
+                affinity = self.affinity(cluster, i)
+            accumulator_add(&total, self.weights.at(i) * (affinity / size))
+        return rounded(&total) / size if size else INFINITY
+
+    cdef tuple nearest(self, const double[::1] squares):
+        """Each row's least squared distance but for K(x, x), which is the same for all, and whose it is."""
+        cdef double[::1] rests = np.full(self.gram.d, INFINITY)
+        cdef int32_t[::1] labels = np.full(self.gram.d, NOISE, np.int32)
+        cdef Py_ssize_t cluster, i
+        cdef double size, rest
+        for cluster in range(self.clusters.k):
+            size = self.size_of(cluster)
+            for i in range(self.gram.d if size else 0):
+                # Rounding keeps order, so the distance lies between those that the two bounds give.
+                rest = squares[cluster] - 2 * self.most[cluster, i] / size
+                if rest >= rests[i] and labels[i] >= 0:
+                    continue
+                if rest != squares[cluster] - 2 * self.least[cluster, i] / size:
+                    rest = squares[cluster] - 2 * self.affinity(cluster, i) / size
+                if rest < rests[i] or labels[i] < 0:
+                    rests[i], labels[i] = rest, cluster
+        return rests.base, labels.base
 
 
 cdef int refill(Table gram, members, const double[::1] costs, Py_ssize_t empty) except -1:
@@ -142,7 +146,7 @@ cdef int refill(Table gram, members, const double[::1] costs, Py_ssize_t empty) 
     PyErr_CheckSignals()
     for cluster in range(clusters.k):
         for member in range(clusters.size(cluster)):
-            first, i = clusters.members(cluster)[0], clusters.members(cluster)[member]
+            first, i = clusters.member(cluster, 0), clusters.member(cluster, member)
             can_spare[cluster] |= gram.at(i, i) + gram.at(first, first) > 2 * gram.at(first, i)
     for i in range(gram.n):
         cluster = clusters.labels[i]

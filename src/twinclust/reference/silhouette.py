@@ -7,7 +7,7 @@ from typing import Any
 
 from twinclust.contract.inputs import Row, Rows, as_list
 from twinclust.contract.labels import NOISE, as_labels, check_comparable, out_of_reach
-from twinclust.reference.metrics import Space, cosine
+from twinclust.reference.metrics import FORMULAS, Space
 
 
 def silhouette_samples(points: Any, labels: Any, metric: str = "euclidean") -> Row:
@@ -43,16 +43,13 @@ def width(own: float, other: float) -> float:
 
 def total_distances(space: Space, rows: list[int], members: list[int]) -> Row:
     """From each of the rows, the sum of the distances to a cluster's members."""
-    if space.metric.name == "cosine":
-        return total_cosines([space.points[i] for i in rows], [space.points[j] for j in members])
-    return [fsum(space.distance(i, j) for j in members) for i in rows]
-
-
-def total_cosines(points: Rows, members: Rows) -> Row:
-    """Cosine distance is a square, so it adds up by way of the mean: Σ d(x, y) = m·d(x, μ) + Σ d(y, μ)."""
-    centre = [mean(column) for column in zip(*members, strict=True)]
-    scatter = fsum(cosine(member, centre) for member in members)
-    return [len(members) * cosine(point, centre) + scatter for point in points]
+    if not space.metric.is_quadratic:
+        return [fsum(space.distance(i, j) for j in members) for i in rows]
+    # A distance that is a square, as cosine's is, adds up by way of the mean: m·d(x, μ) + Σ d(y, μ).
+    distance, points = FORMULAS[space.metric.name], space.points
+    centre = [mean(column) for column in zip(*(points[j] for j in members), strict=True)]
+    scatter = fsum(distance(points[j], centre) for j in members)
+    return [len(members) * distance(points[i], centre) + scatter for i in rows]
 
 
 def silhouettes(points: Any, labellings: Any, metric: str = "euclidean") -> Rows:

@@ -14,5 +14,5 @@ cdef class Labelling:
     cdef inline Py_ssize_t size(self, Py_ssize_t cluster) noexcept nogil:
         return self.starts[cluster + 1] - self.starts[cluster]
 
-    cdef inline const int32_t* members(self, Py_ssize_t cluster) noexcept nogil:
-        return self.rows + self.starts[cluster]
+    cdef inline Py_ssize_t member(self, Py_ssize_t cluster, Py_ssize_t number) noexcept nogil:
+        return self.rows[self.starts[cluster] + number]

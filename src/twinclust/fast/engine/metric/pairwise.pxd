@@ -28,4 +28,5 @@ cdef class Blocks:
 
 cdef Blocks point_blocks(Executor executor, Space space, const int32_t* order=*, Py_ssize_t count=*)
 cdef Blocks query_blocks(Executor executor, Space space, const int32_t* order=*, Py_ssize_t count=*)
+cdef Blocks table_blocks(Executor executor, Table table)
 cdef distance_matrix(Executor executor, Space space, bint condensed)

@@ -77,9 +77,9 @@ cdef Blocks packed(Executor executor, Space space, Table table, const int32_t* o
     blocks.executor, blocks.space, blocks.table, blocks.order, blocks.n = executor, space, table, order, count
     blocks.kernels, blocks.nanoseconds = pairwise_for(executor.target), 3
     if table is not None:
-        blocks.panels = <double*>executor.arena.alloc(round_up(count, PANEL) * space.d * sizeof(double))
-        blocks.nanoseconds = 0.5 + 0.04 * space.d
-        executor.parallel_for(pack_shard, <void*>blocks, count, space.d)
+        blocks.panels = <double*>executor.arena.alloc(round_up(count, PANEL) * table.d * sizeof(double))
+        blocks.nanoseconds = 0.5 + 0.04 * table.d
+        executor.parallel_for(pack_shard, <void*>blocks, count, table.d)
     return blocks
 
 
@@ -90,6 +90,11 @@ cdef Blocks point_blocks(Executor executor, Space space, const int32_t* order=NU
 
 cdef Blocks query_blocks(Executor executor, Space space, const int32_t* order=NULL, Py_ssize_t count=0):
     return packed(executor, space, space.queries, order, count if order else space.n_queries)
+
+
+cdef Blocks table_blocks(Executor executor, Table table):
+    """Panels alone, for a caller that runs the kernel itself."""
+    return packed(executor, None, table, NULL, table.n)
 
 
 cdef class MatrixTask:
