@@ -91,3 +91,13 @@ def test_noise_and_gaps_may_stand_among_names():
         "a (1)",
         "b (1)",
     ]
+
+
+def test_a_class_named_with_an_underscore_is_in_the_legend():
+    ax = plots.clusters([[0, 0], [1, 1]], ["a", "_b"])
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["_b (1)", "a (1)"]
+
+
+def test_a_name_without_an_ending_is_saved_as_png(tmp_path):
+    plots.save(plots.clusters([[0, 0], [1, 1]]), tmp_path / "rows")
+    assert [file.name for file in tmp_path.iterdir()] == ["rows.png"]

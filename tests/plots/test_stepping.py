@@ -35,3 +35,9 @@ def test_the_gif_has_a_frame_for_each_step(tmp_path):
 def test_no_panels_is_refused():
     with pytest.raises(ValueError, match="panels must be"):
         plots.iterations(X, START, panels=0)
+
+
+def test_without_a_path_the_animation_is_for_a_notebook():
+    animation = plots.animate([[0, 0], [1, 1], [5, 5]], [[0, 0], [5, 5]], max_iter=1)
+    assert animation.gif.startswith(b"GIF")
+    assert animation._repr_html_().startswith('<img src="data:image/gif;base64,R0lG')

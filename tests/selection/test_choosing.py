@@ -293,3 +293,10 @@ def test_copies_of_every_row_make_no_clusters(rows, k):
 def test_an_outlier_detector_is_no_clusterer():
     with pytest.raises(ValueError, match="must be a clusterer"):
         choose(X, 4, estimator=tc.KMeansOutlierDetector())
+
+
+def test_a_choice_is_a_frame_and_shows_in_a_notebook():
+    choice = choose_k([[0], [1], [2], [10], [11], [12]], method="silhouette", k_range=[2, 3])
+    assert choice.to_frame().silhouette.idxmax() == choice.k == 2
+    choice.notes.append("<b>")
+    assert "k = 2" in choice._repr_html_() and "&lt;b&gt;" in choice._repr_html_()

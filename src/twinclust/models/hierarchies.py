@@ -142,7 +142,7 @@ class AgglomerativeClustering(Hierarchy):
     backend : "fast" or "reference"
         Which twin does the work.
     n_jobs : int or None
-        The most threads to use. None means every core, or `OMP_NUM_THREADS` if that is set.
+        The most threads to use. None means every core that the process is allowed.
 
     Attributes
     ----------

@@ -33,7 +33,7 @@ PARAMETERS = """
     backend : "fast" or "reference"
         Which twin finds the neighbours.
     n_jobs : int or None
-        The most threads to use. None means every core, or `OMP_NUM_THREADS` if that is set.
+        The most threads to use. None means every core that the process is allowed.
 
     Attributes
     ----------

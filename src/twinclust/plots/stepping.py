@@ -11,7 +11,9 @@ from PIL import Image
 
 from twinclust.contract.inputs import check_cluster_count, check_count
 from twinclust.contract.kmeans import check_stopping
+from twinclust.files import whole_file
 from twinclust.models.base import as_array, twin
+from twinclust.pages import data_url
 from twinclust.plots import scatter, style
 
 MOST_FRAMES = 30
@@ -95,17 +97,33 @@ def iterations(
     return used
 
 
+class Animation:
+    """A GIF that a notebook shows."""
+
+    def __init__(self, gif: bytes) -> None:
+        self.gif = gif
+
+    def __repr__(self) -> str:
+        return f"<Animation: a GIF of {len(self.gif):,} bytes>"
+
+    def _repr_html_(self) -> str:
+        return f'<img src="{data_url(self.gif, "image/gif")}" alt="The iterations of k-means">'
+
+
 def animate(
     X: Any,
     centres: Any,
-    path: str | PathLike[str],
+    path: str | PathLike[str] | None = None,
     *,
     weights: Any = None,
     metric: str = "euclidean",
     max_iter: int = 300,
     backend: str = "fast",
-) -> None:
-    """Run Lloyd's algorithm from `centres` and write its steps, 30 at most, to a GIF at `path`."""
+) -> Animation | None:
+    """Run Lloyd's algorithm from `centres` and write its steps, 30 at most, to a GIF at `path`.
+
+    Without a path, return the GIF for a notebook to show.
+    """
     film = record(X, centres, weights, metric, max_iter, backend)
     frames = []
     for step in film.steps(MOST_FRAMES):
@@ -115,4 +133,10 @@ def animate(
         style.save(ax, picture)
         frames.append(Image.open(picture).convert("RGB"))
     pauses = [FRAME_MS] * (len(frames) - 1) + [LAST_FRAME_MS]
-    frames[0].save(path, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0)
+    gif = BytesIO()
+    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0)
+    if path is None:
+        return Animation(gif.getvalue())
+    with whole_file(path, force=True) as scratch:
+        scratch.write_bytes(gif.getvalue())
+    return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from os import PathLike
+from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 import matplotlib.pyplot as plt
@@ -12,6 +13,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import assert_all_finite
 
+from twinclust.files import whole_file
 from twinclust.models.base import as_array
 
 # Six of Okabe and Ito's colours, then four of Paul Tol's: both sets were chosen for colour-blind readers.
@@ -59,18 +61,27 @@ def caption(ax: Axes, title: str | None = None, x: str | None = None, y: str | N
         ax.set_ylabel(y, color=MUTED, fontsize=9, parse_math=False)
 
 
-def legend(ax: Axes, *entries: Any, **options: Any) -> None:
+def legend(ax: Axes, handles: Any = None, labels: Any = None, **options: Any) -> None:
     """`ax.legend` in the common style, beside the plot unless `loc` says otherwise."""
     place = {} if "loc" in options else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     common = {"frameon": False, "fontsize": 8, "title_fontsize": 8, "labelcolor": INK, "alignment": "left"}
-    for text in ax.legend(*entries, **common | place | options).get_texts():
-        text.set_parse_math(False)
+    if handles is None:
+        handles, labels = ax.get_legend_handles_labels()
+    # The labels come afterwards: before 3.10, matplotlib drops any that starts with an underscore.
+    box = ax.legend(handles, [""] * len(labels), **common | place | options)
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set(text=label, parse_math=False)
 
 
 def save(plot: Any, path: str | PathLike[str] | BinaryIO) -> None:
     """Write the figure that holds `plot` (axes, a list of them or a figure) to a file, and close it."""
     figure = np.ravel(plot)[0].figure
-    figure.savefig(path, dpi=DOTS_PER_INCH)
+    if isinstance(path, str | PathLike):
+        named = path if Path(path).suffix else f"{path}.{plt.rcParams['savefig.format']}"
+        with whole_file(named, force=True) as scratch:  # as for `savefig`, naming a file is consent
+            figure.savefig(scratch, dpi=DOTS_PER_INCH)
+    else:
+        figure.savefig(path, dpi=DOTS_PER_INCH)
     plt.close(figure)
 
 

@@ -1,6 +1,7 @@
 """What `choose_k` returns: the answer, the evidence, and a verdict in plain words."""
 
 from dataclasses import dataclass
+from html import escape
 from math import isnan, nan
 from textwrap import fill
 from typing import Any
@@ -64,6 +65,12 @@ class Choice:
                 table[f"{name}_error"] = [curve.errors.get(k, nan) for k in self.k_range]
         return table
 
+    def to_frame(self) -> Any:
+        """`table` as a pandas DataFrame, indexed by k."""
+        from pandas import DataFrame
+
+        return DataFrame(self.table).set_index("k")
+
     def plot(self, ax: Any = None) -> list[Any]:
         """Draw each method's curve and pick, on a new figure or on `ax`: one axes for each. Returns them."""
         from twinclust import plots
@@ -89,6 +96,9 @@ class Choice:
                 "miss a very small cluster. The model is fitted to all of them."
             )
         return "\n".join(fill(line, WIDTH) for line in lines)
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(repr(self))}</p><pre>{escape(repr(self.table))}</pre>"
 
     def _votes(self) -> str:
         names = [name for name, k in self.answers.items() if k == self.k]
