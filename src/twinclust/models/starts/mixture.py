@@ -19,16 +19,16 @@ LEAST_REGULARISATION = 1e-6  # a start must have an inverse, whatever `reg_covar
 
 
 def column_scales(rows: np.ndarray) -> np.ndarray:
-    """The width of each column's values, less the space between clusters; infinite if it has none.
+    """The median width of each column's slices, of those that have any; infinite if none has.
 
-    The standard deviation includes that space, so dividing by it shrinks the very columns that hold clusters.
+    Dividing by the standard deviation would shrink the columns that hold clusters, since it includes the
+    space between them, and magnify those that are nearly constant.
     """
     cuts = np.sort(rows, axis=0)[np.linspace(0, len(rows) - 1, SLICES + 1).astype(int)]
     widths = np.diff(cuts, axis=0)
     is_real = widths > np.maximum(LAST_BITS * abs(cuts[1:]), SMALLEST_SPREAD)
     counts = is_real.sum(axis=0)
-    medians = np.sort(np.where(is_real, widths, np.inf), axis=0)[(counts - 1) // 2, np.arange(len(counts))]
-    return medians * np.maximum(counts, 1)
+    return np.sort(np.where(is_real, widths, np.inf), axis=0)[(counts - 1) // 2, np.arange(len(counts))]
 
 
 def rescaled_start(
