@@ -80,18 +80,21 @@ def test_ctrl_c_stops_every_search_for_neighbours():
 
 def test_python_can_exit_while_a_daemon_thread_is_at_work():
     script = """
-        import threading, time, numpy as np
+        import sys, threading, time, numpy as np
         from twinclust import fast
-        X = np.random.default_rng(0).random((3000, 2000))
+        X = np.random.default_rng(0).random((12000, 600))
         def work():
-            with fast.settings(threads=3):
-                while True:
-                    fast.pairwise_distances(X)
+            with fast.settings(threads=2):
+                fast.pairwise_distances(X, condensed=True)
+        def idle():
+            time.sleep(0.2)
         class SlowToExit:
             def __del__(self, sleep=time.sleep):
                 sleep(0.3)
-        slow = SlowToExit()
-        threading.Thread(target=work, daemon=True).start()
+        sys.modules["slow"] = SlowToExit()
+        threading.stack_size(64 << 20)  # too large for the C library to keep once its thread has ended
+        for target in (work, idle):
+            threading.Thread(target=target, daemon=True).start()
         time.sleep(0.05)
     """
     assert run(script) == []

@@ -146,7 +146,8 @@ static void add_costs(const double *costs, const double *weights, ptrdiff_t star
     ptrdiff_t whole = stop - (stop - start) % DLANES;
     for (; start < whole; start += RUN)
         add_run(costs + start, weights ? weights + start : NULL, MIN(RUN, whole - start), total);
-    for (; whole < stop; whole++) accumulator_add(total, weights ? weights[whole] * costs[whole] : costs[whole]);
+    for (; whole < stop; whole++)
+        accumulator_add(total, weights ? weights[whole] * costs[whole] : costs[whole]);
 }
 
 static void find_moves(const int32_t *labels, int32_t *previous, ptrdiff_t count, Moves *moves) {

@@ -6,6 +6,8 @@ The names here load on first use, so importing one backend does not import sciki
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 _HOMES = {
     "Canopy": "models.canopy",
     "CanopyKMeans": "models.canopy",

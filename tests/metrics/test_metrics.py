@@ -91,15 +91,6 @@ def test_a_matrix_larger_than_memory_is_refused_with_its_size(twin, monkeypatch)
         twin.pairwise_distances(np.zeros((20_000, 1)))
 
 
-@pytest.mark.parametrize(("limit", "applies"), [("1000\n", True), ("max\n", False), (f"{2**63}\n", False)])
-def test_a_containers_limit_counts_if_it_is_lower(limit, applies, tmp_path, monkeypatch):
-    (tmp_path / "limit").write_text(limit)
-    monkeypatch.setattr(metrics, "CONTAINER_LIMITS", [])
-    physical = metrics.memory_size.__wrapped__()
-    monkeypatch.setattr(metrics, "CONTAINER_LIMITS", [tmp_path / "absent", tmp_path / "limit"])
-    assert metrics.memory_size.__wrapped__() == (1000 if applies else physical)
-
-
 @pytest.mark.parametrize("d", [255, 256, 411])
 @pytest.mark.parametrize("metric", ON_ROWS)
 def test_wide_rows_are_added_up_in_runs_and_in_order(d, metric):

@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.awkward import MAKERS, WEIGHTS, groups, tables
-from tests.routes import THREADS, assert_routes_agree, assert_same_bits
+from tests.routes import THREADS, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust import fast, reference
 
-ROUTES = [{}, {"simd": False}, *({"target": target, "threads": 1} for target in fast.TARGETS), *THREADS[1:]]
+KERNEL_ROUTES = [*({"target": target, "threads": 1} for target in fast.TARGETS), *THREADS[1:]]
+ROUTES = [{}, {"simd": False}, *({**route, "shortcuts": False} for route in KERNEL_ROUTES)]
 NAN = float("nan")
 
 
@@ -46,7 +47,7 @@ def test_twins_are_identical(maker, data, columns, levels, share_missing, gamma,
             twin.densities(points, weights),
         )
 
-    assert_same_bits(everything, ROUTES)
+    assert_same_bits(everything, ROUTES, may_refuse=True)
 
 
 @pytest.mark.parametrize("weigh", WEIGHTS)
@@ -57,8 +58,7 @@ def test_routes_agree_on_larger_tables(n, numeric, columns, k, weigh):
     rng = np.random.default_rng(n)
     points, centres = mixed_table(groups(rng, n, 3)[:, :numeric], rng, columns, 9, 0.05, k)
     weights = weigh(rng, n)
-    outcome = assert_routes_agree(lambda twin: twin.kprototypes(points, centres, 0.7, weights, 4), ROUTES)
-    assert not isinstance(outcome, str)
+    assert_routes_agree(lambda twin: twin.kprototypes(points, centres, 0.7, weights, 4), ROUTES)
 
 
 @pytest.mark.parametrize("dtype", ["i1", "i2", ">i4", "u8", "f4", "f8", "?", "U1", "U3", "S7", "U20", "O"])
@@ -122,14 +122,16 @@ def test_with_no_categories_and_no_gaps_it_is_lloyd(twin):
     ],
 )
 def test_bad_tables_are_refused_alike(points, centres):
-    assert "ValueError" in assert_same_bits(lambda twin: twin.kprototypes(points, centres), ROUTES[:2])
+    assert "ValueError" in assert_same_bits(
+        lambda twin: twin.kprototypes(points, centres), ROUTES[:2], may_refuse=True
+    )
 
 
 @pytest.mark.parametrize("options", [{"gamma": -1}, {"gamma": 1e300}, {"weights": [1]}, {"max_iter": -1}])
 def test_bad_parameters_are_refused_alike(options):
     table = None, [[0], [1]]
     assert "ValueError" in assert_same_bits(
-        lambda twin: twin.kprototypes(table, table, **options), ROUTES[:2]
+        lambda twin: twin.kprototypes(table, table, **options), ROUTES[:2], may_refuse=True
     )
 
 
@@ -144,3 +146,12 @@ def test_codes_at_the_edge_of_a_width_stay_apart(top):
     points, centres = (None, [[top], [0], [-1]] * 30), (None, [[top + 1], [top + 2], [top], [top + 257]])
     assert_same_bits(lambda twin: twin.prototype_distances(points, centres), ROUTES)
     assert_same_bits(lambda twin: twin.kprototypes(points, centres), ROUTES)
+
+
+def test_each_route_runs_where_the_plan_says():
+    def call(twin):
+        codes = twin.encode(np.arange(3000) % 7).codes[:, None]
+        return twin.kmodes(codes, codes[:3])
+
+    assert routes_taken(call) == ["cached codes", "SIMD tiles"]
+    assert routes_taken(call, simd=False) == ["plain loop"]

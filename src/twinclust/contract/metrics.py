@@ -1,13 +1,11 @@
 """The metrics, the rules for a matrix of distances given in place of rows, and the limit on its size."""
 
-import os
 from collections.abc import Collection, Iterable
-from contextlib import suppress
-from functools import cache
 from math import inf, isqrt
 from typing import Any, NamedTuple
 
 from twinclust.contract import inputs
+from twinclust.contract.memory import memory_size
 
 
 class Metric(NamedTuple):
@@ -58,8 +56,6 @@ LARGEST_DISTANCE = 1e120
 ROUNDING = 1e-5
 # A float in a list takes a pointer and an object.
 BYTES_IN_ARRAY, BYTES_IN_LIST = 8, 32
-# Where a Linux container finds its limit, under control groups version 2 and version 1.
-CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def find_metric(name: Any, choices: Collection[str] = METRICS) -> Metric:
@@ -84,17 +80,6 @@ def check_fits(
     if needed > memory:
         sizes = f"{needed / 1e9:,.1f} GB, and there is {memory / 1e9:,.1f} GB of memory"
         raise TooLargeError(f"{what} would take {sizes}: {advice}")
-
-
-@cache
-def memory_size() -> float:
-    """Bytes of physical memory, or a container's limit if that is lower."""
-    # Windows has no such call, and itself refuses at once what it cannot give.
-    size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else inf
-    for path in CONTAINER_LIMITS:
-        with suppress(OSError, ValueError), open(path, "rb") as limit:  # no file, or "max", is no limit
-            size = min(size, int(limit.read()))
-    return size
 
 
 def pair_count(n: int) -> int:

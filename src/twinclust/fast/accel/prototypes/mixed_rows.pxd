@@ -1,6 +1,8 @@
 from libc.stdint cimport int32_t, int64_t
 
+from twinclust.fast.engine.data.dense_rows cimport Weights
 from twinclust.fast.engine.exact.kernels cimport Accumulator
+from twinclust.fast.engine.runtime.executor cimport Executor
 
 
 cdef extern from "prototypes/mixed_distance.h" nogil:
@@ -37,33 +39,28 @@ cdef extern from "prototypes/mixed_distance.h" nogil:
                   Py_ssize_t size) nogil
 
     const mixed_distance_kernels* mixed_distance_for(int target)
-    int32_t code_at(const MixedRows*, Py_ssize_t row, Py_ssize_t column)
 
 
-cdef class Records:
+cdef class MixedTable:
     cdef MixedRows rows
     cdef Py_ssize_t n
-    cdef object numbers, codes, sizes
+    cdef object numbers, codes, levels
     cdef dict derived
 
     cdef double work(self, Py_ssize_t k) noexcept
     cdef double nanoseconds(self, Py_ssize_t k) noexcept
 
-    cdef inline double number(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
-        return self.rows.numbers[column * self.rows.stride + row]
 
-    cdef inline int32_t code(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
-        return code_at(&self.rows, row, column)
-
-
-cdef class Centres:
-    cdef MixedCentres view
-    cdef Records points
+cdef class CentreTable:
+    cdef MixedTable points
+    cdef Py_ssize_t k
+    cdef double gamma
     cdef object numbers, codes, narrow
-    cdef double* number
-    cdef int32_t* code
 
-    cdef const MixedCentres* for_kernels(self) noexcept
+    cdef MixedCentres for_kernels(self) except *
 
 
-cdef Records as_records(table, str name)
+cdef MixedTable as_mixed_table(table, str name)
+cdef str plan(Executor executor)
+cdef all_in_tiles(Executor executor, CentreTable centres)
+cdef double nearest_in_tiles(Executor executor, CentreTable centres, Weights weights, labels, costs) except? -1
