@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from twinclust.contract.inputs import as_list, as_number
 from twinclust.contract.results import compared_by_value
 
-# Row r holds ticket (first + r × STRIDE) mod TICKETS. A stride of TICKETS / φ spreads them evenly.
-TICKETS = 2**32
+# Row r's random number is (seed + r × STRIDE) mod MODULUS: a Weyl sequence, which any thread or chunk can
+# enter at any row. A stride of MODULUS / φ spreads the numbers evenly.
+MODULUS = TICKETS = 2**32
 STRIDE = 2654435769
 
 

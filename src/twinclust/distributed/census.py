@@ -7,7 +7,9 @@ import numpy as np
 from twinclust.contract import inputs
 from twinclust.distributed.chunk import Chunk
 from twinclust.fast.accel.kmeans import partial_lloyd
-from twinclust.fast.accel.kmeans.partial_lloyd import Whole
+from twinclust.fast.accel.kmeans.partial_lloyd import Whole, as_part
+
+__all__ = ["Census", "Whole", "as_part", "take_census", "together"]
 
 GLANCE = 64  # rows that nearly always show that a chunk's values differ enough
 
