@@ -9,6 +9,11 @@ def groups(rng: Generator, n: int, d: int) -> np.ndarray:
     return centres[rng.integers(7, size=n)] + rng.normal(size=(n, d)) * rng.uniform(0.3, 1.5, size=(n, 1))
 
 
+def separated(rng: Generator, n: int, d: int, k: int) -> np.ndarray:
+    """k groups of about one size, which seldom touch."""
+    return (rng.normal(size=(k, d)) * 8)[rng.permutation(n) % k] + rng.normal(size=(n, d))
+
+
 def lattice(rng: Generator, n: int, d: int) -> np.ndarray:
     """Small whole numbers: exact ties everywhere."""
     return rng.integers(1, 5, size=(n, d)).astype(float)

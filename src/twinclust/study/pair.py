@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-Arguments = dict[str, Any]
+from twinclust.study.rulebook import Arguments, Rulebook
 
 # In the order in which the ladder adds them. Each is a switch of `fast.settings`.
 TECHNIQUES = ("simd", "screen", "pruning", "threads")
@@ -48,6 +48,8 @@ class Pair:
     main: bool = False
     # Other names that people use for it, each with the options that it implies.
     aliases: Mapping[str, Arguments] = field(default_factory=dict)
+    # The rules by which a learner's version is checked, beyond those that every pair has.
+    rulebook: Rulebook = field(default_factory=Rulebook)
     # The alias by which it was asked for, if that implies options, and those options.
     alias: str | None = None
     fixed: Arguments = field(default_factory=dict)

@@ -4,6 +4,7 @@ import numpy as np
 
 from twinclust.study.arguments import spaced_rows
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rules.starts import CANOPY_CENTRES, CANOPY_MEMBERS
 
 PROBES = 200  # rows enough to judge a radius by
 
@@ -35,6 +36,7 @@ PAIRS = [
         large=Size(n=400_000, d=32, k=128),
         techniques=("simd", "screen", "threads"),
         main=True,
+        rulebook=CANOPY_CENTRES,
     ),
     Pair(
         "canopy_members",
@@ -44,6 +46,7 @@ PAIRS = [
         small=Size(n=4000, d=16, k=32),
         large=Size(n=100_000, d=32, k=128),
         techniques=("simd", "threads"),
+        rulebook=CANOPY_MEMBERS,
     ),
     Pair(
         "nearest_in_canopies",

@@ -4,6 +4,7 @@ import numpy as np
 
 from twinclust.study.arguments import banded_labels, radius, spaced_rows
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rules.density import DBSCAN
 
 
 def cores_and_queries(rows: np.ndarray, k: int) -> Arguments:
@@ -23,6 +24,7 @@ PAIRS = [
         exact_on_whole_numbers=True,
         clusters=lambda arguments, found: (found.labels, None),
         main=True,
+        rulebook=DBSCAN,
     ),
     Pair(
         "dbscan_predict",

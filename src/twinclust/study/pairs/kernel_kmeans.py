@@ -4,6 +4,7 @@ import numpy as np
 
 from twinclust.study.arguments import banded_labels
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rules.kernels import KERNEL_KMEANS, KERNEL_MATRIX
 
 
 def gram_and_members(rows: np.ndarray, k: int) -> Arguments:
@@ -23,6 +24,7 @@ PAIRS = [
         techniques=("simd", "threads"),
         iterations=lambda fit: fit.iterations + 1,
         main=True,
+        rulebook=KERNEL_KMEANS,
     ),
     Pair(
         "kernel_matrix",
@@ -32,6 +34,7 @@ PAIRS = [
         small=Size(n=400, d=16),
         large=Size(n=2000, d=128),
         techniques=("simd", "threads"),
+        rulebook=KERNEL_MATRIX,
     ),
     Pair(
         "nearest_kernel_centres",

@@ -6,6 +6,8 @@ import numpy as np
 
 from twinclust.study.arguments import spaced_rows
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rules.centres import LLOYD, NEAREST_CENTRES
+from twinclust.study.rules.starts import KMEANS_PLUSPLUS
 
 
 def points_and_centres(rows: np.ndarray, k: int) -> Arguments:
@@ -26,6 +28,7 @@ PAIRS = [
         exact_on_whole_numbers=True,
         main=True,
         aliases={"spherical_kmeans": {"metric": "cosine"}},
+        rulebook=LLOYD,
     ),
     Pair(
         "kmeans_plusplus",
@@ -37,6 +40,7 @@ PAIRS = [
         techniques=("simd", "screen", "threads"),
         main=True,
         aliases={"seeding": {}, "kmeanspp": {}},
+        rulebook=KMEANS_PLUSPLUS,
     ),
     Pair(
         "nearest_centres",
@@ -48,6 +52,7 @@ PAIRS = [
         techniques=("simd", "screen", "threads"),
         clusters=lambda arguments, labels: (labels, arguments["centres"]),
         exact_on_whole_numbers=True,
+        rulebook=NEAREST_CENTRES,
     ),
     Pair(
         "inertia",

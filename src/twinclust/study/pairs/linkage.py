@@ -3,8 +3,8 @@
 import numpy as np
 
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rules.hierarchies import CUT_TREE, DIANA, LINKAGE, METHODS
 
-METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
 BY_METHOD = {name: {"method": method} for method in METHODS for name in (method, f"{method}_linkage")}
 
 
@@ -28,6 +28,7 @@ PAIRS = [
         techniques=("simd", "screen", "pruning", "threads"),
         main=True,
         aliases={"agglomerative": {}, "hierarchical": {}, **BY_METHOD},
+        rulebook=LINKAGE,
     ),
     Pair(
         "diana",
@@ -39,6 +40,7 @@ PAIRS = [
         techniques=("simd",),
         main=True,
         aliases={"divisive": {}},
+        rulebook=DIANA,
     ),
     Pair(
         "cut_tree",
@@ -49,5 +51,6 @@ PAIRS = [
         large=Size(n=500_000, d=1),
         techniques=(),
         clusters=lambda arguments, labels: (np.ravel(labels), None),
+        rulebook=CUT_TREE,
     ),
 ]

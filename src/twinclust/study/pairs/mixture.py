@@ -6,6 +6,7 @@ from twinclust.contract.mixture import Mixture
 from twinclust.study.arguments import spaced_rows
 from twinclust.study.extras import quickest_backend
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rules.mixture import EM
 
 
 def points_and_mixture(rows: np.ndarray, k: int) -> Arguments:
@@ -45,6 +46,7 @@ PAIRS = [
         ),
         main=True,
         aliases={"gmm": {}, "gaussian_mixture": {}},
+        rulebook=EM,
     ),
     *map(judging, ("log_densities", "responsibilities", "likeliest_components")),
 ]

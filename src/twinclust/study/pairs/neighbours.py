@@ -2,6 +2,7 @@
 
 from twinclust.study.arguments import spaced_rows
 from twinclust.study.pair import Pair, Size
+from twinclust.study.rules.density import NEAREST_NEIGHBORS
 
 PAIRS = [
     Pair(
@@ -15,6 +16,7 @@ PAIRS = [
         exact_on_whole_numbers=True,
         main=True,
         aliases={"knn": {}, "nearest_neighbours": {}, "neighbors": {}},
+        rulebook=NEAREST_NEIGHBORS,
     ),
     Pair(
         "k_distances",

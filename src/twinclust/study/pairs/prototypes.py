@@ -4,6 +4,7 @@ import numpy as np
 
 from twinclust.study.arguments import categories, spaced_rows
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rules.centres import KMODES, KPROTOTYPES
 
 
 def codes_and_centres(rows: np.ndarray, k: int) -> Arguments:
@@ -30,6 +31,7 @@ PAIRS = [
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (fit.labels, None),
         main=True,
+        rulebook=KPROTOTYPES,
     ),
     Pair(
         "kmodes",
@@ -42,6 +44,7 @@ PAIRS = [
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (fit.labels, None),
         main=True,
+        rulebook=KMODES,
     ),
     Pair(
         "nearest_prototypes",

@@ -2,6 +2,7 @@
 
 from twinclust.study.arguments import banded_labels
 from twinclust.study.pair import Pair, Size
+from twinclust.study.rules.silhouette import SILHOUETTE
 
 PAIRS = [
     Pair(
@@ -13,6 +14,7 @@ PAIRS = [
         large=Size(n=4000, d=16),
         techniques=("simd", "threads"),
         main=True,
+        rulebook=SILHOUETTE,
     ),
     Pair(
         "silhouettes",

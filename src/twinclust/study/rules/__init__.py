@@ -1,0 +1,29 @@
+"""The rulebooks of the pairs, a module for each family. study/rulebook.py says what one may hold."""
+
+from collections.abc import Container
+from typing import Any
+
+import numpy as np
+
+from twinclust.study.rulebook import Fields
+
+# A convention is recognised by arithmetic of its own, which agrees only to about this share of the values.
+TOLERANCE = 1e-7
+
+
+def close(ours: Any, theirs: Any) -> bool:
+    """Whether two tables have one shape and, but for rounding, the same numbers."""
+    ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
+    floor = TOLERANCE**2 * np.abs(ours).max(initial=0)
+    return ours.shape == theirs.shape and np.allclose(theirs, ours, TOLERANCE, floor)
+
+
+def agree(ours: Fields, theirs: Fields, but: Container[str] = ()) -> bool:
+    """Whether every field that both have is `close`."""
+    return all(close(ours[name], theirs[name]) for name in theirs if name in ours and name not in but)
+
+
+def has_tied_minimum(table: Any) -> bool:
+    """Whether any row has its smallest value twice."""
+    table = np.asarray(table)
+    return bool(((table == table.min(axis=1, keepdims=True)).sum(axis=1) > 1).any())
