@@ -53,6 +53,42 @@ _OPTIONS = [
 ]
 
 
+def _column_types(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    """`Zip=category` declares a kind, and `Tier=Bronze<Silver<Gold` an order."""
+    types: dict[str, Any] = {}
+    for text in given:
+        name, _, kind = text.partition("=") if "<" in text else text.rpartition("=")
+        if not name:
+            raise click.BadParameter(f"write it as COLUMN=KIND, unlike {text!r}.")
+        types[name.strip()] = (
+            [level.strip() for level in kind.split("<")] if "<" in kind else kind.strip().lower()
+        )
+    return types
+
+
+force_option = click.option(
+    "--force", is_flag=True, help="Replace files even if twinclust did not write them."
+)
+dates_option = click.option(
+    "--dates",
+    type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+    help="The order of day, month and year, where a date like 01/02/24 could be read either way.",
+)
+types_option = click.option(
+    "--type",
+    "types",
+    multiple=True,
+    callback=_column_types,
+    metavar="COLUMN=KIND",
+    help='Read a column as a number, category, date or rank, or in an order: --type "Tier=Tin<Silver<Gold"',
+)
+per_option = click.option(
+    "--per",
+    metavar="COLUMN",
+    help="Add up orders by this column of customers; `--per row` leaves the rows as they are.  [default: found]",
+)
+
+
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         command = option(command)
@@ -81,10 +117,10 @@ def beside(table: Table, ending: str) -> Path:
     return table.path.with_name(f"{table.path.stem}_{ending}{kept if table.sheet is None else '.xlsx'}")
 
 
-def write(table: Table, columns: pd.DataFrame, output: Path, *inputs: Path) -> list[str]:
+def write(table: Table, columns: pd.DataFrame, output: Path, *inputs: Path, force: bool = False) -> list[str]:
     """Write the labelled table. Returns a note if the added columns' names were taken."""
     added = columns.assign(outlier=columns["outlier"].map({False: "no", True: "yes"}))
     with step("Writing", on_a_terminal()):
-        names = write_table(table, added, output, inputs=inputs)
+        names = write_table(table, added, output, force=force, inputs=inputs)
     note = f"The table already had a column of such a name, so the new ones are {', '.join(names)}."
     return [] if names == list(added) else [note]

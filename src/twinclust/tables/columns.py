@@ -3,26 +3,29 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple, get_args
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables.cells import Numbers, column_text, is_gap, is_missing, level_key, matches, tally, tidy
-from twinclust.tables.errors import ColumnError, TableError
-from twinclust.tables.kinds import MOSTLY, SAMPLE_ROWS, Kind, kind_of
+from twinclust.tables import words
+from twinclust.tables.amounts import DecimalMarks, check_unit, one_unit, strays
+from twinclust.tables.bands import find_bands
+from twinclust.tables.cells import Numbers, column_text, is_gap, is_missing, level_key, matches, sample, tidy
+from twinclust.tables.dates import ORDERS, last_day, read_days
+from twinclust.tables.errors import TableError
+from twinclust.tables.kinds import Kind, kind_of, platform_columns
 from twinclust.tables.ratings import as_points, as_yes_or_no, find_scale, is_ticked
 from twinclust.tables.reading import distinct_names
 
 ADDED = ("segment", "segment_name", "outlier")
-# Beside these, NA is North America and no gap.
-_WORLD_REGIONS = {"EMEA", "APAC", "LATAM", "EU"}
-# This many cells written one way are a habit, not a slip.
-_TELLING_CELLS = 10
+Form = Literal["", "date", "rank", "band"]
+# By column: "number", "category", "date" or "rank", or its values from the lowest to the highest.
+Types = Mapping[str, str | Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,15 @@ class Reading:
 
     Attributes:
         name: the column's name, trimmed and distinct.
-        kind: "number" and "category" can be used. The rest say why a column cannot: "date", "identifier",
-            free "text", "mixed" numbers and text, "constant", "empty" (over half missing), or the "result" of
-            an earlier run.
+        kind: "number" and "category" can be used. `WHY_LEFT_OUT` explains the rest.
         unit: a number's currency, "%" or measure, if its cells carry one. `12%` is read as 12.
-        decimal: the mark that the user chose for cells like `1,234`, if any.
+        decimal, dates: what the user chose for cells like `1,234` and `01/02/2024`, if anything.
         rated: whether the cells are a survey's answers: a number such as "Agree", or a box to tick.
-        levels: a category's values, commonest first, each in its commonest spelling; or a rating's words,
-            lowest first.
+        levels: a category's values, commonest first, each in its commonest spelling; or the words of a
+            rating or of bands, lowest first.
+        form: what a number stands for. A "date" is days before the table's last date, a "rank" has 1 as
+            its best, and a "band" is a place among the `levels`, from 1.
+        last_date: the last date of the table that the reading came from, as `date.toordinal` counts.
     """
 
     name: str
@@ -47,6 +51,9 @@ class Reading:
     decimal: str | None = None
     rated: bool = False
     levels: tuple[str, ...] = ()
+    form: Form = ""
+    dates: str | None = None
+    last_date: int = 0
 
     def to_json(self) -> dict[str, Any]:
         """The reading as plain values for `json.dump`."""
@@ -57,8 +64,12 @@ class Reading:
         """The reading that `to_json` stored. Anything else is a `TableError`."""
         try:
             reading = cls(**{**stored, "levels": tuple(stored["levels"])})
-            texts = all(isinstance(text, str) for text in (reading.name, reading.unit, *reading.levels))
-            if texts and reading.kind in get_args(Kind) and reading.decimal in (None, ".", ","):
+            if (
+                all(isinstance(text, str) for text in (reading.name, reading.unit, *reading.levels))
+                and (reading.kind in get_args(Kind) and reading.form in get_args(Form))
+                and (reading.decimal in (None, ".", ",") and reading.dates in (None, *ORDERS))
+                and 0 <= reading.last_date < 1e6
+            ):
                 return reading
         except (TypeError, KeyError):
             pass
@@ -84,7 +95,9 @@ def infer_readings(
     *,
     use: Iterable[str] = (),
     ignore: Iterable[str] = (),
+    types: Types | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
 ) -> list[Reading]:
     """Decide what each column of `Table.cells`, or of any DataFrame, holds.
 
@@ -92,36 +105,77 @@ def infer_readings(
         use: read only these columns, and each as a number or a category even if it looks like an identifier,
             free text or mostly empty (`--use`). Names match whatever their case and spacing.
         ignore: columns not to read (`--ignore`).
+        types: what the user declares some columns to be (`--type`).
         decimal: "." or ",", for cells like `1,234` in a column whose other cells do not tell (`--decimal`).
+        dates: "dmy", "mdy" or "ymd", likewise for cells like `01/02/24` (`--dates`).
 
     Raises:
-        TableError: a named column is absent, or a column mixes units.
+        TableError: a named column is absent, or a column mixes units or has ambiguous dates.
     """
-    names = distinct_names(frame.columns)
-    chosen, ignored = _locate(names, use), _locate(names, ignore)
-    sample, results = _sample(frame), set() if chosen else _earlier_results(names)
-    return [
-        Reading(names[place], "result")
-        if names[place] in results
-        else _infer(names[place], frame.iloc[:, place], sample.iloc[:, place], bool(chosen), decimal)
-        for place in sorted(set(chosen or range(len(names))) - set(ignored))
-    ]
+    names, types = distinct_names(frame.columns), types or {}
+    chosen, ignored = locate(names, use), locate(names, ignore)
+    declared = dict(zip(locate(names, types), types.values(), strict=True))
+    not_data: dict[str, Kind] = dict.fromkeys(platform_columns(names), "platform")
+    not_data |= dict.fromkeys(_earlier_results(names), "result")
+    readings, last_date = [], 0
+    for place in sorted(set(chosen or range(len(names))) - set(ignored)):
+        name, column = names[place], frame.iloc[:, place]
+        if place in declared:
+            reading = _declare(name, column, declared[place])
+        elif name in not_data and not chosen:
+            reading = Reading(name, not_data[name])
+        else:
+            reading = _infer(name, column, bool(chosen))
+        if reading.kind == "date":
+            cells = column_text(column)
+            days = read_days(name, cells, dates)
+            if place in declared or 2 * np.isfinite(days).sum() > (~is_gap(cells)).sum():
+                reading = Reading(name, "number", "days", form="date", dates=dates)
+                last_date = max(last_date, last_day([days]))
+        readings.append(replace(reading, decimal=decimal) if reading.kind == "number" else reading)
+    return [replace(each, last_date=last_date) if each.form == "date" else each for each in readings]
 
 
-def _infer(name: str, column: pd.Series, sample: pd.Series, chosen: bool, decimal: str | None) -> Reading:
-    cells = tidy(column_text(sample))
+def _infer(name: str, column: pd.Series, chosen: bool) -> Reading:
+    cells = sample(column)
     if is_ticked(name, cells):
-        answers = _categories(as_yes_or_no(name, column_text(column)), ())
-        return Reading(name, "category", rated=True, levels=tuple(answers.categories))
+        return Reading(name, "category", rated=True, levels=_levels(as_yes_or_no(column_text(column))))
     if (scale := find_scale(cells)) is not None:
         cells = as_points(cells, scale)
     kind = kind_of(name, cells, column, chosen)
+    if kind in ("category", "number", "mixed", "date") and (bands := find_bands(cells)):
+        return Reading(name, "number", levels=bands, form="band")
     if kind == "number":
-        return Reading(name, kind, _unit(name, Numbers(cells)), decimal, scale is not None, scale or ())
+        ranked = words.is_named(name, words.RANK) and matches(cells, r"^[1-9]\d?$|^\D*$").all()
+        return _as_number(name, cells, scale, bool(ranked))
     if kind in ("category", "constant"):
-        levels = tuple(_categories(column_text(column), ()).categories)
+        levels = _levels(column_text(column))
         return Reading(name, "category", levels=levels) if len(levels) > 1 else Reading(name, "constant")
     return Reading(name, kind)
+
+
+def _declare(name: str, column: pd.Series, kind: str | Sequence[str]) -> Reading:
+    if not isinstance(kind, str):
+        levels = {level_key(str(level)): str(level) for level in kind}
+        return Reading(name, "number", levels=tuple(levels.values()), form="band")
+    if kind == "category":
+        return Reading(name, "category", levels=_levels(column_text(column)))
+    if kind == "date":
+        return Reading(name, "date")
+    if kind not in ("number", "rank"):
+        raise TableError(
+            f"A column's type is number, category, date, rank or an order of values, not {kind!r}."
+        )
+    cells = sample(column)
+    if bands := find_bands(cells):
+        return Reading(name, "number", levels=bands, form="band")
+    return _as_number(name, cells, find_scale(cells), kind == "rank")
+
+
+def _as_number(name: str, cells: pa.Array, scale: tuple[str, ...] | None, ranked: bool) -> Reading:
+    unit = one_unit(name, Numbers(cells))
+    form: Form = "rank" if ranked and not scale else ""
+    return Reading(name, "number", unit, rated=scale is not None, levels=scale or (), form=form)
 
 
 def apply_readings(
@@ -130,37 +184,60 @@ def apply_readings(
     *,
     decimal: str | None = None,
     usual_decimal: str | None = None,
+    dates: str | None = None,
 ) -> Typed:
     """Read the numbers and categories of a table, matching columns by name. Other readings are passed over.
 
-    The table may be saved differently from the one that the readings came from.
+    The table may be saved differently from the one that the readings came from. Dates count back from the
+    later of the two tables' last dates, so that a few old rows read as they did among the rest.
 
     Args:
-        decimal: as for `infer_readings`.
+        decimal, dates: as for `infer_readings`.
         usual_decimal: `Table.usual_decimal`.
 
     Raises:
         TableError: a column is absent, ambiguous, in another unit, or no longer holds numbers.
     """
     wanted = [reading for reading in readings if reading.kind in ("number", "category")]
-    places = _locate(distinct_names(frame.columns), [reading.name for reading in wanted])
-    marks = _proved_marks(_sample(frame), usual_decimal)
+    places = locate(distinct_names(frame.columns), [reading.name for reading in wanted])
+    marks = DecimalMarks(frame, decimal, usual_decimal)
     values: dict[str, Any] = {}
     unreadable = {}
     for reading, place in zip(wanted, places, strict=True):
-        column = frame.iloc[:, place]
+        name, column = reading.name, frame.iloc[:, place]
         if reading.kind == "category":
             cells = column_text(column)
-            cells = as_yes_or_no(reading.name, cells) if reading.rated else cells
-            values[reading.name] = _categories(cells, reading.levels)
-        elif column.dtype.kind in "iuf":
+            values[name] = _categories(as_yes_or_no(cells) if reading.rated else cells, reading.levels)
+        elif column.dtype.kind in "iuf" and reading.form in ("", "rank"):
             plain = column.to_numpy(np.float64, na_value=np.nan)
-            values[reading.name] = np.where(np.isfinite(plain), plain, np.nan)
+            values[name] = np.where(np.isfinite(plain), plain, np.nan)
         else:
-            values[reading.name], strays = _numbers(column_text(column), reading, decimal, marks)
-            if strays:
-                unreadable[reading.name] = strays
+            values[name], unreadable[name] = _numbers(column_text(column), reading, marks, dates)
+    dated = [reading for reading in wanted if reading.form == "date"]
+    last = max([last_day(values[each.name] for each in dated), *(each.last_date for each in dated)])
+    values |= {reading.name: last - values[reading.name] for reading in dated}
+    unreadable = {name: cells for name, cells in unreadable.items() if cells}
     return Typed(pd.DataFrame(values, index=frame.index, copy=False), unreadable)
+
+
+def locate(names: list[str], wanted: Iterable[str]) -> list[int]:
+    """Each wanted column's place among the names. Case, spaces and underscores need not match."""
+
+    def key(name: str) -> str:
+        return re.sub(r"[\s_-]+|^'", "", unicodedata.normalize("NFKC", name).casefold())
+
+    exact, alike = {name: i for i, name in enumerate(names)}, dict[str, list[int]]()
+    for i, name in enumerate(names):
+        alike.setdefault(key(name), []).append(i)
+    places = []
+    for name in map(str, [wanted] if isinstance(wanted, str) else wanted):
+        found = [exact[name]] if name in exact else alike.get(key(name), [])
+        if len(found) != 1:
+            raise TableError(
+                f"There is no column {name!r}; the columns are {', '.join(map(repr, names[:40]))}."
+            )
+        places += found
+    return places
 
 
 def _earlier_results(names: list[str]) -> set[str]:
@@ -170,117 +247,54 @@ def _earlier_results(names: list[str]) -> set[str]:
     return {name for run in runs if run.issubset(names) for name in run}
 
 
-def _name_key(name: str) -> str:
-    return re.sub(r"[\s_-]+|^'", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def _locate(names: list[str], wanted: Iterable[str]) -> list[int]:
-    places = []
-    for name in map(str, [wanted] if isinstance(wanted, str) else wanted):
-        alike = [i for i, other in enumerate(names) if _name_key(other) == _name_key(name)]
-        if name not in names and len(alike) != 1:
-            raise TableError(
-                f"There is no column {name!r}; the columns are {', '.join(map(repr, names[:40]))}."
-            )
-        places.append(names.index(name) if name in names else alike[0])
-    return places
-
-
-def _sample(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame if len(frame) <= SAMPLE_ROWS else frame.sample(SAMPLE_ROWS, random_state=0)
-
-
-def _proved_marks(sample: pd.DataFrame, usual: str | None) -> set[str]:
-    """The decimal marks that a table's form and its columns of numbers bear out."""
-    marks = {usual} if usual else set()
-    for _, column in sample.iloc[:2000].items():
-        if column.dtype.kind not in "iufb":
-            cells = tidy(column_text(column))
-            numbers = Numbers(cells.filter(~is_gap(cells)))
-            if numbers.marks and numbers.found.mean() >= MOSTLY:
-                marks.add(numbers.marks.most_common(1)[0][0])
-    return marks
-
-
-def _decimal(name: str, numbers: Numbers, given: str | None, marks: set[str]) -> str | None:
-    """The column's decimal mark: its own cells say, or the user, or all the other signs together."""
-    if given not in (None, ".", ","):
-        raise TableError(f"--decimal must be '.' or ',', not {given!r}.")
-    # One mistyped cell must not turn a whole column of thousands into fractions.
-    if len(numbers.marks) == 1 and 20 * numbers.marks.total() >= len(numbers.doubtful):
-        return next(iter(numbers.marks))
-    signs = {given} if given else marks | set(numbers.marks)
-    if len(signs) == 1 and (given or not _look_like_thousands(numbers, *signs)):
-        return next(iter(signs))
-    if len(numbers.doubtful):
-        cell = numbers.doubtful[0].as_py()
-        fault = f"is ambiguous: {cell} could be {cell[:-4] + cell[-3:]} or about {cell[:-4]}"
-        raise ColumnError(name, fault, "name the decimal mark with --decimal . or --decimal ,")
-    return None
-
-
-def _look_like_thousands(numbers: Numbers, mark: str) -> bool:
-    """Whether reading by this mark would give the likes of 980 and 1.250, with nothing like 9.8 or 1.25."""
-    if numbers.marks or matches(numbers.doubtful, f"[{mark}]").sum() < _TELLING_CELLS:
-        return False
-    # Only a cell with no mark reads the same both ways.
-    values = numbers.values(".")
-    return bool((np.abs(values[values == numbers.values(",")]) >= 100).any())
-
-
-def _unit(name: str, numbers: Numbers) -> str:
-    if len(numbers.units) > 1:
-        fault = f"mixes {' and '.join(numbers.units)}"
-        raise ColumnError(name, fault, "convert it to one unit, or leave it out with --ignore.")
-    return next(iter(numbers.units), "")
-
-
 def _numbers(
-    cells: pa.Array, reading: Reading, given: str | None, marks: set[str]
+    cells: pa.Array, reading: Reading, marks: DecimalMarks, dates: str | None
 ) -> tuple[np.ndarray, Counter[str]]:
     """A column's numbers, and its unreadable cells."""
+    name = reading.name
+    if reading.form == "date":
+        days = read_days(name, cells, dates or reading.dates)
+        never = matches(cells, r"^(0|-1)$|9999|1899|1900|000[01]")
+        return days, strays(name, cells, np.isfinite(days) | never, "dates")
+    if reading.form == "band":
+        codes = _categories(cells, reading.levels).codes
+        known = (codes >= 0) & (codes < len(reading.levels))
+        return np.where(known, codes + 1.0, np.nan), strays(name, cells, known, "its known bands")
     if reading.rated:
         cells = as_points(cells, reading.levels)
-    name, numbers = reading.name, Numbers(cells)
-    values = numbers.values(_decimal(name, numbers, given or reading.decimal, marks))
-    others = tidy(cells.filter(~numbers.found))
-    strays = tally(others.filter(~is_gap(others)))
-    if strays.total() > numbers.found.sum():
-        fault = f"should hold numbers, but has cells like {next(iter(strays))[:60]!r}"
-        raise ColumnError(name, fault, "write it as it was before.")
-    _check_unit(reading, _unit(name, numbers), cells, values)
-    return values, strays
+    numbers = Numbers(cells)
+    values = numbers.values(marks.of(name, numbers, reading.decimal))
+    unreadable = strays(name, cells, numbers.found, "numbers")
+    check_unit(name, reading.unit, one_unit(name, numbers), cells, values)
+    return values, unreadable
 
 
-def _check_unit(reading: Reading, unit: str, cells: pa.Array, values: np.ndarray) -> None:
-    name = reading.name
-    if unit == "%" and not reading.unit:
-        raise ColumnError(name, "had no percent signs but now has", "write it as it was before.")
-    if unit and reading.unit and unit != reading.unit:
-        raise ColumnError(name, f"was in {reading.unit} but is now in {unit}", "convert it first.")
-    if reading.unit == "%":
-        # A spreadsheet keeps 12% as 0.12.
-        bare = np.abs(values[~matches(cells, "[%％]")])
-        if (bare > 0).sum() >= (_TELLING_CELLS if unit else 1) and not (bare > 1).any():
-            fault = "mixes % and fractions" if unit else "was in % but is now in fractions"
-            raise ColumnError(name, fault, "convert it first.")
+def _levels(cells: pa.Array) -> tuple[str, ...]:
+    return tuple(_categories(cells, ()).categories)
 
 
 def _categories(cells: pa.Array, known: Sequence[str]) -> pd.Categorical:
+    """The `known` levels keep their codes. New ones follow, commonest first."""
     encoded = pc.dictionary_encode(cells)
     spellings, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     counts = np.bincount(indices, minlength=len(spellings))
     missing = is_missing(tidy(encoded.dictionary))
-    if "NA" in spellings and _WORLD_REGIONS.intersection([*spellings, *known]):
+    if "NA" in spellings and _are_places([*np.array(spellings, object)[~missing], *known]):
         missing[spellings.index("NA")] = False
-    present = np.flatnonzero(~missing)
+    keys = {i: level_key(spellings[i]) for i in np.flatnonzero(~missing)}
     groups: dict[str, Counter[str]] = {}
-    for i in present:
-        groups.setdefault(level_key(spellings[i]), Counter())[" ".join(spellings[i].split())] += counts[i]
+    for i, key in keys.items():
+        groups.setdefault(key, Counter())[" ".join(spellings[i].split())] += counts[i]
     levels = {level_key(level): level for level in known}
     for key in sorted(groups, key=lambda key: (-groups[key].total(), key)):
-        levels.setdefault(key, groups[key].most_common(1)[0][0])
+        levels.setdefault(key, min(groups[key].items(), key=lambda pair: (-pair[1], pair[0]))[0])
     places = {key: place for place, key in enumerate(levels)}
     codes = np.full(len(spellings), -1, dtype=np.int32)
-    codes[present] = [places[level_key(spellings[i])] for i in present]
+    codes[list(keys)] = [places[key] for key in keys.values()]
     return pd.Categorical.from_codes(codes[indices], list(levels.values()))
+
+
+def _are_places(levels: list[str]) -> bool:
+    """Whether NA among these levels is Namibia or North America, and not a gap."""
+    codes = sum(bool(re.fullmatch("[A-Z]{2}", level)) for level in levels)
+    return 2 * codes > len(levels) or not set(levels).isdisjoint(words.WORLD_REGIONS)

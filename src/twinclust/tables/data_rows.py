@@ -1,4 +1,7 @@
-"""Tell a table's data from the blank rows, totals, repeated headers and footers among and under it."""
+"""Tell a table's data from the blank rows, totals, repeated headers and remarks among and under it.
+
+A row is skipped only where arithmetic or its shape proves that it is not data. In doubt it stays.
+"""
 
 import re
 
@@ -6,131 +9,119 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables.cells import Numbers, matches
+from twinclust.tables import words
+from twinclust.tables.cells import GAP, NUMERIC, WORD, cell_kinds, matches, usual_kinds
 from twinclust.tables.errors import TableError
-from twinclust.tables.layout import EDGE_ROWS, GAP, NUMERIC, WORD, cell_kinds, filled, usual_kinds
+from twinclust.tables.layout import EDGE_ROWS, filled
+from twinclust.tables.totals import find_totals
 
 # Only so many blank rows are looked under, since some files have one after every row.
 _MOST_PARTS = 20
-_TOTAL = re.compile(
-    r"((grand |sub-? ?)?totals?( general| général)?|sum|summe|gesamt(summe|ergebnis)?|totaal|totale"
-    r"|average|avg\.?|mean|median|count|合计|总计|小计|合計|итого)( ?\(.*\))? ?:?",
-    re.IGNORECASE,
-)
-# Max may be a customer, so these count only beside another such row.
-_STATISTIC = re.compile(r"(min(imum)?|max(imum)?|std|st\.? ?dev|sd|mode|range|n)\.? ?:?", re.IGNORECASE)
-_ALL = re.compile(r"^all\b|\b(overall|totals?|sum|gesamt|summe)\b|合计|总计|全部", re.IGNORECASE)
-# What a spreadsheet's subtotals put after the name of the group above.
-_GROUP_TOTAL = r" (Total|Average|Count|Ergebnis|汇总)$"
-_REMARK = re.compile(r"^[#*(©`]|: |:$|\b(rows|records|end of|page \d|confidential)\b", re.IGNORECASE)
-_SENTENCE = r"\S+ \S+ \S+ \S"
+_JUST_TOTAL = rf"(?i)^(grand )?{words.any_of(words.TOTAL)}:?$"
+_RULED_LINE = r"^(---|===)"
+# A footnote's sign, a label and its value, or a sentence.
+_REMARK_SHAPES = (r"^\s*[#*(©`]", r":( |$)", r"(\S+ +){5}\S")
 
 
-def find_data_rows(columns: list[pa.Array], header: list[str]) -> tuple[np.ndarray, list[str]]:
-    """Mark the rows that hold data, and quote the others, blank ones aside."""
+class Body:
+    """The rows under a table's header. `keep` marks those that hold data."""
+
+    def __init__(self, columns: list[pa.Array], header: list[str]) -> None:
+        self.columns = columns
+        self.blank = _are_blank(columns)
+        self.keep = ~self.blank
+        if not self.keep.any():
+            raise TableError("it has no rows of data.")
+        self.usual = usual_kinds(cell_kinds(self.rows(np.flatnonzero(self.keep)[:EDGE_ROWS])))
+        self._skip_page_furniture(header)
+        self._skip_remarks()
+        self.keep[self.keep] = ~find_totals(self.data(), self.usual)
+        self._skip_remarks()  # one may stand over the total
+        if not self.keep.any():
+            raise TableError("it has no rows of data.")
+        self._check_one_table()
+
+    def data(self) -> list[pa.Array]:
+        """The columns of the rows that are kept."""
+        return self.columns if self.keep.all() else [column.filter(self.keep) for column in self.columns]
+
+    def skipped(self) -> list[list[str]]:
+        """The rows that are neither data nor blank."""
+        return self.rows(np.flatnonzero(~self.keep & ~self.blank))
+
+    def rows(self, indices: np.ndarray | list[int]) -> list[list[str]]:
+        taken = [column.take(np.asarray(indices, int)).to_pylist() for column in self.columns]
+        return list(map(list, zip(*taken, strict=True)))
+
+    def is_footer(self, index: int, row: list[str]) -> bool:
+        """Whether a row of the wrong width, which cannot be data, is a total or a remark under the table."""
+        if self.keep[index:].any():
+            return False
+        has_numbers, expected = (cell_kinds([row]) == NUMERIC).any(), (self.usual == NUMERIC).any()
+        if (expected and not has_numbers) or matches(pa.array(filled(row)[:1]), _JUST_TOTAL)[0]:
+            return True
+        # A label may have pushed the sums one cell to the right.
+        width = len(self.columns)
+        for cells in (row[:width], row[-width:]) if len(row) > width else ():
+            joined = [pa.concat_arrays([a, pa.array([b])]) for a, b in zip(self.data(), cells, strict=True)]
+            if find_totals(joined, self.usual)[-1]:
+                return True
+        return False
+
+    def _skip_page_furniture(self, header: list[str]) -> None:
+        """Skip ruled lines, comments such as "# page 2" and the header where it comes again."""
+        first = self.columns[0]
+        suspects = matches(first, _RULED_LINE + ("|^# " if self.usual[0] != WORD else ""))
+        for name, column in [pair for pair in zip(header, self.columns, strict=False) if pair[0].strip()][:1]:
+            suspects = suspects | pc.equal(column, name).to_numpy(zero_copy_only=False)
+        places = np.flatnonzero(suspects)
+        for i, row in zip(places, self.rows(places), strict=True):
+            is_comment = row[0].startswith("# ") and len(filled(row)) == 1
+            is_header = len(header) > 0 and row[: len(header)] == header[: len(row)]
+            self.keep[i] = not (is_comment or is_header or not "".join(row).strip("-= "))
+
+    def _skip_remarks(self) -> None:
+        for i in np.flatnonzero(self.keep)[:0:-1][:EDGE_ROWS].tolist():
+            if not self._is_remark(i):
+                break
+            self.keep[i] = False
+
+    def _is_remark(self, index: int) -> bool:
+        """Whether the last row left is a few words that suit no column. A customer with many gaps is not."""
+        (row,) = self.rows([index])
+        kinds = cell_kinds([row])[0]
+        places = np.flatnonzero(kinds != GAP)
+        if not 0 < 2 * len(places) <= len(row) or kinds[places[0]] != WORD:
+            return False
+        label, above = row[places[0]], self.columns[places[0]][:index]
+        if (kinds == self.usual)[self.usual >= NUMERIC].any() or pc.index(above, label).as_py() >= 0:
+            return False
+        set_apart = self.blank[max(index - 5, 0) : index].any() and not self.blank[: max(index - 5, 0)].any()
+        out_of_place = self.usual[places[0]] != WORD and not re.fullmatch(r"\S*\d\S*", label)
+        counts_rows = re.fullmatch(r"\D*(\d[\d,]*) \D+", label) and not matches(above, r"\d \D").any()
+        earlier = above[: index // 2 + 1]  # other remarks may stand just above
+        odd_shape = any(
+            re.search(shape, label) and not matches(earlier, shape).any() for shape in _REMARK_SHAPES
+        )
+        return bool(set_apart or out_of_place or counts_rows or odd_shape)
+
+    def _check_one_table(self) -> None:
+        """Refuse a second header after a blank row: its rows would pass for more of the first table's."""
+        keep = self.keep
+        starts = np.flatnonzero(self.blank[:-3] & keep[1:-2] & keep[2:-1] & keep[3:]) + 1
+        for i in starts[starts > keep.argmax()][:_MOST_PARTS]:
+            rows = self.rows([i, i + 1])
+            names, (kinds, below) = filled(rows[0]), cell_kinds(rows)
+            over_numbers = (kinds == WORD) & (below == NUMERIC) & (self.usual == NUMERIC)
+            if len(set(names)) == len(names) > 1 and (kinds <= WORD).all() and over_numbers.any():
+                raise TableError(
+                    f"a second table starts at {', '.join(names)[:60]!r}; keep one table in a file or sheet."
+                )
+
+
+def _are_blank(columns: list[pa.Array]) -> np.ndarray:
     blank = np.ones(len(columns[0]), dtype=bool)
     for column in columns:
         if blank.any():
             blank[blank] = matches(column.filter(blank), r"^[\s\pZ]*$")
-    keep = ~blank
-    rows = np.flatnonzero(keep)
-    if not len(rows):
-        return keep, []
-    usual = usual_kinds(cell_kinds([_row(columns, i) for i in rows[:EDGE_ROWS]]))
-
-    suspects = matches(columns[0], r"(?i)^\s*(sub-? ?total|grand total|小计)")
-    if usual[0] == NUMERIC:
-        suspects = suspects | matches(columns[0], r"(?i)^#.* |\btotals?\b")
-    for i in np.flatnonzero(matches(columns[0], r"^(---|===)")):
-        keep[i] = bool("".join(_row(columns, i)).strip("-= "))
-    for i in np.flatnonzero(suspects):
-        keep[i] = (cell_kinds([_row(columns, i)])[0, 1:] == WORD).any()
-    for i in np.flatnonzero(pc.equal(columns[0], header[0]).to_numpy(zero_copy_only=False) if header else []):
-        keep[i] &= _row(columns, i)[: len(header)] != header[: len(columns)]
-    for j in np.flatnonzero(usual == WORD):
-        keep[_group_totals(columns[j])] = False
-
-    for i in np.flatnonzero(keep)[:0:-1][:EDGE_ROWS].tolist():
-        set_apart = bool(blank[max(i - 5, 0) : i].any() and not blank[: max(i - 5, 0)].any())
-        if not _is_footer(columns, i, usual, set_apart, keep):
-            break
-        keep[i] = False
-    _drop_grand_totals(columns, keep)
-    _check_one_table(columns, keep, blank, usual)
-    return keep, [" ".join(filled(_row(columns, i))) for i in np.flatnonzero(~keep & ~blank)]
-
-
-def _group_totals(column: pa.Array) -> np.ndarray:
-    """The rows that read "North Total" under a row that reads "North"."""
-    above = np.flatnonzero(matches(column[1:], _GROUP_TOTAL))
-    groups = pc.replace_substring_regex(column.take(above + 1), _GROUP_TOTAL, "")
-    return above[pc.equal(groups, column.take(above)).to_numpy(zero_copy_only=False)] + 1
-
-
-def _drop_grand_totals(columns: list[pa.Array], keep: np.ndarray) -> None:
-    """Unmark a first or last row such as "All customers", if it does add up the others."""
-    rows = np.flatnonzero(keep)
-    ends = [i for i in (*rows[:1], *rows[-1:]) if _ALL.search(" ".join(filled(_row(columns, i))))]
-    for i in ends:
-        summed = np.append(rows[~np.isin(rows, ends)], i)
-        places = np.flatnonzero(cell_kinds([_row(columns, i)])[0] == NUMERIC)
-        keep[i] = not any(_is_sum(columns[j].take(summed)) for j in places)
-
-
-def _check_one_table(columns: list[pa.Array], keep: np.ndarray, blank: np.ndarray, usual: np.ndarray) -> None:
-    """Refuse a second header after a blank row: its rows would pass for more of the first table's."""
-    starts = np.flatnonzero(blank[:-3] & keep[1:-2] & keep[2:-1] & keep[3:]) + 1
-    for i in starts[starts > keep.argmax()][:_MOST_PARTS]:
-        names, (kinds, below) = filled(_row(columns, i)), cell_kinds([_row(columns, i), _row(columns, i + 1)])
-        over_numbers = (kinds == WORD) & (below == NUMERIC) & (usual == NUMERIC)
-        if len(set(names)) == len(names) > 1 and (kinds <= WORD).all() and over_numbers.any():
-            raise TableError(
-                f"a second table starts at {', '.join(names)[:60]!r}; keep one table in a file or sheet."
-            )
-
-
-def _row(columns: list[pa.Array], index: int | np.integer) -> list[str]:
-    return [column[index].as_py() for column in columns]
-
-
-def _is_footer(
-    columns: list[pa.Array], index: int, usual: np.ndarray, set_apart: bool, keep: np.ndarray
-) -> bool:
-    """Whether the last row left is a total or a remark. A customer with many gaps is neither."""
-    row = _row(columns, index)
-    kinds = cell_kinds([row])[0]
-    places = np.flatnonzero(kinds != GAP)
-    if not len(places):
-        return False
-    lead = places[0]
-    label = row[lead].strip()
-    if kinds[lead] != WORD:
-        summed = (kinds[places] == NUMERIC).all() and (lead > 0 or (usual[kinds == GAP] == WORD).any())
-        sums = (_is_sum(columns[j][: index + 1].filter(keep[: index + 1])) for j in places)
-        return bool(summed) and 2 * sum(sums) >= len(places)
-    if 0 <= pc.index(columns[lead], row[lead]).as_py() < index - 1:
-        return False
-    if _is_summary(columns[lead], index) and not (kinds[places[1:]] == WORD).any():
-        return True
-    sparse = len(places) == 1 < len(row) or (
-        len(places) <= len(row) / 2 and not (kinds == usual)[usual >= NUMERIC].any()
-    )
-    # Among names such as "Smith and Sons Ltd", many words are no sign of a remark.
-    wordy = re.search(_SENTENCE, label) and not matches(columns[lead][: index // 2 + 1], _SENTENCE).any()
-    return sparse and (usual[lead] != WORD or set_apart or bool(wordy or _REMARK.search(label)))
-
-
-def _is_summary(labels: pa.Array, index: int) -> bool:
-    """Whether a row's label names a total, or a statistic beside another."""
-    above, own, *below = (label.strip() for label in labels[index - 1 : index + 2].to_pylist())
-    beside = any(_TOTAL.fullmatch(other) or _STATISTIC.fullmatch(other) for other in (above, *below))
-    return bool(_TOTAL.fullmatch(own) or (beside and _STATISTIC.fullmatch(own)))
-
-
-def _is_sum(cells: pa.Array) -> bool:
-    """Whether the last cell is the sum of those above it, several of which count."""
-    numbers = Numbers(cells)
-    readings = (np.nan_to_num(numbers.values(mark)) for mark in ".,")
-    return any(
-        np.count_nonzero(v[:-1]) > 2 and v[-1] != 0 and np.isclose(v[:-1].sum(), v[-1]) for v in readings
-    )
+    return blank

@@ -1,6 +1,5 @@
-"""Judge from a column's name and cells what it holds."""
+"""Judge what a column holds, from its values in any order. Its name only breaks a tie."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,76 +8,68 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables.cells import Numbers, column_text, is_date, is_gap, is_missing, level_key, matches
+from twinclust.tables import words
+from twinclust.tables.cells import (
+    MOSTLY,
+    Numbers,
+    column_text,
+    is_gap,
+    is_missing,
+    level_key,
+    matches,
+    mostly,
+)
+from twinclust.tables.dates import are_dates
+from twinclust.tables.words import ends_in, is_compound, is_named, spaced
 
-Kind = Literal["number", "category", "date", "identifier", "text", "mixed", "constant", "empty", "result"]
+Kind = Literal[
+    "number", "category", "date", "identifier", "text", "mixed", "constant", "empty", "result", "platform"
+]
+WHY_LEFT_OUT = {
+    "date": "holds times of day, or dates that cannot be read",
+    "identifier": "looks like an identifier",
+    "text": "holds free text",
+    "mixed": "mixes numbers and text (--use reads its numbers)",
+    "constant": "has only one value",
+    "empty": "is over half empty",
+    "result": "comes from an earlier run",
+    "platform": "is the survey platform's own, not an answer",
+}
 
-# A column is of numbers, or of dates, if this share of its filled cells is.
-MOSTLY = 0.9
-# Kinds are judged on this many rows. Every row is read.
-SAMPLE_ROWS = 20_000
-_MAX_CODES = 30
-_MAX_LEVELS = 200
+_MAX_CODES, _MAX_LEVELS = 30, 200
 # A column called "Customer" or "Address" with no more values than this may hold kinds of them.
-_FEW_KINDS = 8
-
-_SOMEBODY = (
-    r"customer|cust|client|cliente|user|member|respondent|participant|subscriber|contact|account|employee"
-    r"|patient|student|buyer|guest|donor|person|kunde|klant"
-)
-_POSTCODE = r"zip\d?|zipcode|postcode|pincode|postal|plz|postleitzahl|cep"
-_PHONE = r"t[eé]l[eé]phone|tel[eé]fono?|phone|tel|mobile?|cell|handy|whats ?app|fax"
-_ID_NAME = re.compile(
-    rf"\b(id|uuid|guid|key|rownames|code|{_POSTCODE}|iban|sku|ean|ref|reference|name)$"
-    rf"|\b({_SOMEBODY}|acct|order|invoice|row|sample|card|policy|phone|mobile|serial|loyalty|ticket) "
-    rf"?(id|no|nr|num|number)$|^(id|código|codigo)\b"
-    rf"|^({_SOMEBODY}|company|no|nr|index|客户|会员|用户)$|^unnamed|\w ?(nr|nummer)$"
-    r"|编号|序号|号码|邮编|编码|(会员|卡|账|单|工|学)号|(?<![\0-\x7f])id$"
-)
-# This may be a count too ("Visit number"), so the cells must be of one length.
-_NUMBER_NAME = re.compile(r"\b(no|nr|num|number)$")
-# However few they are, people are not categories: a model and a report would list them.
-_PERSON_NAME = re.compile(
-    rf"^(first|last|full|given|family|sur|billing|shipping|vor|nach|kunden|{_SOMEBODY})? ?name$|姓名"
-)
-_MAYBE_PERSON_NAME = re.compile(
-    rf"^({_SOMEBODY}|客户|会员|用户)$|\b(street|address( line)?|addr|strasse|adresse|dirección) ?\d?$|地址"
-)
+FEW_KINDS = 8
+EMAIL = r"^\S+@\S+\.\S+$"
 # An email address, a telephone number that is not a range such as 1000-5000, or a house in a street.
 _CONTACT = (
-    r"(?i)^\S+@\S+\.\S+$|^(\+|00?|\()(\d[ ()./-]*){8,}$|^\d{2,4}([ .-]\d{2,4}){2,}$"
+    rf"(?i){EMAIL}|^(\+|00?|\()(\d[ ()./-]*){{8,}}$|^\d{{2,4}}([ .-]\d{{2,4}}){{2,}}$"
     r"|^\d+\w?,? .*\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|way|close|court)\b"
 )
 # Whole numbers, as a spreadsheet's formats may leave them.
 _WHOLE = r"^[+-]?\d+([ ,'’]\d{3}|\.\d{3}\.\d{3})*([.,]00?)?$"
-# What stands in for a missing identifier or date.
-_PLACEHOLDER = r"^(0|-1)([.,]00?)?$"
 # What a spreadsheet leaves of a card number or a barcode.
 _SHORTENED_ID = r"^\d([.,]\d{1,5})?E\+1[1-9]$"
-# These names also suit amounts ("phone", "total paid to date"), so the cells must agree.
-_PHONE_NAME = re.compile(rf"\b({_PHONE}) ?\d?$|手机|电话")
-_DATE_NAME = re.compile(
-    r"\b((?<!to )date|dt|dob|birthday|joined|created|updated|signup|since|timestamp|fecha)\b|datum|日期"
-)
-_YYYYMMDD = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?$"
-# A spreadsheet's count of days, or Unix time.
-_DATE_NUMBER = r"^([1-4]\d{4}(\.\d+)?|1\d{9}(\d{3})?)$"
-_CODE_NAME = re.compile(
-    r"\b(id|code|region|channel|type|category|class|group|segment|status|zone|branch|store|country|state|gender"
-    rf"|sex|department|district|cluster|{_POSTCODE}|filiale|kanal|geschlecht)$|(地区|渠道|类型|类别|性别|门店|邮编)$"
-)
-_OUTCOME_NAME = re.compile(
-    r"churn|attrit|cancel|renew|respon(se|ded)|conver(ted|sion)|exited|^(y|target)$|流失", re.IGNORECASE
-)
 
 
 def is_outcome(name: str, levels: Sequence[str]) -> bool:
     """Whether a category is the kind that a marketer wants the segments to explain, such as churn."""
-    return len(levels) == 2 and bool(_OUTCOME_NAME.search(name))
+    has_stem = any(stem in name.casefold() for stem in words.OUTCOME)
+    return len(levels) == 2 and (has_stem or spaced(name) in ("y", "target"))
+
+
+def platform_columns(names: Sequence[str]) -> set[str]:
+    """The columns that a survey platform adds to the answers, if one of the names gives it away."""
+    found = set()
+    for telling, others in words.PLATFORMS.values():
+        if any(spaced(name) in telling for name in names):
+            found |= {
+                name for name in names if spaced(name) in telling + others or ends_in(name, words.TIMING)
+            }
+    return found
 
 
 def kind_of(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind:
-    """What a column holds, judged by a tidy sample of its cells. One that the user has `chosen` is used."""
+    """What a column holds, given a `sample` of its cells. One that the user has `chosen` is used if it can be."""
     filled = cells.filter(~is_gap(cells))
     found = Numbers(filled).found
     share = found.mean() if len(found) else 0
@@ -86,43 +77,33 @@ def kind_of(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind
     filled = filled.filter(found) if numeric else cells.filter(~is_missing(cells))
     if not len(filled) or (2 * len(filled) < len(cells) and not chosen):
         return "empty"
-    distinct = len(pc.unique(pc.utf8_lower(filled)))
-    if distinct <= _MAX_LEVELS:
-        distinct = len(set(map(level_key, pc.unique(filled).to_pylist())))
+    spellings = pc.unique(pc.utf8_lower(filled))
+    few_spellings = len(spellings) <= _MAX_LEVELS
+    distinct = len(set(map(level_key, spellings.to_pylist())) if few_spellings else spellings)
     if distinct == 1:
         return "constant"
-    if not numeric and is_date(filled).mean() >= MOSTLY:
+    if are_dates(name, filled):
         return "date"
 
-    words = _words(name)
     many = distinct > _MAX_LEVELS or distinct > max(len(filled) / 2, 4)
     whole = bool(numeric and matches(filled, _WHOLE).all())
     if not chosen:
-        if (whole or not numeric) and (many or distinct > _MAX_CODES) and _ID_NAME.search(words):
+        if (whole or not numeric) and (many or distinct > _MAX_CODES) and _is_named_as_label(name):
             return "identifier"
-        if numeric and (kind := _kind_of_labels(words, filled, column, whole, many)):
-            return kind
-        if not numeric and _are_people(words, filled, distinct):
+        if (
+            _number_things(name, filled, column, whole, many)
+            if numeric
+            else _are_people(name, filled, distinct)
+        ):
             return "identifier"
         if many and not numeric:
-            coded = share < 0.5 and _mostly(filled, r"^\S*[\d@]\S*$")
-            return "identifier" if coded else "mixed" if share > 0.5 else "text"
-    coded = whole and not many and distinct <= _MAX_CODES and _CODE_NAME.search(words)
+            return "mixed" if share > 0.5 else "identifier" if mostly(filled, r"^\S*[\d@]\S*$") else "text"
+    coded = whole and not many and distinct <= _MAX_CODES and ends_in(name, words.CODE + words.POSTCODE)
     declared = isinstance(column.dtype, pd.CategoricalDtype) and not many
     # 511 is three scores side by side, and is not far from 411.
-    scores = whole and words.startswith("rfm") and matches(filled, r"^[1-5]{3}$").all()
+    scores = whole and spaced(name).startswith("rfm") and matches(filled, r"^[1-5]{3}$").all()
     two_valued = distinct == 2 and len(filled) > 4
     return "category" if not numeric or coded or declared or scores or two_valued else "number"
-
-
-def _words(name: str) -> str:
-    """A name in lower case and apart: "OrderID" is "order id", and "Acct #" is "acct no"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"#$", " no", name))
-    return re.sub(r"[\W_]+", " ", spaced).strip().casefold()
-
-
-def _mostly(cells: pa.Array, pattern: str) -> bool:
-    return bool(matches(cells, pattern).sum() >= MOSTLY * len(cells))
 
 
 def _are_own_gaps(cells: pa.Array, is_number: np.ndarray) -> bool:
@@ -132,35 +113,72 @@ def _are_own_gaps(cells: pa.Array, is_number: np.ndarray) -> bool:
     return len(strays) == 1 or (are_words and len(pc.unique(numbers)) > _MAX_CODES)
 
 
-def _are_people(words: str, cells: pa.Array, distinct: int) -> bool:
-    """Whether cells of text name people, or say how to reach them."""
-    named = _PERSON_NAME.search(words) or (distinct > _FEW_KINDS and _MAYBE_PERSON_NAME.search(words))
-    phones = _PHONE_NAME.search(words) and _mostly(cells, r"(\d\D?){7}")
-    return bool(named or phones or matches(cells, _CONTACT).mean() > 0.5)
+def _is_named_as_label(name: str) -> bool:
+    text = spaced(name)
+    return (
+        ends_in(name, words.ID + words.POSTCODE + words.NAME)
+        or is_compound(name, words.NUMBERED, ("id", *words.NUMBER_OF))
+        or text in words.ROW_LABEL
+        or text.startswith(("id ", "código ", "codigo ", "unnamed"))
+        or text.endswith(("nr", "nummer"))
+    )
 
 
-def _kind_of_labels(words: str, cells: pa.Array, column: pd.Series, whole: bool, many: bool) -> Kind | None:
-    """Tell the numbers that measure nothing: dates, phone or card numbers, padded codes and row numbers."""
-    cells = cells.filter(~matches(cells, _PLACEHOLDER))
-    if not len(cells):
-        return None
-    if _mostly(cells, _YYYYMMDD) or (_DATE_NAME.search(words) and _mostly(cells, _DATE_NUMBER)):
-        return "date"
-    if matches(cells, _SHORTENED_ID).all():
-        return "identifier"
+def _are_people(name: str, cells: pa.Array, distinct: int) -> bool:
+    """Whether text names people or says how to reach them. However few they are, people are no categories."""
+    return bool(
+        spaced(name) in words.NAME
+        or is_compound(name, words.NAME_PART, words.NAME)
+        or (distinct > FEW_KINDS and (spaced(name) in words.PERSON or ends_in(name, words.ADDRESS)))
+        or (ends_in(name, words.PHONE) and mostly(cells, r"(\d\D?){7}"))
+        or matches(cells, _CONTACT).mean() > 0.5
+    )
+
+
+def _number_things(name: str, cells: pa.Array, column: pd.Series, whole: bool, many: bool) -> bool:
+    """Whether numbers measure nothing: phone, card and record numbers, and codes padded with zeros."""
     if not whole:
-        return None
-    one_length = len(pc.unique(pc.utf8_length(cells))) == 1
-    phones = _mostly(cells, r"(\d ?){7}" if _PHONE_NAME.search(words) else r"^\+(\d ?){9}")
-    serial = one_length and matches(cells, r"\d{4}" if _NUMBER_NAME.search(words) else r"\d{10}").all()
-    padded = many and matches(cells, r"^0\d").any()
-    return "identifier" if phones or serial or padded or _is_running_count(column) else None
-
-
-def _is_running_count(column: pd.Series) -> bool:
-    """Whether a column numbers the rows: it goes up or down by one, or would if it were sorted."""
-    values = Numbers(column_text(column.iloc[:SAMPLE_ROWS])).values(".")
-    if len(values) < 5:
+        return bool(matches(cells, r"^0$|" + _SHORTENED_ID).all())
+    cells = cells.filter(~matches(cells, r"^(0|-1)([.,]00?)?$"))  # these stand in for no number
+    if not len(cells):
         return False
-    shuffled = len(values) >= 20 and (np.diff(np.sort(values)) == 1).all()
-    return bool(shuffled or max((np.diff(values) == step).mean() for step in (1, -1)) >= MOSTLY)
+    phones = mostly(cells, r"(\d ?){7}" if ends_in(name, words.PHONE) else r"^\+(\d ?){9}")
+    padded = many and matches(cells, r"^0\d").any()
+    return bool(phones or padded or _are_of_one_length(name, cells, many) or (many and _never_repeat(column)))
+
+
+def _are_of_one_length(name: str, cells: pa.Array, many: bool) -> bool:
+    """Whether numbers all have the same many digits. Amounts vary in size, or are rounded."""
+    lengths = pc.utf8_length(pc.replace_substring_regex(cells, r"[.,]00?$", "")).to_numpy()
+    digits = int(lengths.max())
+    if ends_in(name, words.NUMBER_OF):  # a count, such as "Visit number", is short
+        return 4 <= lengths.min() == digits
+    if (
+        digits < 7
+        or is_named(name, words.ORDER_VALUE + words.PRICE + words.NOT_SPEND)
+        or not mostly(cells, r"^\d+(\.0)?$")
+    ):
+        return False
+    if matches(cells, r"00(\.0)?$").mean() > 0.5:
+        return False
+    # Drawn at random, a tenth begin with a zero that is lost, and the rest with any digit alike.
+    full = cells.filter(lengths == digits)
+    drawn = (
+        len(full) >= 0.8 * len(cells) and matches(full, "^[5-9]").mean() > 0.35 > matches(full, "^1").mean()
+    )
+    return bool((lengths.min() == digits and (digits >= 10 or (many and digits >= 8))) or (many and drawn))
+
+
+def _never_repeat(column: pd.Series) -> bool:
+    """Whether whole numbers lie so close together that measurements would often coincide, and yet do not."""
+    values = Numbers(column_text(column)).values(",")
+    values = np.sort(values[np.isfinite(values)])
+    count, repeats = len(values), np.count_nonzero(np.diff(values) == 0)
+    if count < 5:
+        return False
+    if not repeats and values[-1] - values[0] < count + count // 6:
+        return True
+    # As with birthdays: each value meets as many others as there are, on average, to a whole number.
+    density = count / 2 / max(values[3 * count // 4] - values[count // 4], 1)
+    expected = count * min(density, 1) / 2
+    return bool(expected >= 15 and repeats <= expected / 5)

@@ -1,22 +1,22 @@
 """Find a table's header and first row among the titles and unit rows at the top of a file."""
 
 import re
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from twinclust.tables.cells import NUMBER, is_date, is_gap, matches, tidy
+from twinclust.tables import words
+from twinclust.tables.cells import DATE, GAP, NUMERIC, WORD, cell_kinds, usual_kinds
+from twinclust.tables.errors import TableError
 
 # The header is sought in this many rows from the top, and footers in as many from the bottom.
 EDGE_ROWS = 200
 
-GAP, WORD, NUMERIC, DATE = range(4)
 # Survey tools write this under a question that has no parts.
 _NO_PART = "Response"
 _YYYYMM = re.compile(r"20\d\d(0[1-9]|1[0-2])")
-_UNITS = re.compile(r"[(\[].*[)\]]|[$€£¥%]|k[$€£g]|[mck]m|g|usd|eur|gbp|years?|days?|units?", re.IGNORECASE)
+_UNIT = re.compile(rf"(?i)[(\[].*[)\]]|k?[$€£¥%#]|{words.any_of(words.CURRENCIES + words.MEASURES)}")
 
 
 class Top(NamedTuple):
@@ -26,85 +26,8 @@ class Top(NamedTuple):
     first: int
 
 
-def cell_kinds(rows: list[list[str]]) -> np.ndarray:
-    """For each cell of a few rows, whether it is a gap, a word, a number or a date."""
-    width = max(map(len, rows))
-    cells = tidy(pa.array([cell for row in rows for cell in row + [""] * (width - len(row))], pa.string()))
-    kinds = np.select([is_gap(cells), matches(cells, NUMBER), is_date(cells)], [GAP, NUMERIC, DATE], WORD)
-    return kinds.reshape(len(rows), width)
-
-
-def usual_kinds(kinds: np.ndarray) -> np.ndarray:
-    """The commonest kind among each column's filled cells."""
-    return np.array([np.bincount(column[column != GAP], minlength=1).argmax() for column in kinds.T])
-
-
 def filled(row: list[str]) -> list[str]:
     return [cell.strip() for cell in row if cell.strip()]
-
-
-def find_top(rows: list[list[str]]) -> Top:
-    """Find the header and the first data row among a file's first rows, not all of which are blank.
-
-    A header is a wide row with words where the rows below have numbers or dates.
-    """
-    sizes = np.array([len(filled(row)) for row in rows])
-    used = np.flatnonzero(sizes)
-    body = used[len(used) // 2 :]
-    full = np.median(sizes[body])
-    wide = [int(i) for i in used if sizes[i] > full / 2 and not _is_comment(rows[i], sizes[i] < full)]
-    wide = wide or [int(used[0])]
-    kinds = cell_kinds(rows)
-    usual = usual_kinds(kinds[body])
-    typed = usual >= NUMERIC
-    while len(wide) > 2 and _is_title(rows[wide[0]], rows[wide[1]], kinds[wide[1]], typed):
-        del wide[0]
-    unlike = ((kinds != usual) & (kinds != GAP))[:, typed].sum(axis=1)
-    alike = (kinds == usual)[:, typed].sum(axis=1)
-
-    naming = [i for i in wide if unlike[i] >= max(alike[i], 1) or (i == wide[0] and _counts_up(rows[i]))]
-    data = [i for i in wide if i not in naming]
-    # Lines such as "Rows, 200" above the header look like data, but are narrower or above a sure header.
-    sure = naming[0] if naming and _is_sure_header(rows, naming[0], kinds[naming[0]], typed) else 0
-    first = next((i for i in data if sizes[i] >= full and i >= sure), len(rows))
-    above = [i for i in naming if i < first]
-    if not above:
-        start = next(
-            i for i in wide if sizes[i] >= full or i == wide[-1] or sizes[i] > 2 or kinds[i, -1] != GAP
-        )
-        named = not _reads_as_data(rows[start], rows[start + 1 :], kinds[start], usual)
-        return _with_merged(rows, kinds, usual, start, start + 1) if named else Top((), wide[0])
-
-    header = max(
-        above, key=lambda i: (not _is_units(rows[i]), len(set(filled(rows[i]))), sizes[i + 1 : i + 2].any())
-    )
-    first = header + 1
-    while first < len(rows) - 1 and not alike[first] and _extends_header(rows[first], kinds[first], typed):
-        first += 1
-    return _with_merged(rows, kinds, usual, header, first)
-
-
-def _with_merged(rows: list[list[str]], kinds: np.ndarray, usual: np.ndarray, header: int, first: int) -> Top:
-    """Add the row above or below the header, if merged cells leave it unable to name every column."""
-    if header and _spans(rows, kinds, header - 1):
-        needed = (kinds[header - 1 : header + 1] != GAP).any(axis=0).sum()
-        if len(set(filled(rows[header])) - {_NO_PART}) < needed:
-            return Top((header - 1, header), first)
-    below = header + 1
-    if below < len(rows) - 1 and _spans(rows, kinds, header):
-        # Among words alone, only the gap under a tall first cell tells more names from a first customer.
-        unlike = (kinds[below] == WORD)[usual >= NUMERIC].any() or kinds[below, 0] == GAP
-        if unlike and not _reads_as_data(rows[below], rows[below + 1 :], kinds[below], usual):
-            return Top((header, below), max(first, below + 1))
-    return Top((header,), first)
-
-
-def _spans(rows: list[list[str]], kinds: np.ndarray, upper: int) -> bool:
-    """Whether a row has several words, one of which could be merged over several cells of the next row."""
-    groups, parts = kinds[upper : upper + 2] != GAP
-    if groups.sum() < 2 or (kinds[upper] > WORD).any() or filled(rows[upper])[0].endswith(":"):
-        return False
-    return bool((np.maximum.accumulate(groups) & ~groups & parts).any()) and not _is_units(rows[upper + 1])
 
 
 def header_names(rows: list[list[str]]) -> list[str]:
@@ -118,34 +41,157 @@ def header_names(rows: list[list[str]]) -> list[str]:
     return names
 
 
-def _extends_header(row: list[str], kinds: np.ndarray, typed: np.ndarray) -> bool:
-    """Whether a row with no numbers holds units or more names, and not a customer who gave no answers."""
-    words, cells = kinds == WORD, filled(row)
-    only_over_numbers = not words[~typed].any()
-    names_each = words[typed].all() and len(set(cells)) == len(cells)
-    return _is_units(row) or bool(words[typed].sum() > 1 and (only_over_numbers or names_each))
+def name_every_column(names: list[str], rows: list[list[str]], separator: str) -> list[str]:
+    """Add an empty name to a header that is one cell short: in front, over R's row names, or else at the end."""
+    longer = [row for row in rows if len(row) == len(names) + 1]
+    if 2 * len(longer) <= sum(len(row) >= len(names) for row in rows) or not any(
+        row[-1].strip() for row in longer
+    ):
+        return names
+    if any(len(row) == len(names) and len(filled(row)) > 1 for row in rows[:-2]):
+        return names  # only some rows are longer, so a cell of theirs holds the separator
+    if separator == "," and _has_split_numbers(longer):
+        return names
+    distinct = len({row[0] for row in longer}) == len(longer)
+    counted = [row[0] for row in longer] == [str(i + 1) for i in range(len(longer))]
+    first_is_label = words.ends_in(names[0], words.ID + words.ROW_LABEL + words.NAME + words.NUMBER_OF)
+    second_distinct = len({row[1] for row in longer}) == len(longer)
+    in_front = (
+        (counted and second_distinct)
+        if first_is_label
+        else distinct and (counted or not longer[0][0][:1].isdigit())
+    )
+    return ["", *names] if in_front else [*names, ""]
 
 
-def _is_title(row: list[str], below: list[str], kinds: np.ndarray, typed: np.ndarray) -> bool:
-    """Whether a wide row stands over a header, and is a merged cell, a stamp or a sentence cut at commas."""
-    cells, names = [cell for cell in row if cell.strip()], filled(below)
-    heads = len(set(names)) == len(names) >= len(cells) > 1 and not (kinds >= NUMERIC).any()
-    if not heads or _is_units(below) or not (kinds == WORD)[typed].all():
-        return False
-    spaced = all(cell[0] == " " for cell in cells[1:]) and not any(cell[:1] == " " for cell in below)
-    stamped = any(": " in cell or cell.endswith(":") for cell in cells) or DATE in cell_kinds([cells])
-    # With no column of numbers, the row below may as well be data.
-    return len(set(cells)) == 1 or bool(typed.any() and (spaced or stamped))
+def _has_split_numbers(rows: list[list[str]]) -> bool:
+    """Whether a column looks like the cents or the thousands of the one before, as in 12,05 and 1,050."""
+    return any(
+        all(
+            a[-1:].isdigit() and b.isdigit() and len(b) == len(after[0]) > 1
+            for a, b in zip(before, after, strict=True)
+        )
+        and any(cell.startswith("0") for cell in after)
+        for before, after in pairwise(zip(*rows, strict=True))
+    )
 
 
-def _is_comment(row: list[str], narrow: bool) -> bool:
-    return bool(narrow) and row[0].startswith("# ")
+def no_names(head: list[list[str]], first: int) -> list[str]:
+    """An empty name for each column of a table without a header."""
+    rows = [row for row in head[first:] if row]
+    width = max(map(len, rows), default=1)
+    if (first, len(head[0]), width) == (1, 1, 2) and all("".join(row).lstrip("-").isdigit() for row in rows):
+        raise TableError(
+            "it could be one column with decimal commas, or two columns under a title; "
+            "put the numbers in quotation marks, or name both columns."
+        )
+    return [""] * width
 
 
-def _is_sure_header(rows: list[list[str]], index: int, kinds: np.ndarray, typed: np.ndarray) -> bool:
-    """Whether a row near the top follows a blank one, or has its own word over each of several numbers."""
-    names_each = typed.sum() > 1 and (kinds == WORD).all() and len(set(rows[index])) == len(kinds)
-    return index < 10 and (not filled(rows[index - 1]) or (index < 3 and bool(names_each)))
+class Head:
+    """A file's first rows, not all of them blank. The later half shows what a row of data is like."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self.rows, self.kinds = rows, cell_kinds(rows)
+        self.sizes = np.array([len(filled(row)) for row in rows])
+        used = np.flatnonzero(self.sizes)
+        body = used[len(used) // 2 :]
+        self.full, self.usual = np.median(self.sizes[body]), usual_kinds(self.kinds[body])
+        self.typed = self.usual >= NUMERIC  # the columns of numbers or dates
+        self.alike = (self.kinds == self.usual)[:, self.typed].sum(axis=1)
+        self.unlike = (self.kinds != GAP)[:, self.typed].sum(axis=1) - self.alike
+        self.wide = [i for i in used.tolist() if self._is_wide(i)] or [int(used[0])]
+        while len(self.wide) > 2 and self._is_title(*self.wide[:2]):
+            del self.wide[0]
+
+    def top(self) -> Top:
+        """A header is a wide row with words where the rows below have numbers or dates."""
+        rows, wide, sizes = self.rows, self.wide, self.sizes
+        naming = [i for i in wide if self.unlike[i] >= max(self.alike[i], 1)]
+        naming = sorted({*naming, wide[0]}) if _counts_up(rows[wide[0]]) else naming
+        # Lines such as "Rows, 200" above the header look like data, but are narrower or above a sure header.
+        sure = naming[0] if naming and self._is_sure_header(naming[0]) else 0
+        data = next((i for i in wide if i not in naming and sizes[i] >= self.full and i >= sure), len(rows))
+        if above := [i for i in naming if i < data]:
+            header = max(above, key=self._fitness_as_header)
+            first = header + 1
+            while first < len(rows) - 1 and self._extends_header(first):
+                first += 1
+            return self._with_merged(header, first)
+        starts = (i for i in wide if sizes[i] >= min(self.full, 3) or self.kinds[i, -1] != GAP)
+        start = next(starts, wide[-1])
+        return Top((), wide[0]) if self._reads_as_data(start) else self._with_merged(start, start + 1)
+
+    def _is_wide(self, i: int) -> bool:
+        is_comment = self.sizes[i] < self.full and self.rows[i][0].startswith("# ")
+        return bool(self.sizes[i] > self.full / 2 and not is_comment)
+
+    def _is_title(self, i: int, below: int) -> bool:
+        """Whether a wide row stands over a header, and is a merged cell, a stamp or a sentence cut at commas."""
+        cells, names, kinds = [c for c in self.rows[i] if c.strip()], self.rows[below], self.kinds[below]
+        heads = len(set(filled(names))) == self.sizes[below] >= len(cells) > 1 and (kinds <= WORD).all()
+        if not heads or _is_units(names) or not (kinds == WORD)[self.typed].all():
+            return False
+        spaced = all(cell[0] == " " for cell in cells[1:]) and not any(name[:1] == " " for name in names)
+        stamped = any(": " in cell or cell.endswith(":") for cell in cells) or DATE in self.kinds[i]
+        # With no column of numbers, the row below may as well be data.
+        return len(set(cells)) == 1 or bool(self.typed.any() and (spaced or stamped))
+
+    def _is_sure_header(self, i: int) -> bool:
+        """Whether a row near the top follows a blank one, or has its own word over each of several numbers."""
+        names_each = (self.kinds[i] == WORD).all() and len(set(self.rows[i])) == len(self.usual)
+        return bool(i < 10 and (not self.sizes[i - 1] or (i < 3 and names_each and self.typed.sum() > 1)))
+
+    def _fitness_as_header(self, i: int) -> tuple[bool, bool, int, bool]:
+        """Best is a row with no units and no numbers, of many different words, with a row right under it."""
+        row = self.rows[i]
+        no_data = not self.alike[i] or i == self.wide[0]
+        return not _is_units(row), no_data, len(set(filled(row))), bool(self.sizes[i + 1 : i + 2].any())
+
+    def _extends_header(self, i: int) -> bool:
+        """Whether a row holds units or more names, and is not a customer who gave no numbers."""
+        worded, cells = self.kinds[i] == WORD, filled(self.rows[i])
+        if self.alike[i] or _is_units(self.rows[i]):
+            return not self.alike[i]
+        only_over_numbers = worded.any() and not worded[~self.typed].any()
+        names_each = self.typed.sum() > 1 and worded[self.typed].all() and len(set(cells)) == len(cells)
+        return bool((only_over_numbers or names_each) and not self._recurring(i)[worded].any())
+
+    def _recurring(self, i: int) -> np.ndarray:
+        """Whether each cell of a row comes again in its column."""
+        row, found = self.rows[i], np.zeros(len(self.usual), bool)
+        for other in self.rows[i + 1 :]:
+            found[[j for j, (own, cell) in enumerate(zip(row, other, strict=False)) if own == cell != ""]] = (
+                True
+            )
+        return found
+
+    def _reads_as_data(self, i: int) -> bool:
+        """Whether a first row with no word above a number is data: it has numbers, or its words come again."""
+        return bool(self.alike[i] or 2 * self._recurring(i).sum() >= self.sizes[i])
+
+    def _with_merged(self, header: int, first: int) -> Top:
+        """Add the row above or below the header, if merged cells leave it unable to name every column."""
+        above, below = header - 1, header + 1
+        if header and self._spans(above):
+            needed = (self.kinds[above:below] != GAP).any(axis=0).sum()
+            if len(set(filled(self.rows[header])) - {_NO_PART}) < needed:
+                return Top((above, header), first)
+        if below < len(self.rows) - 1 and self._spans(header):
+            # Among words alone, only the gap under a tall first cell tells more names from a first customer.
+            unlike = (self.kinds[below] == WORD)[self.typed].any() or self.kinds[below, 0] == GAP
+            if unlike and not self._reads_as_data(below):
+                return Top((header, below), max(first, below + 1))
+        return Top((header,), first)
+
+    def _spans(self, i: int) -> bool:
+        """Whether a row has several words, one of which could be merged over several cells of the next row."""
+        groups, parts = self.kinds[i : i + 2] != GAP
+        if groups.sum() < 2 or (self.kinds[i] > WORD).any() or filled(self.rows[i])[0].endswith(":"):
+            return False
+        return bool((np.maximum.accumulate(groups) & ~groups & parts).any()) and not _is_units(
+            self.rows[i + 1]
+        )
 
 
 def _counts_up(row: list[str]) -> bool:
@@ -163,14 +209,7 @@ def _counts_up(row: list[str]) -> bool:
 
 
 def _is_units(row: list[str]) -> bool:
-    cells = filled(row)
-    units = sum(bool(_UNITS.fullmatch(cell)) for cell in cells)
-    return 2 * units > len(cells) or (bool(cells) and all(set(cell) <= set("-=_:") for cell in cells))
-
-
-def _reads_as_data(row: list[str], below: list[list[str]], kinds: np.ndarray, usual: np.ndarray) -> bool:
-    """Whether a first row with no word above a number is data: it has numbers, or its words come again."""
-    if ((kinds == usual) & (usual >= NUMERIC)).any():
-        return True
-    again = sum(any(other[j : j + 1] == [cell] for other in below) for j, cell in enumerate(row) if cell)
-    return 2 * again >= len(filled(row))
+    """Whether a row is mostly units, with dashes where there is none, or is a ruled line."""
+    cells = [cell for cell in filled(row) if cell.strip("-–=_:")]
+    units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
+    return 2 * units > len(cells) if cells else any(len(cell) > 1 for cell in filled(row))

@@ -2,13 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables.cells import is_gap, level_key, tally
-from twinclust.tables.kinds import MOSTLY
+from twinclust.tables import words
+from twinclust.tables.cells import MOSTLY, each_spelling, is_gap, is_missing, level_key, tally
 
 _OPPOSITES = [
     ("disagree", "agree"),
@@ -36,8 +35,9 @@ _SYNONYMS = {
     r"^(neither .+ nor .+|undecided|一般|中立)$": "neutral",
 }
 _LABELLED = re.compile(r"(\d\d?) ?[-–=:.(] ?([^\W\d].*?)\)?")
-_TICKS = ("x", "✓", "✔", "1", "yes", "y", "true", "checked", "selected", "ja", "是")
 _FEWEST_ANSWERS, _MOST_ANSWERS = 3, 40
+# Fewer ticks, or fewer blanks, of a word that we do not know are a stray note or a gap.
+_FEWEST_TICKS = 5
 
 
 def find_scale(cells: pa.Array) -> tuple[str, ...] | None:
@@ -68,32 +68,28 @@ def as_points(cells: pa.Array, scale: tuple[str, ...]) -> pa.Array:
             return str(scale.index(answer) + 1)
         return found[1] if (found := _LABELLED.fullmatch(answer)) else cell
 
-    return _each(cells, points)
+    return each_spelling(cells, points)
 
 
 def is_ticked(name: str, cells: pa.Array) -> bool:
-    """Whether a column has ticks and blanks, and nothing else."""
+    """Whether a column has blanks and one other text, which is a tick or the wording of the box."""
     spellings = pc.unique(cells)
     if len(spellings) > _MOST_ANSWERS or "" not in spellings.to_pylist():
         return False
-    return {_yes_or_no(name, cell) for cell in spellings.to_pylist() if cell} == {"Yes"}
+    ticks = {level_key(cell) for cell in spellings.to_pylist() if cell}
+    if ticks and all(tick in words.YES or level_key(name).endswith(": " + tick) for tick in ticks):
+        return True
+    if len(ticks) != 1 or is_missing(spellings).all() or ticks & set(words.NO):
+        return False
+    blanks, tick = tally(cells)[""], ticks.pop()
+    often = min(blanks, len(cells) - blanks) >= max(_FEWEST_TICKS, len(cells) / 100)
+    return tick == level_key(name) or (often and any(map(str.isalpha, tick)))
 
 
-def as_yes_or_no(name: str, cells: pa.Array) -> pa.Array:
-    """Ticks as "Yes" and blanks as "No". Other cells stay as they are."""
-    return _each(cells, lambda cell: _yes_or_no(name, cell))
-
-
-def _yes_or_no(name: str, cell: str) -> str:
-    """Survey tools tick a box by repeating its name."""
-    key = level_key(cell)
-    return "No" if not key else "Yes" if key in (*_TICKS, level_key(name.rpartition(": ")[2])) else cell
-
-
-def _each(cells: pa.Array, change: Callable[[str], str]) -> pa.Array:
-    """Change each spelling once."""
-    encoded = pc.dictionary_encode(cells)
-    return pa.array(map(change, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)
+def as_yes_or_no(cells: pa.Array) -> pa.Array:
+    """A blank box as "No", and a ticked one as "Yes"."""
+    answers = each_spelling(cells, lambda cell: "No" if level_key(cell) in ("", *words.NO) else "Yes")
+    return pc.if_else(is_missing(cells) & (pc.binary_length(cells).to_numpy() > 0), "", answers)
 
 
 def _answer(cell: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any
@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from twinclust.tables import sources
-from twinclust.tables.cells import matches
-from twinclust.tables.data_rows import find_data_rows
+from twinclust.tables.cells import as_text, matches
+from twinclust.tables.data_rows import Body
 from twinclust.tables.errors import TableError
-from twinclust.tables.layout import EDGE_ROWS, Top, find_top, header_names
-from twinclust.tables.wording import counted, quoted
+from twinclust.tables.layout import EDGE_ROWS, Head, Top, filled, header_names, name_every_column, no_names
+from twinclust.tables.privacy import Note
+from twinclust.tables.wording import quoted
 
 # Cells held as Python strings at one time: few enough to stay in the cache.
 _BATCH_CELLS = 40_000
-_QUOTED_ROWS = 5
+_MOST_FOOTERS = 5  # of the wrong width
+_QUOTED_ROWS, _QUOTED_LETTERS = 5, 200
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Table:
     path: Path
     cells: pd.DataFrame
     header: list[str]
-    notes: list[str]
+    notes: list[Note]
     separator: str = ","
     encoding: str = "utf-8-sig"
     newline: str = "\r\n"
@@ -53,6 +54,10 @@ class Table:
     def usual_decimal(self) -> str | None:
         """The decimal mark that the file's form implies: a point, if commas part the cells."""
         return "." if self.separator == "," and self.sheet is None else None
+
+    def with_cells(self, cells: pd.DataFrame) -> "Table":
+        """Other rows and columns, to be written in the same form."""
+        return replace(self, cells=cells, header=list(cells.columns), sheet_values=None)
 
 
 def read_table(
@@ -90,128 +95,136 @@ def read_table(
 
 def _read_text(path: Path, encoding: str | None, header: int | None) -> Table:
     rows, separator, used, newline = sources.text_rows(path, encoding)
-    table, _, _ = _extract(path, rows, header)
+    table, _, _ = _extract(path, rows, header, separator)
     table.separator, table.encoding, table.newline = separator, used, newline
-    if encoding is None and not used.startswith("utf") and (word := _accented_word(table)):
-        table.notes.append(f"Read the text as {used}; if {word!r} looks wrong, name another with --encoding.")
+    if encoding is None and not used.startswith("utf") and (letters := _letters_beyond_ascii(table)):
+        table.notes.append(
+            Note(
+                "Guessed the encoding[ {}; if any of {} is wrong, name another with --encoding, such as cp1252].",
+                used,
+                " ".join(letters[:_QUOTED_LETTERS]),
+            )
+        )
     return table
 
 
-def _accented_word(table: Table) -> str:
-    """A name or cell beyond ASCII, by which a user can check the encoding: a few letters can mislead."""
-    for cells in chain([pa.array(table.header)], (pa.array(column) for _, column in table.cells.items())):
-        if (place := pc.index(pc.string_is_ascii(cells), False).as_py()) >= 0:
-            return cells[place].as_py()[:60]
-    return ""
+def _letters_beyond_ascii(table: Table) -> list[str]:
+    """All of them: two code pages may agree on most letters, and one word would not show the difference."""
+    letters = set("".join(table.header))
+    for _, column in table.cells.items():
+        cells = pa.array(column)
+        letters.update(*cells.filter(matches(cells, r"[^\0-\x7f]")).unique().to_pylist())
+    return sorted(letter for letter in letters if not letter.isascii())
 
 
 def _read_sheet(path: Path, sheet: str | None, header: int | None) -> Table:
     values, name, others = sources.sheet_rows(path, sheet)
-    table, rows, columns = _extract(path, (list(map(sources.as_text, row)) for row in values), header)
+    table, rows, columns = _extract(path, (list(map(as_text, row)) for row in values), header)
     table.sheet = name
     table.sheet_values = [list(compress(values[i], columns)) for i in rows]
     if others and sheet is None:
         table.notes.insert(
-            0, f"Read the sheet {name!r}; --sheet picks another: {', '.join(map(repr, others))}."
+            0,
+            Note(
+                "Read one of {:sheet}[, {!r}; --sheet picks another: {}].",
+                len(others) + 1,
+                name,
+                ", ".join(map(repr, others)),
+            ),
         )
     return table
 
 
 def _extract(
-    path: Path, rows: Iterator[list[str]], header: int | None
+    path: Path, rows: Iterator[list[str]], header: int | None, separator: str = ""
 ) -> tuple[Table, np.ndarray, list[bool]]:
     """The table among the rows, the indices of its rows, and which columns it keeps."""
     head = list(islice(rows, EDGE_ROWS + abs(header or 0)))
-    if not any(cell.strip() for row in head for cell in row):
+    if not any(map(filled, head)):
         raise TableError("it is empty.")
     sources.check_size(max(map(len, head)), sources.MAX_COLUMNS, "columns")
     if header is not None and not 0 <= header <= len(head):
         raise TableError(f"it has no row {header} for --header.")
-    top = find_top(head) if header is None else Top((header - 1,) if header else (), header)
+    top = Head(head).top() if header is None else Top((header - 1,) if header else (), header)
     written = header_names([head[i] for i in top.header])
-    width = len(written) or _unnamed_width(head, top.first)
-    columns = _columns(chain(head[top.first :], rows), width, top.first)
-    keep, below = find_data_rows(columns, written)
-    if not keep.any():
-        raise TableError("it has no rows of data.")
-    if not keep.all():
-        for j, column in enumerate(columns):
-            columns[j] = column.filter(keep)
-    written = written + [""] * (width - len(written))
+    written = (
+        name_every_column(written, head[top.first :], separator) if written else no_names(head, top.first)
+    )
+
+    columns, misfits = _columns(chain(head[top.first :], rows), len(written), top.first, separator == " ")
+    body = Body(columns, written if top.header else [])
+    for index, row in misfits.items():
+        if not body.is_footer(index, row):
+            raise _misfit_error(top.first + index, row, len(written))
+    columns = body.data()
     used = [
-        bool(name.strip() or matches(column, r"\S").any())
-        for name, column in zip(written, columns, strict=True)
+        bool(name.strip() or matches(cells, r"\S").any())
+        for name, cells in zip(written, columns, strict=True)
     ]
     written = list(compress(written, used))
     names = distinct_names(written)
     cells = pa.table(list(compress(columns, used)), names=names).to_pandas(types_mapper=pd.ArrowDtype)
-
-    notes = _notes(head, top, below, written, names)
+    notes = _notes(head, top, body.skipped() + list(misfits.values()), written, names)
     table = Table(path, cells, written if top.header else names, notes)
-    return table, top.first + np.flatnonzero(keep), used
+    return table, top.first + np.flatnonzero(body.keep), used
 
 
 def _notes(
-    head: list[list[str]], top: Top, below: list[str], written: list[str], names: list[str]
-) -> list[str]:
-    above = [" ".join(filter(None, head[i])).strip() for i in range(top.first) if i not in top.header]
-    notes = _skipped(list(filter(None, above)), "above the data") + _skipped(below, "of totals or remarks")
+    head: list[list[str]], top: Top, below: list[list[str]], written: list[str], names: list[str]
+) -> list[Note]:
+    notes = []
+    if above := [head[i] for i in range(top.first) if i not in top.header and filled(head[i])]:
+        notes.append(Note("Skipped {:row} above the data[: {}].", len(above), _quoted_rows(above)))
+    if below:
+        notes.append(Note("Skipped {:row} of totals or remarks[: {}].", len(below), _quoted_rows(below)))
     if not top.header:
-        notes.append("There is no header row, so the columns are numbered; --header names one.")
+        notes.append(Note("There is no header row, so the columns are numbered; --header names one."))
     if len(top.header) > 1:
         notes.append(
-            f"Joined rows {top.header[0] + 1} and {top.header[1] + 1} as the header; --header names one."
+            Note("Joined rows {} and {} as the header; --header names one.", *(i + 1 for i in top.header))
         )
     pairs = zip(written, names, strict=True)
     if renamed := [name for cell, name in pairs if cell.strip() and cell.split() != name.split()]:
-        notes.append(f"Some columns share a name, so the later ones are {quoted(Counter(renamed))}.")
+        notes.append(
+            Note("Some columns share a name, so the later ones are numbered[: {}].", quoted(Counter(renamed)))
+        )
     return notes
 
 
-def _unnamed_width(head: list[list[str]], first: int) -> int:
-    """How many columns a table without a header has."""
-    rows = [row for row in head[first:] if row]
-    width = max(map(len, rows), default=1)
-    if (
-        first == 1
-        and len(head[0]) == 1
-        and width == 2
-        and all("".join(row).lstrip("-").isdigit() for row in rows)
-    ):
-        raise TableError(
-            "it could be one column with decimal commas, or two columns under a title; "
-            "put the numbers in quotation marks, or name both columns."
-        )
-    return width
+def _quoted_rows(rows: list[list[str]]) -> str:
+    return ", ".join(repr(" ".join(filled(row))[:60]) for row in rows[:_QUOTED_ROWS])
 
 
-def _columns(rows: Iterator[list[str]], width: int, rows_before: int) -> list[pa.Array]:
-    """Turn rows into columns, a batch at a time."""
+def _columns(
+    rows: Iterator[list[str]], width: int, first: int, spaced: bool
+) -> tuple[list[pa.Array], dict[int, list[str]]]:
+    """Turn rows into columns. Rows that do not fit are left blank there, and returned by their index.
+
+    A short row fits, unless the cells are `spaced`: then nothing shows which of them is missing.
+    """
     pieces: list[list[pa.Array]] = [[pa.array([], pa.string())] for _ in range(width)]
-    while batch := list(islice(rows, _BATCH_CELLS // width)):
-        for i, row in enumerate(batch):
-            if len(row) != width:
-                batch[i] = _fit(row, width, rows_before + i + 1)
-        rows_before += len(batch)
-        sources.check_size(rows_before * width, sources.MAX_CELLS, "cells")
+    misfits: dict[int, list[str]] = {}
+    done = 0
+    while batch := list(islice(rows, max(_BATCH_CELLS // width, EDGE_ROWS))):
+        for i in np.flatnonzero(np.fromiter(map(len, batch), int) != width).tolist():
+            if filled(batch[i][width:]) or (spaced and 0 < len(filled(batch[i])) < width):
+                misfits[done + i], batch[i] = batch[i], []
+            batch[i] = (batch[i] + [""] * width)[:width]
+        if len(misfits) > _MOST_FOOTERS:
+            raise _misfit_error(first + min(misfits), misfits[min(misfits)], width)
+        done += len(batch)
+        sources.check_size(done * width, sources.MAX_CELLS, "cells")
         cells = pa.array(list(chain.from_iterable(batch)), pa.string())
         for j, piece in enumerate(pieces):
-            piece.append(pc.take(cells, np.arange(j, len(cells), width)))
-    return [pa.concat_arrays(pieces.pop(0)) for _ in range(width)]
+            piece.append(cells.take(np.arange(j, len(cells), width)))
+    return [pa.concat_arrays(pieces.pop(0)) for _ in range(width)], misfits
 
 
-def _fit(row: list[str], width: int, number: int) -> list[str]:
-    if any(cell.strip() for cell in row[width:]):
-        raise TableError(
-            f"row {number} has {len(row)} cells where the table has {width}; "
-            "a cell that holds the separator needs quotation marks."
-        )
-    return row[:width] + [""] * (width - len(row))
-
-
-def _skipped(rows: list[str], where: str) -> list[str]:
-    shown = ", ".join(repr(row[:60]) for row in rows[:_QUOTED_ROWS])
-    return [f"Skipped {counted(len(rows), 'row')} {where}: {shown}."] if rows else []
+def _misfit_error(index: int, row: list[str], width: int) -> TableError:
+    return TableError(
+        f"row {index + 1} has {len(row)} cells where the table has {width}; "
+        "a cell that holds the separator, or is empty between spaces, needs quotation marks."
+    )
 
 
 def distinct_names(written: Iterable[object]) -> list[str]:

@@ -1,10 +1,10 @@
-"""Rows of cells from a text file or a workbook, before anything is known of the table in them."""
+"""Cells from a text file, a workbook or a data frame, before anything is known of the table in them."""
 
 import codecs
 import csv
-import datetime
 import io
 import re
+import statistics
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,8 +13,12 @@ from typing import Any
 
 import chardet
 import clevercsv
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+import narwhals as nw
+import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
+from twinclust.tables.cells import NUMBER, NUMERIC, cell_kinds, matches
 from twinclust.tables.errors import TableError
 
 MAX_BYTES = 2_000_000_000  # of a file, and of a workbook once unpacked
@@ -26,6 +30,14 @@ _SEPARATORS = ",;\t|"
 _SNIFFED_CHARACTERS = 30_000
 # A sheet with fewer rows, or with no number in as many, may be a cover page, a summary or a key.
 _COVER_ROWS = 30
+# Many systems export these under the name of a workbook or a CSV file.
+_DISGUISES = {
+    r"(<[^>]*>\s*)*?<(!doctype html|html|table|head|body|meta|div|style)[\s>]|mime-version:": "a web page (HTML)",
+    r"<\?xml|<workbook": "an XML file",
+    r'\[\s*[\[{]|\{\s*"[^"]*"\s*:': "a JSON file",
+    r"ID;P(WXL|SCALC|;)": "a SYLK file",
+}
+_SAVE_AGAIN = "open it in a spreadsheet, or the program that made it, and save it again as .xlsx or .csv."
 
 
 def check_size(amount: int, limit: int, what: str) -> None:
@@ -34,49 +46,73 @@ def check_size(amount: int, limit: int, what: str) -> None:
         raise TableError(f"it is too large: the limit is {limit:,} {what}.")
 
 
+def as_frame(X: Any) -> pd.DataFrame:
+    """A pandas frame with the same columns, from Polars, Arrow or whatever pandas itself takes."""
+    frame = nw.from_native(X, pass_through=True) if not isinstance(X, pd.DataFrame) else X
+    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    return frame.to_pandas() if isinstance(frame, nw.DataFrame) else pd.DataFrame(X)
+
+
 def is_workbook(path: Path) -> bool:
-    """Whether a file is a zip or OLE archive, or is named as one."""
+    """Whether a file is a zip or OLE archive, whatever it is called."""
     with path.open("rb") as file:
-        archive = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-    return archive or path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".ods")
+        return file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def text_rows(path: Path, encoding: str | None) -> tuple[Iterator[list[str]], str, str, str]:
     """A text file's rows, separator, encoding and line ending. A `sep=` line comes as a blank row."""
     data = path.read_bytes()
-    # Offered the DOS code pages too, chardet takes the euro sign of "12,50 €" for a Hebrew letter.
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = (
-        encoding
-        or chardet.detect(data, encoding_era=era, max_bytes=len(data), prefer_superset=True)["encoding"]
-    )
     if encoding is None:
-        raise TableError("it is a binary file, not a CSV, TSV or Excel table.")
+        # Offered the DOS code pages too, chardet takes the euro sign of "12,50 €" for a Hebrew letter.
+        era = chardet.EncodingEra.MODERN_WEB
+        found = chardet.detect(data, encoding_era=era, max_bytes=len(data), prefer_superset=True)
+        if (encoding := found["encoding"]) is None:
+            raise TableError(f"it is a binary file ({found['mime_type']}); {_SAVE_AGAIN}")
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
         sample = text.read(_SNIFFED_CHARACTERS)
     except LookupError:
         raise TableError(f"there is no encoding called {encoding!r}; try utf-8, cp1252 or gbk.") from None
+    marked, sample = sample.startswith("\ufeff"), sample.removeprefix("\ufeff")
     if "\0" in sample[:100]:
         raise TableError("it holds NUL bytes, so it is a binary file or needs --encoding.")
-    marked = sample.startswith("\ufeff")
+    for opening, what in _DISGUISES.items():
+        if re.match(rf"(?is)\s*({opening})", sample):
+            raise TableError(f"it is really {what}; {_SAVE_AGAIN}")
     text.seek(0)
     text.read(marked)
     encoding = codecs.lookup(encoding).name
     if marked and encoding == "utf-8":
         encoding = "utf-8-sig"
 
-    stated = re.match(r'\ufeff?"?sep=(.)"?[,;\t]*[\r\n]', sample, re.IGNORECASE)
+    stated = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', sample, re.IGNORECASE)
     separator = stated[1] if stated else _sniff(sample)
     padded = f'{separator} "' in sample and f'{separator}"' not in sample.replace(f'{separator} "', "")
-    reader = csv.reader(text, delimiter=separator, strict=True, skipinitialspace=padded)
+    reader = csv.reader(text, delimiter=separator, strict=True, skipinitialspace=padded or separator == " ")
     return _checked(reader, bool(stated)), separator, encoding, "\r\n" if "\r\n" in sample else "\n"
 
 
 def _sniff(sample: str) -> str:
-    whole_lines = sample[: sample.rfind("\n") + 1] if len(sample) == _SNIFFED_CHARACTERS else sample
-    dialect = clevercsv.Sniffer().sniff((whole_lines or sample or ",").replace("\0", " "), list(_SEPARATORS))
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    if len(sample) >= _SNIFFED_CHARACTERS - 1:
+        sample = sample[: sample.rfind("\n") + 1] or sample
+    dialect = clevercsv.Sniffer().sniff((sample or ",").replace("\0", " "), list(_SEPARATORS))
+    separator = dialect.delimiter if dialect and dialect.delimiter else ","
+    return " " if _is_spaced(sample, separator) else separator
+
+
+def _is_spaced(sample: str, rival: str) -> bool:
+    """Whether spaces part the lines into equal numbers of cells, some column of which is of numbers."""
+    lines = [line.strip() for line in sample.splitlines() if line.strip()]
+    rows = [re.findall(r'"[^"]*"|[^ ]+', line) for line in lines]
+    width = statistics.mode(map(len, rows)) if rows else 0
+    alike = [row for row in rows if len(row) == width]
+    if width < 2 or len(alike) < 0.8 * len(rows):
+        return False
+    cells = pa.array([cell for row in alike for cell in row])
+    numeric = matches(cells, NUMBER)
+    rivalled = matches(cells.filter(~numeric), rf'^[^"]*[{rival}]').any()
+    one_value = cell_kinds([lines])[0] >= NUMERIC  # "1 200" or "3 May 2024"
+    return bool(numeric.reshape(-1, width).mean(axis=0).max() > 0.5 > one_value.mean() and not rivalled)
 
 
 def _checked(reader: Any, skip_first: bool) -> Iterator[list[str]]:
@@ -97,7 +133,7 @@ def _checked(reader: Any, skip_first: bool) -> Iterator[list[str]]:
 def sheet_rows(path: Path, sheet: str | None) -> tuple[list[list[Any]], str, list[str]]:
     """A sheet's rows of numbers, dates and text; its name; and the names of the other sheets."""
     try:
-        _check_unpacked_size(path)
+        _check_archive(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = book.sheet_names
             sheet = next((name for name in names if sheet and name.casefold() == sheet.casefold()), sheet)
@@ -112,14 +148,20 @@ def sheet_rows(path: Path, sheet: str | None) -> tuple[list[list[Any]], str, lis
             check_size(last_row * last_column, MAX_CELLS, "cells")
             rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
             return rows, chosen.name, [name for name in names if name != chosen.name]
+    except PasswordError:
+        raise TableError("it is protected by a password; save a copy without one.") from None
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise TableError(f"it is a damaged or password-protected workbook ({error}).") from None
+        raise TableError(
+            f"it is damaged, or a workbook of an unusual kind ({error}); {_SAVE_AGAIN}"
+        ) from None
 
 
-def _check_unpacked_size(path: Path) -> None:
+def _check_archive(path: Path) -> None:
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
+        if not any("workbook." in name.lower() or name == "content.xml" for name in archive.namelist()):
+            raise TableError("it is a zip archive or a document, not a workbook; unpack or export the table.")
         check_size(sum(part.file_size for part in archive.infolist()), MAX_BYTES, "bytes once unpacked")
         # A sheet is loaded as a full rectangle, so one far-off cell could take all the memory.
         for name in archive.namelist():
@@ -145,19 +187,3 @@ def _first_table(book: CalamineWorkbook) -> Any:
     if not covers:
         raise TableError("it has no visible sheet; name one with --sheet.")
     return max(covers, key=lambda sheet: sheet.height * sheet.width)
-
-
-def as_text(value: Any, padded: bool = True) -> str:
-    """A workbook's or a DataFrame's cell as a spreadsheet would type it.
-
-    A `padded` 1.234 is 1.2340, so that it is never mistaken for digits in thousands.
-    """
-    if isinstance(value, float):
-        text = repr(float(value)).removesuffix(".0")
-        return text + "0" if padded and text[-4:-3] == "." else text
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.timedelta):
-        minutes, seconds = divmod(round(value.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value.value if isinstance(value, CellError) else value)

@@ -1,127 +1,109 @@
 """Write a table back with columns added."""
 
 import datetime
-import os
-import secrets
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
-from twinclust.tables.cells import NUMBER, Numbers, column_text, matches
+from twinclust.files import FilePath, check_target, whole_file
+from twinclust.tables.cells import NUMBER, Numbers, as_text, column_text, matches
 from twinclust.tables.errors import TableError
 from twinclust.tables.reading import Table
-from twinclust.tables.sources import as_text
+from twinclust.tables.sources import sheet_rows
 
+_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".xlsx", "")
+# A first line that ends in the columns that we add.
+_OUR_HEADER = re.compile(r'(?:[^"\r\n]|"[^"]*")*segment(_\d+|)(.)segment_name\1\2outlier\1\r?\n')
 _BATCH_ROWS = 50_000
 _FORMULA = r"^[\s\pZ]*[=+@＝＋－＠-]"
 _PHONE_OR_DASH = r"^ *(\+[\d ()./-]*( ?(x|ext\.?) ?\d+)?|-+) *$"
-# No leading zero, sign or long run of digits that a spreadsheet would drop.
+# No leading zero, plus sign or run of digits so long that it is a label.
 _BARE_NUMBER = r"^(-?(0|[1-9]\d{0,10})([.,]\d+)?)?$"
-_OTHER_FORMATS = (
-    ".xls",
-    ".xlsm",
-    ".xlsb",
-    ".ods",
-    ".numbers",
-    ".parquet",
-    ".json",
-    ".html",
-    ".pdf",
-    ".gz",
-    ".zip",
-)
-_SHEET_ROWS, _SHEET_CELL_LENGTH = 1_048_576, 32_767
+_SHEET_ROWS, _SHEET_CELL_LENGTH, _SHEET_DIGITS = 1_048_576, 32_767, 15
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
     datetime.time: "hh:mm:ss",
-    datetime.timedelta: "[h]:mm:ss",
 }
 
 
-@contextmanager
-def whole_file(path: str | Path, *, inputs: tuple[str | Path, ...] = ()) -> Iterator[Path]:
-    """Give a scratch file to write, which replaces `path` only if the block ends well.
+class Formatted(NamedTuple):
+    """A workbook's number, and the format that shows it as it was written."""
 
-    Raises:
-        TableError: `path` is one of `inputs`, under any name, or cannot be written.
-    """
-    target = Path(os.path.realpath(path))
-    scratch = target.parent / f".twinclust-{secrets.token_hex(8)}.part"
+    number: float
+    format: str
+
+
+def check_output(path: FilePath, *, force: bool = False, inputs: Iterable[FilePath] = ()) -> None:
+    """Refuse a name that `write_table` would, before any work is done."""
+    if Path(path).suffix.lower() not in _ENDINGS:
+        raise TableError(f"Cannot write {path}: tables are written as .csv, .tsv, .txt or .xlsx.")
+    check_target(path, force=force, inputs=inputs, is_ours=_is_labelled_table)
+
+
+def _is_labelled_table(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        with path.open("rb") as file:  # without its NULs, UTF-16 reads as any other encoding does
+            return bool(_OUR_HEADER.match(file.read(1 << 20).replace(b"\0", b"").decode("latin-1")))
     try:
-        if target.exists() and any(Path(source).exists() and target.samefile(source) for source in inputs):
-            raise TableError(f"Will not write over the input {target.name}; choose another name.")
-        if target.exists() and not target.is_file():
-            raise TableError(f"Cannot write {path}: it is not an ordinary file.")
-        scratch.touch(exist_ok=False)
-        try:
-            if target.exists():
-                shutil.copymode(target, scratch)
-            yield scratch
-            with scratch.open("rb+") as file:
-                os.fsync(file.fileno())
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise TableError(f"Cannot write {path}: {error.strerror or error}.") from None
-
-
-def check_format(path: str | Path) -> None:
-    """Refuse a name that promises a kind of file that `write_table` does not write."""
-    if Path(path).suffix.lower() in _OTHER_FORMATS:
-        raise TableError(f"Cannot write {path}: tables are written as .csv, .tsv or .xlsx.")
+        rows, _, other_sheets = sheet_rows(path, None)
+        with zipfile.ZipFile(path) as archive:  # a spreadsheet that saves it again puts its own version here
+            untouched = b"<AppVersion>12.0000<" in archive.read("docProps/app.xml")
+        header = ",".join(re.sub(r"\W", " ", str(name)) for name in rows[0])
+    except (TableError, LookupError):
+        return False
+    return untouched and not other_sheets and bool(_OUR_HEADER.match(header + "\n"))
 
 
 def write_table(
     table: Table,
     added: Mapping[str, Any] | pd.DataFrame,
-    path: str | Path,
+    path: FilePath,
     *,
-    inputs: tuple[str | Path, ...] = (),
+    force: bool = False,
+    inputs: Iterable[FilePath] = (),
 ) -> list[str]:
-    """Write every data row as it was read, followed by the added columns: whole, and never over the input.
+    """Write every data row as it was read, followed by the added columns.
 
-    A path ending in .xlsx gets a workbook, in which text stays text. Any other gets the input's separator
-    (tabs, for .tsv), encoding and line ending, with an apostrophe before each cell that a spreadsheet would
-    run as a formula.
+    A path ending in .xlsx gets a workbook, in which text stays text. Any other gets the input's separator,
+    encoding and line ending, with an apostrophe before each cell that a spreadsheet would run as a formula.
 
     Args:
         added: a sequence of values, one per row, under each new column's name.
-        inputs: other files that must not be written over.
+        force: replace a file even if it is not a table that twinclust labelled.
+        inputs: files besides the table's own that must never be replaced.
 
     Returns:
         The added columns' names as written: if the table has one of them already, all gain "_2".
     """
-    check_format(path)
+    inputs = (table.path, *inputs)
+    check_output(path, force=force, inputs=inputs)
     taken = {name.casefold() for name in table.cells.columns}
     tries = ([name if copy == 1 else f"{name}_{copy}" for name in added] for copy in count(1))
     names = next(names for names in tries if taken.isdisjoint(map(str.casefold, names)))
     extra = [pd.Series(values) for _, values in added.items()]
     if any(len(column) != len(table.cells) for column in extra):
         raise ValueError(f"Each added column needs {len(table.cells)} values.")
-    suffix = Path(path).suffix.lower()
-    with whole_file(path, inputs=(table.path, *inputs)) as scratch:
-        write = _write_sheet if suffix == ".xlsx" else _write_text
-        write(
-            replace(table, separator="\t") if suffix == ".tsv" else table,
-            table.header + names,
-            extra,
-            scratch,
-        )
+    with whole_file(path, force=force, inputs=inputs, is_ours=_is_labelled_table) as scratch:
+        write = _write_sheet if scratch.suffix.lower() == ".xlsx" else _write_text
+        write(table, table.header + names, extra, scratch)
     return names
 
 
 def _write_text(table: Table, header: list[str], extra: list[pd.Series], path: Path) -> None:
+    separator, ending = table.separator, path.suffix.lower()
+    if ending == ".tsv" or separator == " ":  # segments' names have spaces in them
+        separator = "," if ending == ".csv" else "\t"
     if table.sheet_values:
         own = zip(*table.sheet_values, strict=True)
         columns = [pa.array([as_text(value, padded=False) for value in column]) for column in own]
@@ -130,12 +112,10 @@ def _write_text(table: Table, header: list[str], extra: list[pd.Series], path: P
     columns += map(column_text, extra)
     try:
         with path.open("w", encoding=table.encoding, newline="") as file:
-            file.write(
-                table.separator.join(_fields(pa.array(header), table.separator).to_pylist()) + table.newline
-            )
+            file.write(separator.join(_fields(pa.array(header), separator).to_pylist()) + table.newline)
             for start in range(0, len(table.cells), _BATCH_ROWS):
-                fields = [_fields(column[start : start + _BATCH_ROWS], table.separator) for column in columns]
-                lines = pc.binary_join_element_wise(*fields, table.separator)
+                fields = [_fields(column[start : start + _BATCH_ROWS], separator) for column in columns]
+                lines = pc.binary_join_element_wise(*fields, separator)
                 file.write(table.newline.join(lines.to_pylist()) + table.newline)
     except UnicodeEncodeError as error:
         character = error.object[error.start]
@@ -165,36 +145,54 @@ def _write_sheet(table: Table, header: list[str], extra: list[pd.Series], path: 
         raise TableError(f"A sheet holds at most {_SHEET_ROWS:,} rows; write to a .csv file.")
     rows = table.sheet_values or zip(*(_sheet_cells(cells) for _, cells in table.cells.items()), strict=True)
     added = [column.astype(object).where(column.notna(), "").tolist() for column in extra]
-    options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
-    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
-        sheet = book.add_worksheet()
-        formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
-        sheet.freeze_panes(1, 0)
-        for j, name in enumerate(header):
-            sheet.set_column(j, j, min(max(len(name) + 2, 19), 40))
-            _write_cell(sheet, 0, j, name, formats)
-        for i, (row, *labels) in enumerate(zip(rows, *added, strict=True), 1):
-            for j, value in enumerate([*row, *labels]):
-                _write_cell(sheet, i, j, value, formats)
+    # The rows wait in the scratch folder, which is always removed. A zip in memory cannot fail half closed.
+    options = {"constant_memory": True, "tmpdir": path.parent, "nan_inf_to_errors": True, "use_zip64": True}
+    book = xlsxwriter.Workbook(zipped := io.BytesIO(), options)
+    sheet, formats = book.add_worksheet(), dict[str, Any]()
+    sheet.freeze_panes(1, 0)
+    for j, name in enumerate(header):
+        sheet.set_column(j, j, min(max(len(name) + 2, 19), 40))
+        _write_string(sheet, 0, j, name)
+    for i, (row, *labels) in enumerate(zip(rows, *added, strict=True), 1):
+        for j, value in enumerate([*row, *labels]):
+            if isinstance(value, datetime.timedelta):
+                value = Formatted(value / datetime.timedelta(days=1), "[h]:mm:ss")
+            value, code = value if isinstance(value, Formatted) else (value, _TIME_FORMATS.get(type(value)))
+            if code and code not in formats:
+                formats[code] = book.add_format({"num_format": code})
+            if code or isinstance(value, int | float):
+                sheet.write(i, j, value, formats.get(code or ""))
+            else:
+                _write_string(sheet, i, j, as_text(value))
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
+    path.write_bytes(zipped.getbuffer())
 
 
 def _sheet_cells(column: pd.Series) -> list[Any]:
-    """A text file's column for a workbook: as numbers that can be summed, if that is plainly all it has."""
+    """A column for a workbook: numbers that can be summed, unless a digit would be lost or two cells merged."""
     cells = column_text(column)
-    if matches(cells, _BARE_NUMBER).all():
-        numbers = Numbers(cells)
-        mark = next(iter(numbers.marks), None)
-        if len(numbers.marks) == 1 or not (numbers.marks or len(numbers.doubtful)):
-            return pd.Series(numbers.values(mark), dtype=object).where(numbers.found, "").tolist()
-    return cells.to_pylist()
+    if not matches(cells, _BARE_NUMBER).all():
+        return cells.to_pylist()
+    numbers, texts = Numbers(cells), cells.to_pylist()
+    values = numbers.values(next(iter(numbers.marks), None))
+    sure_of_mark = len(numbers.marks) == 1 or not (numbers.marks or len(numbers.doubtful))
+    fits = not matches(cells, rf"[1-9]([.,]?\d){{{_SHEET_DIGITS}}}|^-0[.,]?0*$").any()
+    if not (sure_of_mark and fits and len(pd.unique(values)) == len(set(texts))):
+        return texts
+    decimals = pc.utf8_length(pc.replace_substring_regex(cells, r"^-?\d+[.,]?", "")).to_pylist()
+    return [
+        text and (Formatted(value, "0." + "0" * places) if places else value)
+        for text, value, places in zip(texts, values.tolist(), decimals, strict=True)
+    ]
 
 
-def _write_cell(sheet: Any, row: int, column: int, value: Any, formats: dict[Any, Any]) -> None:
-    if isinstance(value, int | float) or type(value) in formats:
-        sheet.write(row, column, value, formats.get(type(value)))
-    elif len(text := as_text(value)) > _SHEET_CELL_LENGTH:
+def _write_string(sheet: Any, row: int, column: int, text: str) -> None:
+    if len(text) > _SHEET_CELL_LENGTH:
         raise TableError(f"Row {row} has a cell too long for a workbook; write to a .csv file.")
-    elif text.startswith("<r>") and text.endswith("</r>"):
+    if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for its own markup and not escape it.
         sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
     elif text:
