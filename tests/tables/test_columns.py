@@ -19,6 +19,11 @@ def typed(columns, usual_decimal=None, **options):
     return apply_readings(frame, map(Reading.from_json, json.loads(stored)), usual_decimal=usual_decimal)
 
 
+def kind_of(name, cells):
+    (reading,) = infer_readings(pd.DataFrame({name: cells}))
+    return reading.form or reading.kind
+
+
 @seeded
 @given(
     cents=st.lists(st.integers(-(10**11), 10**11), min_size=5, max_size=30, unique=True),
@@ -75,7 +80,7 @@ def test_case_and_stray_spaces_do_not_split_a_category(styles):
         ("Region", [1, 2, 3] * 20, "category"),
         ("children", [0, 1, 2] * 20, "number"),
         ("member", [True, False] * 30, "category"),
-        ("joined", ["01/02/2024", "3 March 2023", "2024-01-05T10:00:00Z"] * 20, "date"),
+        ("joined", ["13/02/2024", "3 March 2023", "2024-01-05T10:00:00Z"] * 20, "date"),
         ("joined", pd.date_range("2024-01-01", periods=60), "date"),
         ("remark", [f"called {cell} times" for cell in AMOUNTS], "text"),
         ("plan", ["gold", "GOLD ", "Gold."] * 20, "constant"),
@@ -88,7 +93,7 @@ def test_case_and_stray_spaces_do_not_split_a_category(styles):
     ],
 )
 def test_each_kind_of_column_is_recognised(name, cells, kind):
-    assert infer_readings(pd.DataFrame({name: cells}))[0].kind == kind
+    assert kind_of(name, cells) == kind
 
 
 def test_ambiguous_numbers_stop_unless_something_settles_them():

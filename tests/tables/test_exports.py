@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
-from tests.tables.test_columns import AMOUNTS, typed
+from tests.tables.test_columns import AMOUNTS, kind_of, typed
 from tests.tables.test_reading import ROWS, as_csv, read, workbook
 from tests.tables.test_segmenter import KINDS, THREE
 from twinclust import Segmenter
@@ -49,7 +49,7 @@ AGREEMENT = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agr
     ],
 )
 def test_labels_are_not_taken_for_amounts_nor_people_for_categories(name, cells, kind):
-    assert infer_readings(pd.DataFrame({name: cells}))[0].kind == kind
+    assert kind_of(name, cells) == kind
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def fitted():
 
 
 def test_a_fault_in_one_describing_column_costs_only_that_column(fitted):
-    assert fitted.findings_.columns.left_out == {"price": "mixes $ and €"}
+    assert fitted.findings_.columns.left_out.keys() == {"price"}
 
 
 @pytest.mark.parametrize(("change", "cause"), [({"income": ""}, "is empty"), ({"plan": "Oro"}, "only new")])

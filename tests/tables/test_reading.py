@@ -71,7 +71,7 @@ def test_the_table_is_found_whatever_surrounds_it(
     lines = titles + [header] * flags["named"]
     lines += [["(kg)" if kind == "whole" else "" for kind in kinds]] * (flags["named"] and flags["units"])
     lines += rows[:4] + [[]] * flags["gap"] + rows[4:]
-    lines += [["Total", "999", "999"]] * flags["total"] + footers
+    lines += [["Total", *(sum(int(row[j]) for row in rows) for j in (1, 2))]] * flags["total"] + footers
     if flags["padded"]:
         lines = [line + [""] * (len(kinds) - len(line)) for line in lines]
     table = read(tmp_path_factory.getbasetemp(), as_csv(lines, separator))
@@ -105,7 +105,7 @@ def test_a_customer_with_gaps_is_kept_wherever_it_stands(tmp_path, row, place):
 
 def test_repeated_headers_subtotals_and_unlabelled_totals_are_skipped_and_noted(tmp_path):
     total = ["", "", str(sum(int(row[2]) for row in ROWS))]
-    table = read(tmp_path, as_csv([HEADER, *ROWS[:6], ["Subtotal", "", "700"], HEADER, *ROWS[6:], total]))
+    table = read(tmp_path, as_csv([HEADER, *ROWS[:6], ["Subtotal", "", sum(int(row[2]) for row in ROWS[:6])], HEADER, *ROWS[6:], total]))
     assert table.cells.to_numpy().tolist() == ROWS
     assert "Skipped 3 rows" in table.notes[0]
 
@@ -140,8 +140,12 @@ def test_older_and_open_workbooks_are_read(tmp_path, name):
             read(tmp_path, whole[:length], name)
 
 
-def test_a_guessed_encoding_is_noted_with_a_word_to_check_it_by(tmp_path):
-    assert "'José García 0' looks wrong" in read(tmp_path, as_csv([HEADER, *ROWS]).encode("cp1252")).notes[0]
+@pytest.mark.parametrize("town", ["Logroño", "Tromsø"])
+def test_a_guessed_encoding_is_noted_with_every_letter_as_it_was_read(tmp_path, town):
+    rows = [["Málaga", i] for i in range(30)] + [[town, 7]]
+    table = read(tmp_path, as_csv([["town", "n"], *rows]).encode("cp1252"))
+    letters = {letter for letter in "".join(table.cells["town"]) if not letter.isascii()}
+    assert len(letters) == 2 and f" {' '.join(sorted(letters))} " in table.notes[0]
 
 
 def test_a_nul_after_a_text_is_kept(tmp_path):
@@ -169,7 +173,7 @@ def test_a_cover_sheet_is_passed_over_unless_named(tmp_path):
         ("in.csv", b"\n \n", {}, "empty"),
         ("in.csv", b"\xef\xbb\xbf", {}, "empty"),
         ("in.csv", bytes(range(256)) * 9, {}, "binary"),
-        ("in.csv", "a,b,c\nx,1,2,5\ny,3,4,5\nz,5,6,1\n", {}, "row 2 has 4 cells"),
+        ("in.csv", "a,b,c\nx,1,2,50\ny,3,4,05\nz,5,6,10\n", {}, "row 2 has 4 cells"),
         ("in.csv", "spend\n1,5\n2,25\n7,5\n", {}, "decimal commas"),
         ("in.csv", "a,b\n", {}, "no rows"),
         ("in.csv", 'a,b\n1,2\n3,"4\n5,6\n', {}, "line 3 has a stray quotation mark"),

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.tables.test_columns import AMOUNTS, typed
+from tests.tables.test_columns import AMOUNTS, kind_of, typed
 from tests.tables.test_exports import NUMBERS
 from tests.tables.test_reading import HEADER, ROWS, as_csv, read
 from tests.tables.test_segmenter import THREE
@@ -65,8 +65,8 @@ def test_pounds_are_pounds_whichever_code_page_is_guessed(encoding):
         ("Customer", ["New", "Returning", "Lost"] * 20, "category"),
         ("call", ["(555) 123-4001", "555-123-4002", "+44 20 7946 0958"] * 20, "identifier"),
         ("home", ["1 High St", "22b Mill Lane", "9 Oak Road, Ely"] * 20, "identifier"),
-        ("income band", ["1000-5000", "5000-9000", "9000-20000"] * 20, "category"),
-        ("age band", ["<18", "18-64", "65+"] * 20, "category"),
+        ("income band", ["1000-5000", "5000-9000", "9000-20000"] * 20, "band"),
+        ("age band", ["<18", "18-64", "65+"] * 20, "band"),
         ("spend", AMOUNTS + ["No data"] * 20, "number"),
         ("spend", AMOUNTS + [f"see note {i}" for i in range(20)], "mixed"),
         ("recency", pd.to_timedelta(NUMBERS, unit="h"), "number"),
@@ -74,7 +74,7 @@ def test_pounds_are_pounds_whichever_code_page_is_guessed(encoding):
     ],
 )
 def test_a_column_is_known_despite_its_odd_cells_or_name(name, cells, kind):
-    assert infer_readings(pd.DataFrame({name: cells}))[0].kind == kind
+    assert kind_of(name, cells) == kind
 
 
 def test_durations_are_days():
@@ -88,7 +88,7 @@ SPEND = sum(int(row[2]) for row in ROWS)
 @pytest.mark.parametrize(
     "footer",
     [
-        [["Total", "", SPEND], ["Avg", 35, 150], ["Min", 20, 100], ["Max", 50, 190]],
+        [["Total", "", SPEND], ["Avg", "", round(SPEND / 12)], ["Min", 20, 100], ["Max", 48, 187]],
         [["Report Total", "", SPEND]],
         [["", 35.5, SPEND]],
     ],

@@ -6,6 +6,7 @@ import pytest
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
+from twinclust.files import WriteError
 from twinclust.tables import TableError, read_table, write_table
 
 
@@ -63,7 +64,7 @@ def test_the_input_is_never_overwritten_under_any_name(tmp_path):
     table = table_of(tmp_path, "a,b\n1,2\n3,4\n")
     (tmp_path / "link.csv").symlink_to(table.path)
     for name in ("in.csv", "link.csv"):
-        with pytest.raises(TableError, match="over the input"):
+        with pytest.raises(WriteError, match="over the input"):
             write_table(table, {"segment": [1, 2]}, tmp_path / name)
     assert table.path.read_text() == "a,b\n1,2\n3,4\n"
 
@@ -72,6 +73,6 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     table = table_of(tmp_path, "a,b\n1,2\n3,4\n", "cp1252")
     (tmp_path / "out.csv").write_text("old")
     with pytest.raises(TableError, match="cp1252"):
-        write_table(table, {"name": ["a", "北"]}, tmp_path / "out.csv")
+        write_table(table, {"name": ["a", "北"]}, tmp_path / "out.csv", force=True)
     assert (tmp_path / "out.csv").read_text() == "old"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.csv"]

@@ -11,7 +11,7 @@ Whatever is wrong with a user's file is a `TableError`, whose message is one lin
 from twinclust.tables.columns import Reading, Typed, apply_readings, infer_readings
 from twinclust.tables.errors import TableError
 from twinclust.tables.reading import Table, read_table
-from twinclust.tables.writing import whole_file, write_table
+from twinclust.tables.writing import write_table
 
 __all__ = [
     "Reading",
@@ -21,6 +21,5 @@ __all__ = [
     "apply_readings",
     "infer_readings",
     "read_table",
-    "whole_file",
     "write_table",
 ]

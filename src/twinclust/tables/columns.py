@@ -15,7 +15,17 @@ import pyarrow.compute as pc
 from twinclust.tables import words
 from twinclust.tables.amounts import DecimalMarks, check_unit, one_unit, strays
 from twinclust.tables.bands import find_bands
-from twinclust.tables.cells import Numbers, column_text, is_gap, is_missing, level_key, matches, sample, tidy
+from twinclust.tables.cells import (
+    Numbers,
+    column_text,
+    each_spelling,
+    is_gap,
+    is_missing,
+    level_key,
+    matches,
+    sample,
+    tidy,
+)
 from twinclust.tables.dates import ORDERS, last_day, read_days
 from twinclust.tables.errors import TableError
 from twinclust.tables.kinds import Kind, kind_of, platform_columns
@@ -257,9 +267,9 @@ def _numbers(
         never = matches(cells, r"^(0|-1)$|9999|1899|1900|000[01]")
         return days, strays(name, cells, np.isfinite(days) | never, "dates")
     if reading.form == "band":
-        codes = _categories(cells, reading.levels).codes
-        known = (codes >= 0) & (codes < len(reading.levels))
-        return np.where(known, codes + 1.0, np.nan), strays(name, cells, known, "its known bands")
+        places = {level_key(level): str(place) for place, level in enumerate(reading.levels, 1)}
+        numbers = Numbers(each_spelling(cells, lambda cell: places.get(level_key(cell), "")))
+        return numbers.values(None), strays(name, cells, numbers.found, "its known bands")
     if reading.rated:
         cells = as_points(cells, reading.levels)
     numbers = Numbers(cells)

@@ -93,15 +93,15 @@ class Body:
         places = np.flatnonzero(kinds != GAP)
         if not 0 < 2 * len(places) <= len(row) or kinds[places[0]] != WORD:
             return False
-        label, above = row[places[0]], self.columns[places[0]][:index]
+        # Other remarks may stand just above, so the label is compared with the first half of its column.
+        label, above = row[places[0]], self.columns[places[0]][: index // 2 + 1]
         if (kinds == self.usual)[self.usual >= NUMERIC].any() or pc.index(above, label).as_py() >= 0:
             return False
         set_apart = self.blank[max(index - 5, 0) : index].any() and not self.blank[: max(index - 5, 0)].any()
         out_of_place = self.usual[places[0]] != WORD and not re.fullmatch(r"\S*\d\S*", label)
         counts_rows = re.fullmatch(r"\D*(\d[\d,]*) \D+", label) and not matches(above, r"\d \D").any()
-        earlier = above[: index // 2 + 1]  # other remarks may stand just above
         odd_shape = any(
-            re.search(shape, label) and not matches(earlier, shape).any() for shape in _REMARK_SHAPES
+            re.search(shape, label) and not matches(above, shape).any() for shape in _REMARK_SHAPES
         )
         return bool(set_apart or out_of_place or counts_rows or odd_shape)
 

@@ -39,6 +39,7 @@ WHY_LEFT_OUT = {
 _MAX_CODES, _MAX_LEVELS = 30, 200
 # A column called "Customer" or "Address" with no more values than this may hold kinds of them.
 FEW_KINDS = 8
+_AMOUNTS = words.ORDER_VALUE + words.PRICE + words.NOT_SPEND
 EMAIL = r"^\S+@\S+\.\S+$"
 # An email address, a telephone number that is not a range such as 1000-5000, or a house in a street.
 _CONTACT = (
@@ -144,7 +145,7 @@ def _number_things(name: str, cells: pa.Array, column: pd.Series, whole: bool, m
         return False
     phones = mostly(cells, r"(\d ?){7}" if ends_in(name, words.PHONE) else r"^\+(\d ?){9}")
     padded = many and matches(cells, r"^0\d").any()
-    return bool(phones or padded or _are_of_one_length(name, cells, many) or (many and _never_repeat(column)))
+    return bool(phones or padded or _are_of_one_length(name, cells, many) or (many and _never_repeat(name, column)))
 
 
 def _are_of_one_length(name: str, cells: pa.Array, many: bool) -> bool:
@@ -155,7 +156,7 @@ def _are_of_one_length(name: str, cells: pa.Array, many: bool) -> bool:
         return 4 <= lengths.min() == digits
     if (
         digits < 7
-        or is_named(name, words.ORDER_VALUE + words.PRICE + words.NOT_SPEND)
+        or is_named(name, _AMOUNTS)
         or not mostly(cells, r"^\d+(\.0)?$")
     ):
         return False
@@ -169,7 +170,7 @@ def _are_of_one_length(name: str, cells: pa.Array, many: bool) -> bool:
     return bool((lengths.min() == digits and (digits >= 10 or (many and digits >= 8))) or (many and drawn))
 
 
-def _never_repeat(column: pd.Series) -> bool:
+def _never_repeat(name: str, column: pd.Series) -> bool:
     """Whether whole numbers lie so close together that measurements would often coincide, and yet do not."""
     values = Numbers(column_text(column)).values(",")
     values = np.sort(values[np.isfinite(values)])
@@ -181,4 +182,4 @@ def _never_repeat(column: pd.Series) -> bool:
     # As with birthdays: each value meets as many others as there are, on average, to a whole number.
     density = count / 2 / max(values[3 * count // 4] - values[count // 4], 1)
     expected = count * min(density, 1) / 2
-    return bool(expected >= 15 and repeats <= expected / 5)
+    return bool(expected >= 25 and repeats <= expected / 5 and not is_named(name, _AMOUNTS))

@@ -160,9 +160,9 @@ def _check_archive(path: Path) -> None:
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
+        check_size(sum(part.file_size for part in archive.infolist()), MAX_BYTES, "bytes once unpacked")
         if not any("workbook." in name.lower() or name == "content.xml" for name in archive.namelist()):
             raise TableError("it is a zip archive or a document, not a workbook; unpack or export the table.")
-        check_size(sum(part.file_size for part in archive.infolist()), MAX_BYTES, "bytes once unpacked")
         # A sheet is loaded as a full rectangle, so one far-off cell could take all the memory.
         for name in archive.namelist():
             with archive.open(name) as part:

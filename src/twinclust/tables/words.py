@@ -44,17 +44,25 @@ CODE = _words(
 )
 DATE = _words("date dt dob birthday joined created updated signup since timestamp fecha datum 日期")
 RANK = _words("rank ranking rang 排名")
-# Stems, in the names of two-valued columns.
+LIFE_EVENT = _words(  # dates that say what a customer is like
+    "last latest first signup sign_up joined join since birth birthday dob born registered registration "
+    "enrolled opened customer member"
+)
+# Stems, in the names of two-valued columns and of numbers.
 OUTCOME = _words(
-    "churn attrit cancel renew response responded converted conversion exited claim clm default fraud survived 流失"
+    "churn attrit cancel renew response responded converted conversion exited claim clm default fraud "
+    "surviv 流失"
 )
-OUTCOME_AMOUNT = _words("claim claims claimed numclaims claimcst clm payout churn")
-NOT_SUMMED = _words("avg average mean per score rate ratio frequency num trx price")
-AMOUNT = _words(
-    "amount amt revenue sales spend spent monetary charges purchases turnover premium profit betrag umsatz summe montant importe "
-    "valor importo bedrag belopp kwota 金额 销售额"
+OUTCOME_AMOUNT = _words("claim clm payout churn")
+SPEND = _words(
+    "spend spent spending revenue sales monetary charges purchases turnover amount amt premium profit ltv "
+    "clv umsatz betrag montant importe 金额 销售额"
 )
-ORDER_VALUE = (*AMOUNT, *_words("total subtotal value paid net gross"))
+NOT_SUMMED = _words(
+    "avg average mean median max min per score rate ratio share percent pct frequency num number count trx "
+    "price log lag days last"
+)
+ORDER_VALUE = (*SPEND, *_words("total subtotal value paid net gross summe valor importo bedrag belopp kwota"))
 PRICE = _words("price unit preis einzelpreis prix precio preço prezzo prijs pris cena 单价")
 QUANTITY = _words("quantity qty units items number_of menge anzahl quantité cantidad quantidade aantal 数量")
 NOT_SPEND = _words(
