@@ -1,37 +1,37 @@
-/* Whether some rows' weights reach min_samples, decided exactly.
+/* Exact sums of weights, as multi-precision integers.
  *
- * A *mass* is a weight as a whole number of one small unit, in limbs of 32 bits, lowest first. Each limb has
- * 31 more bits for carries, so masses add in any order without rounding. A total starts as the *debt*, minus
- * the least sum that math.fsum would round to min_samples or more, and is enough once it is not negative. */
+ * A weight is a whole number of one small unit, cut into *limbs* of 31 bits, lowest first. A total has an
+ * int64 for each limb, with room for every carry, so weights add and subtract in any order without rounding. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
 
-enum { LIMB_BITS = 32, MOST_LIMBS = 16 }; /* from the last bit of 1e-100 up to 1e15 takes 14 */
+enum { LIMB_BITS = 31, MOST_LIMBS = 16 }; /* from the last bit of 1e-100 up to a threshold of 1e15 takes 15 */
 
+/* Whether a < b, for totals whose limbs are `step` apart. Shifting rounds down, which never changes a sign. */
+static inline int total_is_less(const int64_t *a, const int64_t *b, ptrdiff_t limbs, ptrdiff_t step) {
+    int64_t difference = a[0] - b[0];
+    for (ptrdiff_t limb = 1; limb < limbs; limb++)
+        difference = (difference >> LIMB_BITS) + a[limb * step] - b[limb * step];
+    return difference < 0;
+}
+
+/* Each row's weight, and a total for them to reach. */
 typedef struct {
     ptrdiff_t limbs;
-    const int64_t *of_rows; /* NULL if every row weighs 1, and then there is one limb */
-    int64_t debt[MOST_LIMBS];
-} Masses;
+    const int32_t *of_rows; /* NULL if every row weighs 1, and then there is one limb */
+    int64_t threshold[MOST_LIMBS];
+} IntegerWeights;
 
-static inline void mass_add(int64_t *total, const int64_t *mass, ptrdiff_t limbs) {
-    for (ptrdiff_t limb = 0; limb < limbs; limb++) total[limb] += mass[limb];
+static inline void add_weight(int64_t *total, const IntegerWeights *weights, ptrdiff_t row) {
+    for (ptrdiff_t limb = 0; limb < weights->limbs; limb++)
+        total[limb] += weights->of_rows ? weights->of_rows[row * weights->limbs + limb] : 1;
 }
 
-static inline void mass_add_row(int64_t *total, const Masses *masses, ptrdiff_t row) {
-    if (masses->of_rows) mass_add(total, masses->of_rows + row * masses->limbs, masses->limbs);
-    else total[0]++;
+static inline void add_total(int64_t *total, const int64_t *other, ptrdiff_t limbs) {
+    for (ptrdiff_t limb = 0; limb < limbs; limb++) total[limb] += other[limb];
 }
 
-static inline void mass_start(int64_t *total, const Masses *masses) {
-    total[0] = masses->debt[0];
-    for (ptrdiff_t limb = 1; limb < masses->limbs; limb++) total[limb] = masses->debt[limb];
-}
-
-/* Shifting rounds down, which never changes whether a number is negative. */
-static inline int is_enough(const int64_t *total, ptrdiff_t limbs) {
-    int64_t carried = total[0];
-    for (ptrdiff_t limb = 1; limb < limbs; limb++) carried = (carried >> LIMB_BITS) + total[limb];
-    return carried >= 0;
+static inline int reaches_threshold(const int64_t *total, const IntegerWeights *weights) {
+    return !total_is_less(total, weights->threshold, weights->limbs, 1);
 }

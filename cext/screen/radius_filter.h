@@ -1,31 +1,32 @@
-/* Which of some targets may lie within each of SIEVE_ROWS rows' own radius. */
+/* The prefilter of a brute-force search: which points may lie within the radii of a tile of queries.
+ *
+ * A point's *mask* has a bit for each query of the tile that it may be near. */
 #pragma once
 #include "screen/quantise.h"
 
-enum { SIEVE_ROWS = 32, SIEVE_STEP = 8 }; /* a bit of a uint32 for each row; targets come in whole steps */
+enum { TILE_QUERIES = 32, POINT_STEP = 8 }; /* a bit of a uint32 for each query; points come in whole steps */
 
 typedef struct {
-    /* Sketch SIEVE_ROWS listed rows into `tile`, or copy their stored sketches. */
-    void (*load)(const Codes *sketch, const Rows *rows, const int32_t *members, float *tile, float *scratch);
+    /* Encode TILE_QUERIES listed rows into `tile`, or copy their stored codes. */
+    void (*load)(const Codes *codes, const Rows *rows, const int32_t *list, float *tile, float *scratch);
 
-    /* marks[j − first] gets a bit for each row unless its squared distance to target j is proved to be
-     * beyond that row's limit. The targets were sketched as centres. */
-    void (*screen)(const Codes *sketch, const float *tile, const double *limits, const float *targets,
-                   ptrdiff_t first, ptrdiff_t last, uint32_t *marks);
+    /* The masks of points first..last, encoded as centres: a bit is clear only if the pair's squared distance
+     * is proved to be beyond that query's limit. */
+    void (*screen)(const Codes *codes, const float *tile, const double *limits, const float *points,
+                   ptrdiff_t first, ptrdiff_t last, uint32_t *masks);
 
-    /* The same from distances[row·stride + j] and radii, for `count` targets. */
-    void (*compare)(const double *distances, ptrdiff_t stride, const double *radii, ptrdiff_t count,
-                    uint32_t *marks);
+    /* The masks of `count` points, from distances[point·TILE_QUERIES + query]. */
+    void (*compare)(const double *distances, const double *radii, ptrdiff_t count, uint32_t *masks);
 
-    /* List the places, among `count`, whose marks have a bit in `lanes`. The list has MOST_LANES to spare. */
-    ptrdiff_t (*marked)(const uint32_t *marks, ptrdiff_t count, uint32_t lanes, int32_t *places);
+    /* List which of `count` masks have a bit in `active`. The list has MOST_LANES to spare. */
+    ptrdiff_t (*list_candidates)(const uint32_t *masks, ptrdiff_t count, uint32_t active, int32_t *list);
 
-    /* A bit for each of SIEVE_ROWS sides that is not this one. */
-    uint32_t (*other_sides)(const int32_t *sides, int32_t side);
+    /* A bit for each of TILE_QUERIES keys that is not this one. */
+    uint32_t (*other_keys)(const int32_t *keys, int32_t key);
 
-    /* out[i]: the reference's squared distance from row members[i] to row partners[i] of `others`.
-     * The three lists have MOST_LANES spare places, which hold valid rows. */
-    void (*measure)(const Rows *rows, const int32_t *members, const Rows *others, const int32_t *partners,
+    /* out[p]: the reference's squared distance from query i[p] to point j[p].
+     * The three lists have MOST_LANES to spare, where i and j hold valid rows. */
+    void (*measure)(const Rows *queries, const int32_t *i, const Rows *points, const int32_t *j,
                     ptrdiff_t count, double *out);
 } radius_filter_kernels;
 

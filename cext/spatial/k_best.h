@@ -1,4 +1,4 @@
-/* The k best neighbours so far, by distance and then by row. The worst is always in place 0.
+/* The k best neighbours so far, by distance and then by row. The worst is always at index 0.
  *
  * A short list is kept sorted. A long one is a heap, where an insertion takes log k steps and not k. */
 #pragma once
@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 enum { LONGEST_SORTED = 40 };
+enum { NO_ROW = INT32_MAX }; /* fills an empty slot, and loses every tie */
 
 typedef struct {
     double distance;
@@ -24,9 +25,8 @@ static inline int is_nearer(Neighbour a, Neighbour b) {
     return (a.distance < b.distance) | ((a.distance == b.distance) & (a.row < b.row));
 }
 
-/* An empty place loses even to an infinitely distant row. */
 static inline void best_clear(Neighbour *best, ptrdiff_t k) {
-    for (ptrdiff_t i = 0; i < k; i++) best[i] = (Neighbour){INFINITY, INT64_MAX};
+    for (ptrdiff_t i = 0; i < k; i++) best[i] = (Neighbour){INFINITY, NO_ROW};
 }
 
 static inline void heap_replace(Neighbour *heap, ptrdiff_t size, Neighbour newcomer) {
@@ -39,7 +39,7 @@ static inline void heap_replace(Neighbour *heap, ptrdiff_t size, Neighbour newco
     heap[hole] = newcomer;
 }
 
-/* Let a row take the worst one's place, if it is nearer. */
+/* Let a row replace the worst one, if it is nearer. */
 static inline void best_offer(Neighbour *best, ptrdiff_t k, Neighbour newcomer) {
     if (!is_nearer(newcomer, best[0])) return;
     if (k > LONGEST_SORTED) {

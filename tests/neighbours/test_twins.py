@@ -60,6 +60,9 @@ def test_neighbours(maker):
             assert_same_bits(lambda twin: twin.nearest_neighbors(points, k, queries, metric))
             assert_same_bits(lambda twin: twin.nearest_neighbors(points, k, None, metric))
             assert_same_bits(lambda twin: twin.k_distances(points, k, metric), ROUTES[:5])
+            radius = on_a_boundary(points, metric, rng)
+            assert_same_bits(lambda twin: twin.radius_neighbors(points, radius, queries, metric), ROUTES[:8])
+            assert_same_bits(lambda twin: twin.radius_neighbors(points, radius, None, metric), FEW_ROUTES)
 
     check()
 
@@ -108,13 +111,14 @@ def test_a_tall_tree_agrees_with_a_scan(maker, eps, least):
 
 @pytest.mark.parametrize("maker", [groups, duplicates, tight_and_far])
 @pytest.mark.parametrize("d", [12, 100])
-def test_a_finder_that_gives_up_leaves_no_trace(maker, d):
+def test_a_route_that_gives_up_leaves_no_trace(maker, d):
     rng = np.random.default_rng(d)
     points = maker(rng, 1500 if d == 12 else 800, d)
     eps, labels = float(np.median(fast.k_distances(points, 4))), rng.integers(50, size=len(points))
     routes = [{}, {"pruning": False}, {"grain": 1}]
     assert_routes_agree(lambda twin: twin.nearest_neighbors(points, 3), routes)
     assert_routes_agree(lambda twin: twin.dbscan(points, eps), routes)
+    assert_routes_agree(lambda twin: twin.radius_neighbors(points, eps), routes[:2])
     assert_routes_agree(lambda twin: twin.dbscan_predict(points, labels, points + 0.1, eps), routes)
 
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from twinclust.contract import inputs
+from twinclust.contract.memory import check_fits
 from twinclust.contract.results import compared_by_value
 
 NOISE = -1
@@ -11,6 +12,8 @@ NOISE = -1
 MOST_MIN_SAMPLES = 10**15
 # Cluster numbers are int32.
 LARGEST_LABEL = 2**31 - 1
+# A distance and a row number. For so few, asking the system for its memory would cost more than the search.
+BYTES_PER_NEIGHBOUR, SURELY_FITS = 16, 2**20
 
 
 @compared_by_value
@@ -19,6 +22,15 @@ class Neighbours(NamedTuple):
 
     distances: Any
     indices: Any
+
+
+@compared_by_value
+class RadiusGraph(NamedTuple):
+    """Compressed sparse rows: query i's neighbours are indices[starts[i]:starts[i + 1]], in rising order."""
+
+    distances: Any
+    indices: Any
+    starts: Any
 
 
 @compared_by_value
@@ -36,8 +48,14 @@ def check_neighbour_count(k: Any, rows: int, leaves_itself_out: bool) -> None:
         raise ValueError(f"n_samples={rows} is too few rows for {k} neighbours{reason}")
 
 
-def as_eps(eps: Any) -> float:
-    inputs.check_not_negative("eps", None if isinstance(eps, bool) else eps)
+def check_neighbours_fit(queries: int, neighbours: int) -> None:
+    if neighbours > SURELY_FITS:
+        what = f"{neighbours:,} neighbours of {queries:,} rows"
+        check_fits(what, neighbours, BYTES_PER_NEIGHBOUR, "ask for fewer at a time")
+
+
+def as_eps(eps: Any, name: str = "eps") -> float:
+    inputs.check_not_negative(name, None if isinstance(eps, bool) else eps)
     return float(eps)
 
 

@@ -1,9 +1,9 @@
-"""Nearest neighbours by brute force: measure the distance to every point, and keep the k smallest."""
+"""Neighbours by brute force: measure the distance to every point, and keep the nearest."""
 
 from heapq import nsmallest
 from typing import Any
 
-from twinclust.contract.neighbours import Neighbours, check_neighbour_count
+from twinclust.contract.neighbours import Neighbours, RadiusGraph, as_eps, check_neighbour_count
 from twinclust.reference.metrics import Space
 
 
@@ -36,3 +36,22 @@ def nearest(space: Space, i: int, k: int) -> list[tuple[float, int]]:
     """Query i's k smallest pairs of (distance, point). Of points equally far, the lowest comes first."""
     others = (j for j in range(space.n) if space.has_queries or j != i)
     return nsmallest(k, ((space.distance(i, j), j) for j in others))
+
+
+def radius_neighbors(
+    points: Any, radius: float, queries: Any = None, metric: str = "euclidean"
+) -> RadiusGraph:
+    """The points within `radius` of each query or, with no queries, of each point, leaving out itself.
+
+    >>> radius_neighbors([[0], [1], [3], [9]], 2)
+    RadiusGraph(distances=[1.0, 1.0, 2.0, 2.0], indices=[1, 0, 2, 1], starts=[0, 1, 3, 4, 4])
+    """
+    radius, space = as_eps(radius, "radius"), Space(points, metric, queries)
+    distances, indices, starts = [], [], [0]
+    for i in range(space.n_queries):
+        for j in range(space.n):
+            if (space.has_queries or j != i) and (distance := space.distance(i, j)) <= radius:
+                distances.append(distance)
+                indices.append(j)
+        starts.append(len(indices))
+    return RadiusGraph(distances, indices, starts)

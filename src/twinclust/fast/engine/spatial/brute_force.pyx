@@ -1,196 +1,260 @@
-"""Finding near rows by passing every target before every row, with a sieve that lets few pairs through.
+"""Answering a query by blocked brute force: every query against every point, through a prefilter.
 
-Targets come a *stretch* at a time, which stays in the cache while all the rows meet it. Rows that have their
-answer then drop out. Within a stretch, a tile of rows meets a *chunk* at a time, and its radii may shrink
-in between. sieves.pyx has the sieves, and questions.pyx what becomes of the pairs.
+Points come a *block* at a time, which stays in the cache while all the queries pass it; queries that have
+their answer then drop out. A *tile* of 32 queries takes the block in *strips*, and its radii may shrink in
+between. prefilter.pyx marks the candidates in a strip, and each query visits its own in rising order.
 """
+
+cimport cython
 
 import numpy as np
 
 from libc.math cimport INFINITY, sqrt
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memset
 
+from twinclust.fast.engine.graph.union_find cimport find_root, separate
 from twinclust.fast.engine.metric.space cimport Space
-from twinclust.fast.engine.runtime.arena cimport data_ptr, thread_local
+from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
 from twinclust.fast.engine.runtime.cpu cimport round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances
-from twinclust.fast.engine.spatial.index cimport Finder, Sheet
-from twinclust.fast.engine.spatial.queries cimport Question
+from twinclust.fast.engine.spatial.prefilter cimport (
+    BATCH, POINT_STEP, STRIP, TILE_QUERIES, Prefilter, Tile, prefilter_for, radius_filter_kernels
+)
+from twinclust.fast.engine.spatial.query cimport (
+    CONNECT, COUNT, NEAREST, NO_ROW, Neighbour, Query, best_of, best_report, point_key, point_takes_part,
+    query_key, query_takes_part, search_radius, visit
+)
 
-from twinclust.fast.engine.spatial.index import TooSlow
-from twinclust.fast.engine.spatial.queries import WhichAreCores, WhichAreLinked, WhichAreNearest, WhichReaches
+
+cdef extern from "simd/vector.h" nogil:
+    int lowest_bit(unsigned bits)
 
 cdef enum:
-    STRETCH_BYTES = 1 << 20
-    MOST_NEIGHBOURS = 1 << 21  # held at a time; more queries than that allows are scanned in batches
-    SAMPLING = 12  # from LEAST_GUESSED neighbours up, one target in so many is scanned first
-    LEAST_GUESSED = 20
-    GROWTH = 3  # a chunk is this many times smaller than all before it, since the first radii are loose
+    BLOCK_BYTES = 1 << 20
+    STRIP_GROWTH = 3  # a strip is this many times shorter than all before it, since the first radii are loose
+    BUDGET_SLACK = 1000  # pairs; keeps one unlucky tile from deciding
+    MOST_NEIGHBOURS = 1 << 21  # held at a time; more queries than that allows are searched in batches
+    LEAST_SAMPLED_K = 20  # from here up, it pays to guess each radius from one point in SAMPLING
+    SAMPLING = 12
+
+cdef object NEIGHBOUR = np.dtype([("distance", np.float64), ("row", np.int64)])
 
 
-cdef class Scan(Finder):
-    def __init__(self, Executor executor, Space space, double patience):
-        Finder.__init__(self, executor, space, patience)
-        self.kernels, self.desks = radius_filter_for(executor.target), executor.arena.per_thread(sizeof(Desk))
+cdef bint search_all_pairs(Executor executor, Space space, Query query, str screen, double budget) except -1:
+    """Answer the query, or return False rather than measure more than the fraction `budget` of the pairs."""
+    cdef Scan scan = Scan(executor, space, budget)
+    scan.prefilter = prefilter_for(executor, space, screen)
+    scan.query = query
+    return scan.nearest() if query.kind == NEAREST else scan.within_radius()
 
-    cdef int aim(self, const int32_t* targets, Py_ssize_t count) except -1:
-        """Get ready to sift these points."""
-        raise NotImplementedError
 
-    cdef void load(self, Desk* desk) noexcept nogil:
-        """Get ready to sift for the desk's members."""
+@cython.final
+cdef class Scan:
+    cdef Executor executor
+    cdef Space space
+    cdef Prefilter prefilter
+    cdef Query query
+    cdef double budget
+    cdef PerThread tiles
+    cdef int32_t* queries
+    cdef const int32_t* points
+    cdef Py_ssize_t first, last  # the block, as a range of `points`
 
-    cdef void sift(self, Desk* desk, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-        """For each of targets first..last, mark at least the members that have it within their radius."""
+    def __init__(self, Executor executor, Space space, double budget):
+        self.executor, self.space, self.budget = executor, space, budget
+        self.tiles = executor.arena.per_thread(sizeof(Tile))
 
-    cdef void measure(self, Desk* desk) noexcept nogil:
-        """Fill in the reference's distances for the waiting pairs."""
-
-    def nearest(self, Sheet sheet):
-        cdef Py_ssize_t k = sheet.answers.k, n = self.space.n, batch = max(1, MOST_NEIGHBOURS // k)
-        for start in range(0, self.space.n_queries, batch):
-            stop = min(start + batch, self.space.n_queries)
-            question, rows = WhichAreNearest(self.space, start, stop, k), span(start, stop)
-            if k >= LEAST_GUESSED and n >= SAMPLING * k:
-                # Most of the work goes on rows that are later displaced. A radius from a sample spares them.
-                expected = <double>k / <double>SAMPLING
-                sampled = WhichAreNearest(self.space, start, stop, int(expected + 2 * sqrt(expected) + 1))
-                self.scan(sampled, span(start, stop), span(0, n, SAMPLING))
-                question.guess_from(sampled)
-                self.scan(question, rows, span(0, n))
-                rows = question.forget_wrong_guesses()
-            self.scan(question, rows, span(0, n))
-            question.report(sheet)
-
-    def cores(self, eps, weighing):
-        question = WhichAreCores(eps, weighing, self.space.n)
-        self.scan(question, span(0, self.space.n), span(0, self.space.n))
-        return question.result
-
-    def link(self, eps, is_core, sets):
-        cores = where(is_core)
-        question = WhichAreLinked(eps, cores, self.space.n)
-        self.scan(question, cores.copy(), cores)
-        question.report(sets)
-
-    def reach(self, eps, labels, reached):
-        found = reached.copy()  # a scan that gives up must leave no half-answers
-        self.scan(WhichReaches(eps, labels, found), where(reached < 0), where(labels >= 0))
-        reached[:] = found
-
-    cdef int scan(self, Question question, rows, targets) except -1:
-        """Let each listed query meet each listed point. `rows` is used up."""
-        cdef Py_ssize_t count = len(rows), total = len(targets), size, kept, i
-        cdef Py_ssize_t stretch = round_up(STRETCH_BYTES // self.target_bytes + 1, CHUNK)
+    cdef bint within_radius(self) except -1:
+        cdef Query* query = &self.query
         cdef int32_t row
-        self.question, self.rows, self.targets = question, <int32_t*>data_ptr(rows), <int32_t*>data_ptr(targets)
-        if count:
-            self.aim(self.targets, total)
+        queries = rows_taking_part(query, self.space.n_queries, query_takes_part)
+        points = rows_taking_part(query, self.space.n, point_takes_part)
+        if query.totals:  # a route that gave up may have counted some
+            memset(query.totals, 0, self.space.n_queries * query.weights.limbs * sizeof(int64_t))
+        if query.kind == COUNT and query.is_self_join:
+            for row in range(self.space.n):
+                visit(query, row, row, 0)
+        if query.kind == CONNECT:
+            separate(query.parents, self.space.n)
+        if not self.scan(queries, points):
+            return False
+        if query.kind == CONNECT:
+            for row in range(self.space.n):
+                if query.is_member[row]:
+                    query.found[row] = find_root(query.parents, row)
+        return True
+
+    cdef bint nearest(self) except -1:
+        cdef Py_ssize_t k = self.query.answers.k, batch = max(1, MOST_NEIGHBOURS // k), start, row
+        for start in range(0, self.space.n_queries, batch):
+            queries = np.arange(start, min(start + batch, self.space.n_queries), dtype=np.int32)
+            best = self.k_best(queries, k)
+            if best is None:
+                return False
+            for row in range(start, start + len(queries)):
+                best_report(best_of(&self.query, row), &self.query.answers, row)
+        return True
+
+    cdef k_best(self, queries, Py_ssize_t k):
+        """The lists of k_best.h for a run of queries, or None if over budget.
+
+        With a large k, most visits are to points that are later displaced. A radius guessed from a sample
+        spares them, and a query that finds fewer than k within its guess is searched again.
+        """
+        points, radii = np.arange(self.space.n, dtype=np.int32), INFINITY
+        cdef double expected = <double>k / <double>SAMPLING
+        if k >= LEAST_SAMPLED_K and self.space.n >= SAMPLING * k:
+            best = self.start_lists(queries, <Py_ssize_t>(expected + 2 * sqrt(expected) + 1), INFINITY)
+            if not self.scan(queries, points[::SAMPLING].copy()):
+                return None
+            radii = best["distance"][:, :1]
+        best = self.start_lists(queries, k, radii)
+        if not self.scan(queries, points):
+            return None
+        is_short = best["row"][:, 0] == NO_ROW
+        best[is_short] = INFINITY, NO_ROW
+        return best if self.scan(queries[is_short], points) else None
+
+    cdef start_lists(self, queries, Py_ssize_t k, radii):
+        best = np.empty((len(queries), k), NEIGHBOUR)
+        best["distance"], best["row"] = radii, NO_ROW
+        self.query.best, self.query.first, self.query.answers.k = <Neighbour*>data_ptr(best), queries[0], k
+        return best
+
+    cdef bint scan(self, queries, points) except -1:
+        """Let each listed query visit the listed points within its radius. False if over budget."""
+        cdef Py_ssize_t count = len(queries), total = len(points), size
+        if not count or not total:
+            return True
+        queries = queries.copy()
+        self.queries, self.points = <int32_t*>data_ptr(queries), <int32_t*>data_ptr(points)
+        self.prefilter.load_points(self.points, total)
         self.last = 0
-        while self.last < total and count and not question.is_answered():
-            # Under a wide eps, the first few targets link every row.
-            size = CHUNK if question.is_mutual and not self.last else stretch
-            self.first, self.last, kept = self.last, min(self.last + size, total), 0
-            for i in range(count):
-                row = self.rows[i]
-                self.rows[kept] = row
-                if not (question.is_mutual and row <= self.targets[self.first]):
-                    kept += question.radius(row) >= 0
-            count = kept
-            if count:
-                self.executor.parallel_for(shard, <void*>self, count, 100 + (self.last - self.first) * self.nanoseconds)
-                self.take_stock()
-        return 0
+        while self.last < total and count and not self.is_all_connected(total):
+            size = round_up(BLOCK_BYTES // self.prefilter.point_bytes + 1, STRIP)
+            if self.query.kind == CONNECT and not self.last:
+                size = STRIP  # under a wide radius, the first few points connect all
+            self.first, self.last = self.last, min(self.last + size, total)
+            count = self.drop_finished(count)
+            size = self.last - self.first
+            self.executor.parallel_for(shard, <void*>self, count, 100 + size * self.prefilter.nanoseconds)
+            if not self.tally_block():
+                return False
+        return True
 
-    cdef int take_stock(self) except -1:
-        """Add to the tally, and give up if any thread has."""
-        cdef Desk* desk
+    cdef bint is_all_connected(self, Py_ssize_t total) noexcept:
+        cdef Py_ssize_t j
+        if self.query.kind != CONNECT:
+            return False
+        for j in range(total):
+            if find_root(self.query.parents, self.points[j]) != self.points[0]:
+                return False
+        return True
+
+    cdef inline bint is_past(self, int32_t row, Py_ssize_t j) noexcept nogil:
+        """Connecting is symmetric, so a row needs only the points below it."""
+        return self.query.kind == CONNECT and row <= self.points[j]
+
+    cdef Py_ssize_t drop_finished(self, Py_ssize_t count) noexcept:
+        cdef Py_ssize_t i, kept = 0
+        cdef int32_t row
+        for i in range(count):
+            row = self.queries[kept] = self.queries[i]
+            kept += search_radius(&self.query, row) >= 0 and not self.is_past(row, self.first)
+        return kept
+
+    cdef bint tally_block(self) except -1:
+        """Count the block's distances, and return whether every thread kept within the budget."""
+        cdef Tile* tile
         for worker in range(self.executor.threads):
-            desk = <Desk*>thread_local(self.desks, worker)
-            if self.is_weary(desk):
-                raise TooSlow
-            if self.is_exact:
-                count_distances(0, 0, desk.sifted)
+            tile = <Tile*>thread_local(self.tiles, worker)
+            if self.is_over_budget(tile):
+                return False
+            if tile.exact:
+                count_distances(0, 0, tile.filtered)
             else:
-                count_distances(0, desk.sifted, desk.measured)
-            desk.sifted, desk.measured, desk.allowance = 0, 0, 0
-        return 0
+                count_distances(0, tile.filtered, tile.measured)
+            tile.filtered = tile.measured = tile.searched = 0
+        return True
 
-    cdef bint is_weary(self, const Desk* desk) noexcept nogil:
-        """The 1,000 keeps one unlucky tile from deciding."""
-        return desk.measured > 1000 + desk.allowance + self.patience * (1 + desk.sifted)
+    cdef inline bint is_over_budget(self, const Tile* tile) noexcept nogil:
+        cdef double unavoidable = BUDGET_SLACK + tile.searched * (16 + self.query.expected_visits)
+        return tile.measured > unavoidable + self.budget * (1 + tile.filtered)
 
-    cdef void scan_tile(self, Desk* desk, const int32_t* rows, int count) noexcept nogil:
-        cdef Py_ssize_t size
+    cdef void scan_tile(self, Tile* tile, const int32_t* queries, int count) noexcept nogil:
+        cdef Py_ssize_t first = self.first, size
         cdef int lane
-        for lane in range(SIEVE_ROWS):
-            desk.members[lane], desk.radii[lane] = rows[min(lane, count - 1)], -INFINITY
-        desk.count, desk.first = count, self.first
-        self.load(desk)
-        self.review(desk)
-        while desk.first < self.last and desk.lanes:
-            if self.question.is_mutual and self.targets[desk.first] >= rows[count - 1]:
-                break
-            size = round_up(desk.first // GROWTH + 1, SIEVE_STEP)
-            size = min(size, <Py_ssize_t>CHUNK, self.last - desk.first)
-            self.sift(desk, desk.first, desk.first + size)
-            self.follow_marks(desk, size)
-            desk.first += size
-        desk.sifted += count * (desk.first - self.first)
-        desk.allowance += count * self.question.allowance
+        for lane in range(TILE_QUERIES):
+            tile.queries[lane], tile.radii[lane] = queries[min(lane, count - 1)], -1
+        tile.count = count
+        self.prefilter.load_queries(tile)
+        self.update_radii(tile)
+        while first < self.last and tile.active and not self.is_past(queries[count - 1], first):
+            size = min(round_up(first // STRIP_GROWTH + 1, POINT_STEP), <Py_ssize_t>STRIP, self.last - first)
+            self.prefilter.mark(tile, first, first + size)
+            self.collect_candidates(tile, first, size)
+            first += size
+        tile.filtered += count * (first - self.first)
+        tile.searched += count
 
-    cdef void review(self, Desk* desk) noexcept nogil:
-        """Ask what each member still wants. An old answer is safe: it only lets more pairs through."""
-        cdef uint32_t lanes = 0
+    cdef void update_radii(self, Tile* tile) noexcept nogil:
+        """A stale radius or key is safe: it only lets more candidates through."""
+        cdef uint32_t active = 0
         cdef int lane
-        for lane in range(desk.count):
-            desk.radii[lane] = self.question.radius(desk.members[lane])
-            desk.sides[lane] = self.question.row_side(desk.members[lane])
-            lanes |= <uint32_t>(desk.radii[lane] >= 0) << lane
-        desk.lanes = lanes
+        for lane in range(tile.count):
+            tile.radii[lane] = search_radius(&self.query, tile.queries[lane])
+            tile.keys[lane] = query_key(&self.query, tile.queries[lane])
+            active |= <uint32_t>(tile.radii[lane] >= 0) << lane
+        tile.active = active
 
-    cdef void follow_marks(self, Desk* desk, Py_ssize_t count) noexcept nogil:
-        cdef int32_t places[CHUNK + SIEVE_ROWS]
-        cdef Py_ssize_t i, waiting
-        cdef uint32_t marked
-        cdef int32_t target
-        for i in range(self.kernels.marked(desk.marks, count, desk.lanes, places)):
-            target, waiting = self.targets[desk.first + places[i]], desk.waiting
-            marked = self.kernels.other_sides(desk.sides, self.question.target_side(target))
-            marked &= desk.marks[places[i]] & desk.lanes
-            while marked:
-                desk.rows[waiting], desk.targets[waiting] = desk.members[lowest_bit(marked)], target
-                desk.places[waiting] = lowest_bit(marked) * CHUNK + places[i]
-                waiting += 1
-                marked &= marked - 1
-            desk.waiting = waiting
-            if waiting >= BATCH:
-                self.settle(desk)
-        if desk.waiting:
-            self.settle(desk)
+    cdef void collect_candidates(self, Tile* tile, Py_ssize_t first, Py_ssize_t size) noexcept nogil:
+        cdef const radius_filter_kernels* kernels = self.prefilter.kernels
+        cdef int32_t marked[STRIP + TILE_QUERIES]
+        cdef Py_ssize_t m, pair
+        cdef uint32_t mask
+        cdef int32_t point
+        for m in range(kernels.list_candidates(tile.masks, size, tile.active, marked)):
+            point, pair = self.points[first + marked[m]], tile.waiting
+            mask = kernels.other_keys(tile.keys, point_key(&self.query, point))
+            mask &= tile.masks[marked[m]] & tile.active
+            while mask:
+                tile.i[pair], tile.j[pair] = tile.queries[lowest_bit(mask)], point
+                if tile.exact:
+                    tile.distances[pair] = tile.exact[marked[m] * TILE_QUERIES + lowest_bit(mask)]
+                pair += 1
+                mask &= mask - 1
+            tile.waiting = pair
+            if pair >= BATCH:
+                self.visit_candidates(tile)
+        if tile.waiting:
+            self.visit_candidates(tile)
 
-    cdef void settle(self, Desk* desk) noexcept nogil:
+    cdef void visit_candidates(self, Tile* tile) noexcept nogil:
         cdef Py_ssize_t pair
-        self.measure(desk)
-        for pair in range(desk.waiting):
-            self.question.meet(desk.rows[pair], desk.targets[pair], desk.distances[pair])
-        desk.measured += desk.waiting
-        desk.waiting = 0
-        self.review(desk)
+        self.prefilter.measure(tile)
+        for pair in range(tile.waiting):
+            if tile.distances[pair] <= self.query.radius:
+                visit(&self.query, tile.i[pair], tile.j[pair], tile.distances[pair])
+        tile.measured += tile.waiting
+        tile.waiting = 0
+        self.update_radii(tile)
 
 
 cdef void shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Desk* desk = <Desk*>thread_local((<Scan>context).desks, worker)
-    desk.worker = worker
-    while start < stop and not (<Scan>context).is_weary(desk):
-        (<Scan>context).scan_tile(desk, (<Scan>context).rows + start, min(stop - start, <Py_ssize_t>SIEVE_ROWS))
-        start += SIEVE_ROWS
+    cdef Tile* tile = <Tile*>thread_local((<Scan>context).tiles, worker)
+    tile.worker = worker
+    while start < stop and not (<Scan>context).is_over_budget(tile):
+        (<Scan>context).scan_tile(tile, (<Scan>context).queries + start, min(stop - start, <int>TILE_QUERIES))
+        start += TILE_QUERIES
 
 
-cdef span(start, stop, step=1):
-    return np.arange(start, stop, step, dtype=np.int32)
-
-
-cdef where(mask):
-    return np.flatnonzero(mask).astype(np.int32)
+cdef rows_taking_part(const Query* query, int32_t count, bint takes_part(const Query*, int32_t) noexcept nogil):
+    result = np.empty(count, np.int32)
+    cdef int32_t[::1] rows = result
+    cdef int32_t row, kept = 0
+    for row in range(count):
+        rows[kept] = row
+        kept += takes_part(query, row)
+    return result[:kept]

@@ -1,4 +1,4 @@
-# cext/spatial/kdtree.h describes the layout, and cext/spatial/box_distance.h has the kernels' ways to measure against it.
+# cext/spatial/kdtree.h describes the layout.
 
 from libc.stdint cimport int32_t
 
@@ -9,7 +9,7 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 
 cdef extern from "spatial/kdtree.h" nogil:
     enum:
-        LEAF
+        LEAF, FAN_HEIGHT
 
     ctypedef struct KdTree:
         Py_ssize_t count, columns
@@ -35,7 +35,7 @@ cdef extern from "spatial/kdtree.h" nogil:
 # Tree(executor, points) builds one. The points must have been checked, and hold no NaN.
 cdef class Tree:
     cdef KdTree tree
-    cdef readonly object order  # the row at each place, as an int32 array
+    cdef readonly object order  # the row at each position, as an int32 array
     cdef list buffers
 
     cdef void* take(self, Py_ssize_t count) except NULL

@@ -1,0 +1,139 @@
+"""How brute force finds its candidates: from exact distances, or from a float32 or int8 screen."""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from twinclust.fast.engine.metric.kernels cimport distance_of, loose_limit
+from twinclust.fast.engine.metric.pairwise cimport Blocks, point_blocks, query_blocks
+from twinclust.fast.engine.metric.space cimport Space
+from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
+from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, round_up
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.screen.kernels cimport Codes, codes_size
+from twinclust.fast.engine.screen.quantised_rows cimport Quantiser
+
+
+cdef Prefilter prefilter_for(Executor executor, Space space, str screen):
+    cdef Prefilter prefilter = Exact(executor, space) if screen == "off" else Screen(executor, space, screen)
+    prefilter.space, prefilter.kernels = space, radius_filter_for(executor.target)
+    return prefilter
+
+
+cdef class Prefilter:
+    cdef int load_points(self, const int32_t* points, Py_ssize_t count) except -1:
+        """Get ready for a scan of these points."""
+
+    cdef void load_queries(self, Tile* tile) noexcept nogil:
+        """Get ready for the tile's queries."""
+
+    cdef void mark(self, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+        """In the masks of points first..last, set at least the queries that have them within their radius."""
+
+    cdef void measure(self, Tile* tile) noexcept nogil:
+        """Fill in the reference's distances for the waiting candidates, unless `tile.exact` had them."""
+
+
+cdef class Exact(Prefilter):
+    """Works out or looks up every distance, so it serves any metric."""
+
+    cdef const int32_t* points
+    cdef int32_t* queries  # every thread's tile, one after another
+    cdef Blocks packed_points, packed_queries
+    cdef PerThread distances
+
+    def __init__(self, Executor executor, Space space):
+        self.point_bytes, self.nanoseconds = max(64, 8 * space.d), 1 + 0.05 * space.d
+        self.distances = executor.arena.per_thread(STRIP * TILE_QUERIES * sizeof(double))
+        self.queries = <int32_t*>executor.arena.alloc(executor.threads * TILE_QUERIES * sizeof(int32_t))
+        self.packed_queries = query_blocks(executor, space, self.queries, executor.threads * TILE_QUERIES)
+
+    cdef int load_points(self, const int32_t* points, Py_ssize_t count) except -1:
+        # With an executor of their own, so that the memory of the last scan's points is let go.
+        self.points, self.packed_points = points, point_blocks(Executor(self.space.work), self.space, points, count)
+        return 0
+
+    cdef void load_queries(self, Tile* tile) noexcept nogil:
+        cdef Py_ssize_t lane, top = tile.worker * TILE_QUERIES
+        for lane in range(TILE_QUERIES):
+            self.queries[top + lane] = tile.queries[lane]
+        self.packed_queries.pack(top, top + TILE_QUERIES)
+
+    cdef void mark(self, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+        cdef double* distances = <double*>thread_local(self.distances, tile.worker)
+        cdef Py_ssize_t lane, j, top = tile.worker * TILE_QUERIES
+        if self.space.is_precomputed:
+            for lane in range(tile.count):
+                for j in range(last - first if tile.radii[lane] >= 0 else 0):
+                    distances[j * TILE_QUERIES + lane] = self.space.distance(tile.queries[lane], self.points[first + j])
+        else:  # a metric is symmetric, and this way round a point's mask is a few vector comparisons
+            self.packed_points.fill(first, last, self.packed_queries, top, top + TILE_QUERIES, distances, TILE_QUERIES)
+        tile.exact = distances
+        self.kernels.compare(distances, tile.radii, last - first, tile.masks)
+
+
+cdef class Screen(Prefilter):
+    """Rules pairs out by the lower bound of cext/screen/error_bound.h, and measures the rest exactly."""
+
+    cdef Quantiser quantiser
+    cdef Codes stored  # every point, encoded as a centre and kept with the table
+    cdef object selection  # the codes of the points in this scan, unless those are all
+    cdef const float* points
+    cdef PerThread tiles
+
+    def __init__(self, Executor executor, Space space, str screen):
+        self.quantiser = Quantiser(executor, space.points, screen == "int8")
+        self.stored = self.quantiser.codes
+        self.point_bytes = codes_size(&self.stored, TILE_QUERIES) // TILE_QUERIES * sizeof(float)
+        self.nanoseconds = 0.05 + self.point_bytes / 300.0
+        self.tiles = executor.arena.per_thread(TILE_QUERIES * self.point_bytes)
+        key = ("point codes", screen, executor.target)
+        if key not in space.points.derived:
+            codes = self.room_for(space.n)
+            self.quantiser.encode_centres(&space.points.rows, aligned(codes))
+            space.points.derived.setdefault(key, codes)  # another thread's may be in use by now
+        self.stored.groups = aligned(space.points.derived[key])
+
+    cdef room_for(self, Py_ssize_t count):
+        return np.empty(codes_size(&self.stored, count) + MOST_LANES, np.float32)
+
+    cdef int load_points(self, const int32_t* points, Py_ssize_t count) except -1:
+        self.points = self.stored.groups
+        if count == self.space.n:
+            return 0
+        self.selection = self.room_for(count)
+        cdef float* codes = aligned(self.selection)
+        cdef int32_t rows[TILE_QUERIES]
+        cdef Py_ssize_t first, lane
+        for first in range(0, count, TILE_QUERIES):
+            for lane in range(TILE_QUERIES):
+                rows[lane] = points[min(first + lane, count - 1)]
+            self.kernels.load(&self.stored, NULL, rows, codes + codes_size(&self.stored, first), NULL)
+        self.points = codes
+        return 0
+
+    cdef void load_queries(self, Tile* tile) noexcept nogil:
+        cdef float* codes = <float*>thread_local(self.tiles, tile.worker)
+        cdef float* scratch = <float*>thread_local(self.quantiser.scratch, tile.worker)
+        self.kernels.load(&self.quantiser.codes, &self.space.queries.rows, tile.queries, codes, scratch)
+
+    cdef void mark(self, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+        cdef const float* codes = <float*>thread_local(self.tiles, tile.worker)
+        cdef double limits[TILE_QUERIES]
+        cdef int lane
+        for lane in range(TILE_QUERIES):
+            limits[lane] = -INFINITY if tile.radii[lane] < 0 else loose_limit(tile.radii[lane], self.space.formula)
+        self.kernels.screen(&self.stored, codes, limits, self.points, first, last, tile.masks)
+
+    cdef void measure(self, Tile* tile) noexcept nogil:
+        cdef Py_ssize_t pair
+        self.kernels.measure(
+            &self.space.queries.rows, tile.i, &self.space.points.rows, tile.j, tile.waiting, tile.distances
+        )
+        for pair in range(tile.waiting):
+            tile.distances[pair] = distance_of(tile.distances[pair], self.space.formula)
+
+
+cdef float* aligned(array) except NULL:
+    return <float*>round_up(<Py_ssize_t>data_ptr(array), MOST_LANES * sizeof(float))
