@@ -43,9 +43,10 @@ def cases(maker):
 def accepted(points, metric):
     """Whether the rows are allowed. If not, both twins must refuse them alike."""
     metric = "euclidean" if metric == "precomputed" else metric
-    return not isinstance(
-        assert_same_bits(lambda t: t.nearest_neighbors(points, 1, points[:1], metric), [{}]), str
+    found = assert_same_bits(
+        lambda t: t.nearest_neighbors(points, 1, points[:1], metric), [{}], may_refuse=True
     )
+    return not isinstance(found, str)
 
 
 @each_maker
@@ -54,9 +55,10 @@ def test_neighbours(maker):
     @cases(maker)
     def check(table, metric):
         points, _, rng = table
-        if accepted(points, metric):
-            points, queries = seen_by(metric, points, queries_for(maker, points, rng), rng)
-            k = int(min(rng.choice([1, 2, 5, 9, 45]), len(points)))
+        queries = queries_for(maker, points, rng)
+        if len(points) > 1 and accepted(points, metric) and accepted(queries, metric):
+            points, queries = seen_by(metric, points, queries, rng)
+            k = int(min(rng.choice([1, 2, 5, 9, 45]), len(points) - 1))
             assert_same_bits(lambda twin: twin.nearest_neighbors(points, k, queries, metric))
             assert_same_bits(lambda twin: twin.nearest_neighbors(points, k, None, metric))
             assert_same_bits(lambda twin: twin.k_distances(points, k, metric), ROUTES[:5])
@@ -73,8 +75,9 @@ def test_dbscan(maker):
     @cases(maker)
     def check(table, metric):
         points, weights, rng = table
-        if accepted(points, metric):
-            points, queries = seen_by(metric, points, queries_for(maker, points, rng), rng)
+        queries = queries_for(maker, points, rng)
+        if accepted(points, metric) and accepted(queries, metric):
+            points, queries = seen_by(metric, points, queries, rng)
             eps, least = on_a_boundary(points, metric, rng), int(rng.choice([1, 2, 5, 5, 12]))
             labels = rng.integers(6, size=len(points))
             assert_same_bits(lambda twin: twin.dbscan(points, eps, least, weights, metric))

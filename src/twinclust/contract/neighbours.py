@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from twinclust.contract import inputs
-from twinclust.contract.memory import check_fits
+from twinclust.contract.metrics import check_fits
 from twinclust.contract.results import compared_by_value
 
 NOISE = -1
