@@ -63,8 +63,14 @@ def caption(ax: Axes, title: str | None = None, x: str | None = None, y: str | N
 
 def legend(ax: Axes, handles: Any = None, labels: Any = None, **options: Any) -> None:
     """`ax.legend` in the common style, beside the plot unless `loc` says otherwise."""
-    place = {} if "loc" in options else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-    common = {"frameon": False, "fontsize": 8, "title_fontsize": 8, "labelcolor": INK, "alignment": "left"}
+    place: dict[str, Any] = {} if "loc" in options else {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    common: dict[str, Any] = {
+        "frameon": False,
+        "fontsize": 8,
+        "title_fontsize": 8,
+        "labelcolor": INK,
+        "alignment": "left",
+    }
     if handles is None:
         handles, labels = ax.get_legend_handles_labels()
     # The labels come afterwards: before 3.10, matplotlib drops any that starts with an underscore.
