@@ -116,7 +116,8 @@ class DaskTable(ChunkedTable):
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> da.Array:
         """Lazy, and made from the caller's array, so that the fit's own state can leave the workers."""
-        return self.rows.map_blocks(function, drop_axis=1, meta=np.empty(0, np.int32))
+        # Dask cannot hash a function that Cython 3.1.0 compiled, but it can a lambda.
+        return self.rows.map_blocks(lambda rows: function(rows), drop_axis=1, meta=np.empty(0, np.int32))
 
 
 def read_chunk(convert: Convert, block: Any, weights: Any, start: int, metric: str) -> Chunk:

@@ -1,8 +1,8 @@
 """The weight, mean and scatter of some rows: the twin of reference/moments.py.
 
 One component's moments lie end to end in memory, in that order. `moments` is the plain loop. The kernel of
-the same name in cext/mixture/moments.h skips the rows whose share is 0, which would add only zeros, and gives each
-lane one sum, which it adds up in the same order.
+the same name in cext/mixture/moments.h skips the rows whose share is 0, which would add only zeros, and
+gives each lane one sum, which it adds up in the same order.
 """
 
 import numpy as np
