@@ -88,7 +88,7 @@ SPEND = sum(int(row[2]) for row in ROWS)
 @pytest.mark.parametrize(
     "footer",
     [
-        [["Total", "", SPEND], ["Avg", "", round(SPEND / 12)], ["Min", 20, 100], ["Max", 48, 187]],
+        [["Total", "", SPEND], ["Avg", "", round(SPEND / 12)], ["Min", 20, 100], ["Max", 48, 177]],
         [["Report Total", "", SPEND]],
         [["", 35.5, SPEND]],
     ],

@@ -170,8 +170,8 @@ def _declare(name: str, column: pd.Series, kind: str | Sequence[str]) -> Reading
         return Reading(name, "number", levels=tuple(levels.values()), form="band")
     if kind == "category":
         return Reading(name, "category", levels=_levels(column_text(column)))
-    if kind == "date":
-        return Reading(name, "date")
+    if kind in ("date", "identifier"):
+        return Reading(name, "date" if kind == "date" else "identifier")
     if kind not in ("number", "rank"):
         raise TableError(
             f"A column's type is number, category, date, rank or an order of values, not {kind!r}."

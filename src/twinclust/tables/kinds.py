@@ -89,7 +89,7 @@ def kind_of(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind
     many = distinct > _MAX_LEVELS or distinct > max(len(filled) / 2, 4)
     whole = bool(numeric and matches(filled, _WHOLE).all())
     if not chosen:
-        if (whole or not numeric) and (many or distinct > _MAX_CODES) and _is_named_as_label(name):
+        if (whole or not numeric) and (many or distinct > _MAX_CODES) and is_named_as_label(name):
             return "identifier"
         if (
             _number_things(name, filled, column, whole, many)
@@ -114,7 +114,8 @@ def _are_own_gaps(cells: pa.Array, is_number: np.ndarray) -> bool:
     return len(strays) == 1 or (are_words and len(pc.unique(numbers)) > _MAX_CODES)
 
 
-def _is_named_as_label(name: str) -> bool:
+def is_named_as_label(name: str) -> bool:
+    """Whether a name is that of a key or a code, such as "Customer ID", "Kundennr" or "ZIP"."""
     text = spaced(name)
     return (
         ends_in(name, words.ID + words.POSTCODE + words.NAME)
@@ -145,7 +146,9 @@ def _number_things(name: str, cells: pa.Array, column: pd.Series, whole: bool, m
         return False
     phones = mostly(cells, r"(\d ?){7}" if ends_in(name, words.PHONE) else r"^\+(\d ?){9}")
     padded = many and matches(cells, r"^0\d").any()
-    return bool(phones or padded or _are_of_one_length(name, cells, many) or (many and _never_repeat(name, column)))
+    return bool(
+        phones or padded or _are_of_one_length(name, cells, many) or (many and _never_repeat(name, column))
+    )
 
 
 def _are_of_one_length(name: str, cells: pa.Array, many: bool) -> bool:
@@ -154,11 +157,7 @@ def _are_of_one_length(name: str, cells: pa.Array, many: bool) -> bool:
     digits = int(lengths.max())
     if ends_in(name, words.NUMBER_OF):  # a count, such as "Visit number", is short
         return 4 <= lengths.min() == digits
-    if (
-        digits < 7
-        or is_named(name, _AMOUNTS)
-        or not mostly(cells, r"^\d+(\.0)?$")
-    ):
+    if digits < 7 or is_named(name, _AMOUNTS) or not mostly(cells, r"^\d+(\.0)?$"):
         return False
     if matches(cells, r"00(\.0)?$").mean() > 0.5:
         return False

@@ -210,9 +210,9 @@ def _columns(
             if filled(batch[i][width:]) or (spaced and 0 < len(filled(batch[i])) < width):
                 misfits[done + i], batch[i] = batch[i], []
             batch[i] = (batch[i] + [""] * width)[:width]
-        if len(misfits) > _MOST_FOOTERS:
-            raise _misfit_error(first + min(misfits), misfits[min(misfits)], width)
         done += len(batch)
+        if len(misfits) > min(_MOST_FOOTERS, done / 2):
+            raise _misfit_error(first + min(misfits), misfits[min(misfits)], width)
         sources.check_size(done * width, sources.MAX_CELLS, "cells")
         cells = pa.array(list(chain.from_iterable(batch)), pa.string())
         for j, piece in enumerate(pieces):

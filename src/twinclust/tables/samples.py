@@ -34,3 +34,25 @@ def sample_customers(count: int = 1200, seed: int = 0) -> pd.DataFrame:
             "Region": rng.choice(["North", "South", "East", "West"], count),
         }
     )
+
+
+def sample_orders(customers: int = 1200, seed: int = 0) -> pd.DataFrame:
+    """Two years of such customers' orders, a line for each product, with a few refunds."""
+    rng = np.random.RandomState(seed)
+    people = sample_customers(customers, seed)
+    buyers = people.iloc[np.repeat(np.arange(customers), people["Orders per year"])]
+    last = np.minimum(buyers["Days since last order"].to_numpy(), 700)
+    days_ago = (last + rng.random(len(buyers)) * (730 - last) * buyers.index.duplicated()).astype(int)
+    lines = rng.randint(1, 3, len(buyers))
+    order = np.repeat(np.arange(len(buyers)), lines)
+    amounts = (buyers["Order value"].to_numpy() / lines)[order] * rng.lognormal(0, 0.3, len(order))
+    refunded = (rng.random(len(order)) < 0.03) & pd.Index(order).duplicated()
+    log = {
+        "Order ID": 100_001 + order,
+        "Customer ID": buyers["Customer ID"].to_numpy()[order],
+        "Date": (np.datetime64("2024-12-31") - days_ago[order]).astype(str),
+        "Product": rng.choice(["Books", "Games", "Music", "Toys"], len(order)),
+        "Amount": np.where(refunded, -amounts, amounts).round(2),
+        "Region": buyers["Region"].to_numpy()[order],
+    }
+    return pd.DataFrame(log).sort_values("Date", kind="stable", ignore_index=True)

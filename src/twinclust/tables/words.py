@@ -14,11 +14,15 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 # In columns' names
-PERSON = _words(
-    "customer cust client user member respondent participant subscriber contact account acct employee patient "
-    "student buyer shopper purchaser guest donor person household cliente kunde kunden kund klant klient asiakas "
-    "客户 会员 用户 顧客"
+CUSTOMER = _words(
+    "customer cust client buyer shopper purchaser cliente kunde kunden kund klant klanten klient asiakas "
+    "客户 会员 顧客"
 )
+PERSON = CUSTOMER + _words(
+    "user member respondent participant subscriber contact account acct employee patient student guest "
+    "donor person household cardholder loyalty 用户"
+)
+STAFF = _words("employee staff rep agent manager owner cashier seller vendor supplier by")
 ORDER = _words(
     "order invoice transaction txn receipt purchase basket bill booking bestell bestellung auftrag rechnung "
     "commande facture pedido factura ordine 订单"
@@ -28,7 +32,7 @@ ID = _words(
     "会员号 卡号 账号 单号 工号 学号"
 )
 NUMBER_OF = _words("no nr num number nummer numero número numéro 号")
-NUMBERED = (*PERSON, *ORDER, *_words("row sample card policy phone mobile serial loyalty ticket"))
+NUMBERED = (*PERSON, *ORDER, *_words("row sample card policy phone mobile serial ticket"))
 ROW_LABEL = (*PERSON, *_words("company no nr index"))
 NAME = _words("name nom nombre nome naam namn 姓名")
 NAME_PART = (*PERSON, *_words("first last full given family sur billing shipping vor nach"))
@@ -43,6 +47,8 @@ CODE = _words(
     "department district cluster filiale kanal geschlecht 地区 渠道 类型 类别 性别 门店"
 )
 DATE = _words("date dt dob birthday joined created updated signup since timestamp fecha datum 日期")
+LATER = _words("ship shipped shipping delivery delivered due paid updated modified refund return cancelled")
+CURRENCY = _words("currency currency_code währung devise moneda 币种")
 RANK = _words("rank ranking rang 排名")
 LIFE_EVENT = _words(  # dates that say what a customer is like
     "last latest first signup sign_up joined join since birth birthday dob born registered registration "
@@ -66,7 +72,7 @@ ORDER_VALUE = (*SPEND, *_words("total subtotal value paid net gross summe valor 
 PRICE = _words("price unit preis einzelpreis prix precio preço prezzo prijs pris cena 单价")
 QUANTITY = _words("quantity qty units items number_of menge anzahl quantité cantidad quantidade aantal 数量")
 NOT_SPEND = _words(
-    "tax vat discount shipping freight cost profit margin fee tip refund refunded balance lifetime income salary count"
+    "tax vat discount shipping freight cost profit margin fee tip refund refunded balance lifetime income salary count ltv clv"
 )
 
 # A survey platform's own columns: those that give it away, and those that count only beside them.

@@ -1,0 +1,280 @@
+"""Recognise a log of orders, and which of its columns hold the customer, the date and the amount."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from twinclust.tables import words
+from twinclust.tables.cells import MOSTLY, Numbers, column_text, is_gap, level_key, matches, tidy
+from twinclust.tables.columns import Types, infer_readings, locate
+from twinclust.tables.dates import are_dates, last_day, read_days
+from twinclust.tables.errors import ColumnError, TableError
+from twinclust.tables.kinds import EMAIL, FEW_KINDS, is_named_as_label
+from twinclust.tables.reading import distinct_names
+from twinclust.tables.words import ends_in, is_compound, is_named, spaced
+
+RECENCY, FREQUENCY, SPEND, TENURE = "Days since last order", "Orders", "Total spend", "Days since first order"
+_GLANCED_ROWS = 20_000
+# How many more dates than customers make a log. Namesakes are common, so names need more than numbers do.
+_RETURNS, _RETURNS_BY_NAME = 0.02, 0.5
+_ID_WORDS = (*words.ID, *words.NUMBER_OF)
+
+
+@dataclass(frozen=True)
+class OrderLog:
+    """The part that each column plays in a log. It holds names only, so a model can keep it.
+
+    Attributes:
+        customer, date, order: whose line it is, when it was bought, and the order that it is part of.
+        amount, quantity: its money and its items. With `unit_price`, the money is their product.
+        status: the column that calls some lines refunds or cancelled.
+        usual, averaged, dropped: the other columns that change from order to order: categories, numbers and
+            the rest. Any column not named here describes the customer, who keeps its latest value.
+        last_date, days: the log's last date, as `date.toordinal` counts, and how many days it covers.
+    """
+
+    customer: str
+    date: str = ""
+    order: str = ""
+    amount: str = ""
+    quantity: str = ""
+    unit_price: bool = False
+    status: str = ""
+    usual: tuple[str, ...] = ()
+    averaged: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+    last_date: int = 0
+    days: int = 0
+
+    @property
+    def measures(self) -> list[str]:
+        """The names of recency, frequency, spend and tenure, as far as the log can give them."""
+        sources = {RECENCY: self.date, FREQUENCY: self.customer, SPEND: self.amount, TENURE: self.date}
+        return [measure for measure, source in sources.items() if source]
+
+    @property
+    def per_order(self) -> list[str]:
+        """The columns that a table of customers no longer has."""
+        own = (self.date, self.order, self.amount, self.quantity, self.status)
+        return [*filter(None, own), *self.usual, *self.averaged, *self.dropped]
+
+    def customer_types(self, types: Types | None = None) -> Types:
+        """The user's `types` as they apply to the table of customers."""
+        gone = set(map(spaced, self.per_order))
+        kept = {name: kind for name, kind in (types or {}).items() if spaced(name) not in gone}
+        return dict.fromkeys(self.measures, "number") | {self.customer: "identifier"} | kept
+
+    def fits(self, frame: pd.DataFrame) -> bool:
+        """Whether a table is still to be rolled up, and is not one row a customer already."""
+        names = {spaced(name) for name in distinct_names(frame.columns)}
+        sources = {spaced(name) for name in (self.date, self.amount) if name}
+        return bool(sources and sources <= names) or not names >= set(map(spaced, self.measures))
+
+    def to_json(self) -> dict[str, Any]:
+        """The log's description as plain values for `json.dump`."""
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Any) -> "OrderLog":
+        """The description that `to_json` stored. Anything else is a `TableError`."""
+        try:
+            lists = {key: tuple(map(str, stored[key])) for key in ("usual", "averaged", "dropped")}
+            log, blank = cls(**stored | lists), asdict(cls(""))
+            if all(type(value) is type(blank[key]) for key, value in vars(log).items()):
+                return log
+        except (TypeError, KeyError):
+            pass
+        raise TableError("The model is damaged: its account of the order log is not valid.")
+
+
+def find_orders(
+    frame: pd.DataFrame,
+    per: str | None = None,
+    *,
+    ignore: Iterable[str] = (),
+    types: Types | None = None,
+    dates: str | None = None,
+    **decimal_marks: str | None,
+) -> OrderLog | None:
+    """Describe the table as a log if a customer's identifier repeats beside dates and amounts; else None.
+
+    Args:
+        per: the column of customers, which makes any table a log; or "row", which makes none one.
+        ignore: columns that play no part. Each stays in the table of customers, with its latest value.
+        types, dates: as for `infer_readings`.
+    """
+    if per == "row":
+        return None
+    names, types = distinct_names(frame.columns), types or {}
+    frame = frame.set_axis(names, axis=1)
+    ignored = {names[place] for place in locate(names, ignore)}
+    declared = {names[place]: kind for place, kind in zip(locate(names, types), types.values(), strict=True)}
+    customer = _customer_column(frame) if per is None else names[locate(names, [per])[0]]
+    if not customer:
+        return None
+    customers = customer_codes(frame[customer])
+    if per is None and not FEW_KINDS < customers.max(initial=0) + 1 < np.count_nonzero(customers >= 0):
+        return None
+
+    some = frame.iloc[:: len(frame) // _GLANCED_ROWS + 1]
+    glances = {name: _filled(some[name]) for name in names if name not in {*ignored, customer}}
+    date, returns = _date_column(frame, glances, declared, customers)
+    glances.pop(date, None)
+    log = _with_order_columns(OrderLog(customer, date), glances, declared)
+    by_name = ends_in(customer, words.NAME) or (spaced(customer) in words.PERSON and not log.order)
+    needed = 0 if log.order else _RETURNS_BY_NAME if by_name and _has_words(some[customer]) else _RETURNS
+    if per is None and not (log.amount and returns > needed):
+        return None
+    _check_one_currency(log, glances)
+    if date:
+        days = read_days(date, column_text(frame[date]), dates)
+        last = last_day([days])
+        log = replace(log, last_date=last, days=days_covered(days, last))
+    return _with_other_columns(
+        log, frame.drop(columns=[*ignored, customer, *log.per_order]), customers, declared
+    )
+
+
+def customer_codes(column: pd.Series) -> np.ndarray:
+    """Each row's customer, numbered from 0 in order of appearance; −1 where it names nobody."""
+    written = pc.dictionary_encode(column_text(column))
+    keys = pc.replace_substring_regex(tidy(written.dictionary), r"^(\d+)\.0$", r"\1")
+    # Case tells generated keys apart, but not names or email addresses.
+    keys = pc.if_else(matches(keys, "[@ ]"), pc.utf8_lower(keys), keys)
+    nobody = is_gap(keys) | matches(keys, f"(?i)^{words.any_of(words.NOBODY)}$")
+    codes = np.full(len(keys), -1, np.int32)
+    codes[~nobody] = pc.dictionary_encode(keys.filter(~nobody)).indices.to_numpy()
+    return codes[written.indices.to_numpy()]
+
+
+def text_codes(column: pd.Series) -> np.ndarray:
+    """A number for each distinct text of a column."""
+    return pc.dictionary_encode(column_text(column)).indices.to_numpy()
+
+
+def count_distinct(customers: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
+    """How many different codes each of `size` customers has."""
+    return np.bincount(np.unique(customers.astype(np.int64) << 32 | codes) >> 32, minlength=size)
+
+
+def days_covered(days: np.ndarray, last: int) -> int:
+    """The length of a log, not counting a stray early date."""
+    return int(last - np.nanquantile(days, 0.001)) if np.isfinite(days).any() else 0
+
+
+def _filled(column: pd.Series) -> pa.Array:
+    cells = tidy(column_text(column))
+    return cells.filter(~is_gap(cells))
+
+
+def _has_words(column: pd.Series) -> bool:
+    return not matches(_filled(column), r"\d|@").any()
+
+
+def _customer_column(frame: pd.DataFrame) -> str:
+    """The column most surely meant to tell customers apart: a number, else an address, else a name."""
+    tests = [
+        lambda name: is_compound(name, words.CUSTOMER, _ID_WORDS),
+        lambda name: is_compound(name, words.PERSON, _ID_WORDS),
+        lambda name: is_named(name, words.PERSON) and spaced(name).startswith(("id", "cod", "num")),
+        lambda name: ends_in(name, words.EMAIL) and matches(_filled(frame[name][:1000]), EMAIL).any(),
+        lambda name: spaced(name) in words.PERSON,
+        lambda name: is_compound(name, words.PERSON, words.NAME),
+    ]
+    staff = {name for name in frame if is_named(name, words.STAFF)}
+    return next((name for test in tests for name in frame if name not in staff and test(name)), "")
+
+
+def _date_column(
+    frame: pd.DataFrame, glances: dict[str, pa.Array], declared: Types, customers: np.ndarray
+) -> tuple[str, float]:
+    """The column of the orders' dates, and how many further dates the average customer has in it."""
+    dated = [
+        name
+        for name, cells in glances.items()
+        if declared.get(name) == "date"
+        or (name not in declared and are_dates(name, cells) and not matches(cells, r"^\d\d?:").any())
+    ]
+    dated.sort(
+        key=lambda name: (name not in declared, is_named(name, words.LATER), not is_named(name, words.ORDER))
+    )
+    known = customers >= 0
+    for name in dated:  # a birthday never changes
+        counts = count_distinct(customers[known], text_codes(frame[name])[known], 1)
+        if counts.max() > 1:
+            return name, counts.mean() - 1
+    return next((name for name in dated if not is_named(name, words.LIFE_EVENT)), ""), 0
+
+
+def _with_order_columns(log: OrderLog, glances: dict[str, pa.Array], declared: Types) -> OrderLog:
+    """Find the order's number, its money and items, and whether it was a refund."""
+    orders = (
+        name
+        for word in words.ORDER
+        for name in glances
+        if spaced(name) == word or is_compound(name, [word], _ID_WORDS)
+    )
+    order = next((name for name in orders if not matches(glances[name], r"^\D?\d+[.,]\d?[1-9]$").any()), "")
+    numbers = {
+        name: found
+        for name, cells in glances.items()
+        if declared.get(name, "number") == "number" and name != order and not is_named_as_label(name)
+        if len(cells) and (found := Numbers(cells)).found.mean() >= MOSTLY and "%" not in found.units
+    }
+    quantity = next((name for name in numbers if is_named(name, words.QUANTITY) and not _is_money(name)), "")
+    money = [name for name in numbers if name != quantity and not is_named(name, words.NOT_SPEND)]
+    totals = [name for name in money if is_named(name, words.ORDER_VALUE) and not is_named(name, ["unit"])]
+    totals.sort(key=lambda name: not is_named(name, ["total"]))
+    prices = [name for name in money if is_named(name, words.PRICE)]
+    with_cents = [name for name in money if numbers[name].units or numbers[name].marks]
+    amount = next(iter(totals + prices + (with_cents if len(with_cents) == 1 else [])), "")
+    status = next((name for name, cells in glances.items() if _has_refund_words(cells)), "")
+    unit_price = bool(quantity and amount in prices and not totals)
+    return replace(log, order=order, amount=amount, quantity=quantity, unit_price=unit_price, status=status)
+
+
+def _is_money(name: str) -> bool:
+    return is_named(name, words.PRICE + words.SPEND)
+
+
+def _has_refund_words(cells: pa.Array) -> bool:
+    levels = cells.unique()
+    keys = set(map(level_key, levels.to_pylist())) if len(levels) <= 2 * FEW_KINDS else set()
+    return not keys.isdisjoint(words.REFUND + words.VOID)
+
+
+def _check_one_currency(log: OrderLog, glances: dict[str, pa.Array]) -> None:
+    for name, cells in glances.items():
+        if log.amount and spaced(name) in words.CURRENCY and len(pc.utf8_upper(cells).unique()) > 1:
+            remedy = "convert the amounts to one, or --ignore this column if they are in one already."
+            raise ColumnError(name, "names several currencies", remedy)
+
+
+def _with_other_columns(
+    log: OrderLog, others: pd.DataFrame, customers: np.ndarray, declared: Types
+) -> OrderLog:
+    """Sort out the columns that describe an order, not its customer, by looking at some customers' rows."""
+    rows = np.flatnonzero((customers >= 0) & (customers % (len(customers) // _GLANCED_ROWS + 1) == 0))
+    parts: dict[str, list[str]] = {"usual": [], "averaged": [], "dropped": []}
+    for name, column in others.iloc[rows].items():
+        filled = ~is_gap(tidy(column_text(column)))
+        counts = count_distinct(customers[rows][filled], text_codes(column)[filled], 0)
+        counts = counts[counts > 0]
+        # Of the rows after a customer's first, few bring a new address or plan.
+        if (counts - 1).sum() <= (1 - MOSTLY) * (filled.sum() - len(counts)):
+            continue
+        try:
+            (reading,) = infer_readings(
+                column.to_frame(), types={name: declared[name]} if name in declared else {}
+            )
+            is_amount = reading.kind == "number" and not reading.form
+            parts["averaged" if is_amount else "usual" if reading.levels else "dropped"].append(name)
+        except ColumnError:
+            parts["dropped"].append(name)
+    usual, averaged, dropped = map(tuple, parts.values())
+    return replace(log, usual=usual, averaged=averaged, dropped=dropped)

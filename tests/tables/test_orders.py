@@ -1,0 +1,123 @@
+"""Logs of orders become one row a customer."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.tables.test_reading import read
+from twinclust.tables import TableError, read_table
+from twinclust.tables.orders import FREQUENCY, RECENCY, SPEND, TENURE, OrderLog, find_orders, roll_up
+from twinclust.tables.samples import sample_customers, sample_orders
+
+MEASURES = [RECENCY, FREQUENCY, SPEND, TENURE]
+LOG = sample_orders(60)
+
+
+def rolled(frame, per=None, **options):
+    log = OrderLog.from_json(json.loads(json.dumps(find_orders(frame, per, **options).to_json())))
+    return roll_up(frame, log).frame.set_index(log.customer)
+
+
+def by_hand(lines, columns):
+    return rolled(pd.DataFrame([line.split(",") for line in lines], columns=columns.split(",")), "who")
+
+
+def test_lines_make_orders_and_refunds_only_lower_the_spend():
+    lines = [
+        "ann,A1,2024-01-01,10",
+        "ann,A1,2024-01-01,5.5",
+        "ann,A2,2024-01-01,4",
+        "ann,A3,2024-01-21,20",
+        "ann,A3,2024-01-29,(20)",
+        "bob,B1,2024-01-31,0",
+        "cy,C1,2024-01-30,-7",
+        ",D1,2024-01-02,99",
+    ]
+    customers = by_hand(lines, "who,Order ID,Date,Amount")[MEASURES].astype(float)
+    np.testing.assert_array_equal(customers, [[10, 3, 19.5, 30], [0, 1, 0, 0], [np.nan, 0, -7, np.nan]])
+    assert by_hand(lines, "who,note,Date,Amount")[FREQUENCY].tolist() == [2, 1, 0]
+
+
+def test_a_price_is_multiplied_and_a_negative_quantity_is_a_refund():
+    lines = ["ann,2024-01-01,3,2.5", "ann,2024-01-05,-1,2.5", "bob,2024-01-02,2,10"]
+    customers = by_hand(lines, "who,InvoiceDate,Quantity,UnitPrice")
+    assert customers[[SPEND, FREQUENCY, "Total Quantity"]].to_numpy().tolist() == [[5, 1, 2], [20, 1, 2]]
+
+
+def test_words_can_mark_refunds_and_cancelled_orders():
+    lines = ["ann,2024-01-01,30,Sale", "ann,2024-01-05,10,Refund", "ann,2024-01-09,50,Cancelled"]
+    assert by_hand(lines, "who,Date,Total,Type")[MEASURES].to_numpy().tolist() == [[8, 1, 20, 8]]
+
+
+def test_an_orders_total_on_each_of_its_lines_counts_once():
+    bought = LOG[LOG["Amount"] > 0]
+    repeated = bought.assign(Amount=bought.groupby("Order ID")["Amount"].transform("sum").round(2))
+    np.testing.assert_allclose(rolled(repeated)[SPEND], rolled(bought)[SPEND])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_measures_are_those_of_a_plain_group_by_in_any_order(seed):
+    log = sample_orders(40, seed)
+    days = (pd.to_datetime(log["Date"]).max() - pd.to_datetime(log["Date"])).dt.days
+    bought = log.assign(days=days)[log["Amount"] > 0].groupby("Customer ID")
+    spend = log.groupby("Customer ID")["Amount"].sum()
+    expected = [bought["days"].min(), bought["Order ID"].nunique(), spend, bought["days"].max()]
+    shuffled = log.sample(frac=1, random_state=seed).sample(frac=1, axis=1, random_state=seed)
+    np.testing.assert_allclose(rolled(log).sort_index()[MEASURES].astype(float), pd.concat(expected, axis=1))
+    pd.testing.assert_frame_equal(rolled(shuffled).sort_index(), rolled(log).sort_index(), check_like=True)
+
+
+def test_other_columns_are_kept_summarised_or_dropped():
+    log = LOG.assign(Rating=np.arange(len(LOG)) % 5 + 1, Note=[f"left at door {i}" for i in range(len(LOG))])
+    customers = rolled(log)
+    assert list(customers) == [*MEASURES, "Average Rating", "Usual Product", "Region"]
+    first = log[log["Customer ID"] == customers.index[0]]
+    assert customers["Average Rating"].iloc[0] == round(first["Rating"].mean(), 4)
+    assert customers["Usual Product"].iloc[0] in first["Product"].mode().tolist()
+    assert "Note" in rolled(log, ignore=["note"])
+
+
+@pytest.mark.parametrize("name", ["Kundennr", "user_id", "ID cliente", "客户编号", "Customer"])
+def test_a_log_is_recognised(name):
+    assert find_orders(LOG.drop(columns="Order ID").rename(columns={"Customer ID": name})).customer == name
+
+
+def test_a_table_of_customers_is_no_log():
+    customers = sample_customers(200).assign(Joined=pd.date_range("2024-01-01", periods=200))
+    assert find_orders(customers) is None
+    assert find_orders(pd.concat([customers, customers[:50]])) is None
+    assert find_orders(customers.assign(**{"Customer ID": None, "Employee ID": np.arange(200) % 20})) is None
+    assert find_orders(LOG, "row") is None
+
+
+def test_a_few_customers_roll_up_as_they_did_in_the_whole_log():
+    log, few = find_orders(LOG), LOG[LOG["Customer ID"] == "C00003"]
+    customers = roll_up(few.rename(columns=str.lower), log)
+    assert customers.frame[MEASURES].iloc[0].tolist() == rolled(LOG).loc["C00003", MEASURES].tolist()
+    assert log.fits(few) and not log.fits(customers.frame)
+
+
+def test_a_european_log_keeps_its_decimal_commas(tmp_path):
+    european = LOG.assign(Date=pd.to_datetime(LOG["Date"]).dt.strftime("%d.%m.%Y"))
+    customers = rolled(read(tmp_path, european.to_csv(sep=";", decimal=",", index=False)).cells)
+    assert customers[RECENCY].tolist() == rolled(LOG)[RECENCY].tolist()
+    assert [float(cell.replace(",", ".")) for cell in customers[SPEND]] == rolled(LOG)[SPEND].tolist()
+
+
+def test_amounts_in_several_currencies_are_not_added():
+    with pytest.raises(TableError, match="several currencies"):
+        find_orders(LOG.assign(Currency=np.resize(["USD", "EUR"], len(LOG))))
+
+
+@pytest.mark.parametrize("stored", [None, {}, OrderLog("id").to_json() | {"days": "7"}])
+def test_a_damaged_description_is_refused(stored):
+    with pytest.raises(TableError, match="damaged"):
+        OrderLog.from_json(stored)
+
+
+def test_cdnow(shared):
+    customers = rolled(read_table(shared / "tables/cdnow_orders.txt").cells)
+    assert len(customers) == 23_570 and customers[SPEND].sum() == pytest.approx(2_500_315.63)
+    assert customers.loc["00002"].tolist() == [534, 1, 89, 534, 6]
