@@ -1,12 +1,12 @@
 /* One component's weight, mean and scatter over a block of rows. A lane holds one column, so every sum runs
- * in the reference's order. A row with no share would add only zeros, so just the members are visited. */
+ * in the reference's order. A row with no responsibility would add only zeros, so just the members are visited. */
 #pragma once
 #include "mixture/tiling.h"
 
 typedef struct {
     const int32_t *list;
-    const double *shares;
-    int count, pivot;
+    const double *r;
+    int count, origin;
     double weight;
 } Members;
 
@@ -14,22 +14,22 @@ typedef struct {
 INLINE void diagonal_chunks(Rows rows, Members members, ptrdiff_t column, int chunks, int width,
                             double *out) {
 #define WIDTH(v) ((v) == chunks - 1 ? width : DLANES)
-    vd pivot[BAND], sums[BAND] = {0}, products[BAND] = {0};
-    EACH(v, chunks) pivot[v] = load_chunk(rows, members.pivot, column + v * DLANES, WIDTH(v));
+    vd origin[BAND], sums[BAND] = {0}, products[BAND] = {0};
+    EACH(v, chunks) origin[v] = load_chunk(rows, members.origin, column + v * DLANES, WIDTH(v));
     for (int m = 0; m < members.count; m++) {
         ptrdiff_t row = members.list[m];
         Rows line = rows; /* one address for the row's chunks, or each would take a register */
         line.data = row_start(rows, row) + column * (rows.is_float32 ? 4 : 8);
         EACH(v, chunks) {
-            vd deviation = load_chunk(line, 0, v * DLANES, WIDTH(v)) - pivot[v];
-            vd weighted = deviation * members.shares[row];
+            vd deviation = load_chunk(line, 0, v * DLANES, WIDTH(v)) - origin[v];
+            vd weighted = deviation * members.r[row];
             sums[v] += weighted;
             products[v] += weighted * deviation;
         }
     }
     EACH(v, chunks) {
         vd shift = sums[v] / members.weight;
-        vd_store_first(out + column + v * DLANES, WIDTH(v), pivot[v] + shift);
+        vd_store_first(out + column + v * DLANES, WIDTH(v), origin[v] + shift);
         vd_store_first(out + rows.columns + column + v * DLANES, WIDTH(v), products[v] - sums[v] * shift);
     }
 }
@@ -53,10 +53,10 @@ INLINE void diagonal_moments(Rows rows, Members members, double *out) {
 typedef struct {
     double *sums, *shifts, *deviations, *weighted; /* the last two have a line for each member */
     ptrdiff_t stride;
-} Workings;
+} Deviations;
 
 /* The scatter's lines from `first`, `lines` of them, in `chunks` vectors of columns from `column`. */
-INLINE void scatter_patch(Workings work, int count, ptrdiff_t d, ptrdiff_t first, int lines, ptrdiff_t column,
+INLINE void scatter_tile(Deviations work, int count, ptrdiff_t d, ptrdiff_t first, int lines, ptrdiff_t column,
                           int chunks, double *scatter) {
     vd products[BAND][2] = {0};
     for (ptrdiff_t at = 0; at < count * work.stride; at += work.stride)
@@ -71,26 +71,26 @@ INLINE void scatter_patch(Workings work, int count, ptrdiff_t d, ptrdiff_t first
     }
 }
 
-INLINE void scatter_band(Workings work, int count, ptrdiff_t d, ptrdiff_t first, int lines, double *scatter) {
+INLINE void scatter_band(Deviations work, int count, ptrdiff_t d, ptrdiff_t first, int lines, double *scatter) {
     ptrdiff_t stop = MIN(first + lines, d), column = 0;
     for (; column + DLANES < stop; column += 2 * DLANES)
-        scatter_patch(work, count, d, first, lines, column, 2, scatter);
-    if (column < stop) scatter_patch(work, count, d, first, lines, column, 1, scatter);
+        scatter_tile(work, count, d, first, lines, column, 2, scatter);
+    if (column < stop) scatter_tile(work, count, d, first, lines, column, 1, scatter);
 }
 
-INLINE void deviate(Rows rows, Members members, Workings work, double *mean) {
+INLINE void take_deviations(Rows rows, Members members, Deviations work, double *mean) {
     FOR_EACH_CHUNK(rows.columns, {
-        vd pivot = load_chunk(rows, members.pivot, column, width), sum = vd_set(0);
+        vd origin = load_chunk(rows, members.origin, column, width), sum = vd_set(0);
         for (int m = 0; m < members.count; m++) {
-            vd deviation = load_chunk(rows, members.list[m], column, width) - pivot;
-            vd weighted = deviation * members.shares[members.list[m]];
+            vd deviation = load_chunk(rows, members.list[m], column, width) - origin;
+            vd weighted = deviation * members.r[members.list[m]];
             vd_store(work.deviations + m * work.stride + column, deviation);
             vd_store(work.weighted + m * work.stride + column, weighted);
             sum += weighted;
         }
         vd_store(work.sums + column, sum);
         vd_store(work.shifts + column, sum / members.weight);
-        vd_store_first(mean + column, width, pivot + sum / members.weight);
+        vd_store_first(mean + column, width, origin + sum / members.weight);
     })
 }
 
@@ -98,19 +98,19 @@ INLINE void deviate(Rows rows, Members members, Workings work, double *mean) {
 INLINE void narrow_moments(Rows rows, Members members, int d, double *out) {
     enum { BATCH = 32 }; /* rows whose deviations stay in the nearest cache */
     const int chunks = d > DLANES ? 2 : 1, width = d - (chunks - 1) * DLANES;
-    vd pivot[2], sums[2] = {0}, products[2 * DLANES][2] = {0};
+    vd origin[2], sums[2] = {0}, products[2 * DLANES][2] = {0};
     double weight = 0;
     rows.columns = d;
-    EACH(v, chunks) pivot[v] = load_chunk(rows, members.pivot, v * DLANES, WIDTH(v));
+    EACH(v, chunks) origin[v] = load_chunk(rows, members.origin, v * DLANES, WIDTH(v));
     for (int first = 0; first < members.count; first += BATCH) {
         int count = MIN(BATCH, members.count - first);
         vd deviations[BATCH][2], weighted[BATCH][2];
         for (int m = 0; m < count; m++) {
             int row = members.list[first + m];
-            weight += members.shares[row];
+            weight += members.r[row];
             EACH(v, chunks) {
-                deviations[m][v] = load_chunk(rows, row, v * DLANES, WIDTH(v)) - pivot[v];
-                sums[v] += weighted[m][v] = deviations[m][v] * members.shares[row];
+                deviations[m][v] = load_chunk(rows, row, v * DLANES, WIDTH(v)) - origin[v];
+                sums[v] += weighted[m][v] = deviations[m][v] * members.r[row];
             }
         }
         for (int m = 0; m < count; m++)
@@ -120,52 +120,52 @@ INLINE void narrow_moments(Rows rows, Members members, int d, double *out) {
     out[0] = weight;
     EACH(v, chunks) {
         vd shift = sums[v] / weight;
-        vd_store_first(out + 1 + v * DLANES, WIDTH(v), pivot[v] + shift);
+        vd_store_first(out + 1 + v * DLANES, WIDTH(v), origin[v] + shift);
         EACH(i, d) if (i >= v * DLANES)
             vd_store_first(out + 1 + d + i * (i + 1) / 2 + v * DLANES, i + 1 - v * DLANES,
                            products[i][v] - shift * LANE(sums[i / DLANES], i % DLANES));
     }
 }
 
-/* The first row of the largest share. */
-INLINE int heaviest_row(const double *shares, ptrdiff_t count) {
+/* The first row of the largest responsibility. */
+INLINE int heaviest_row(const double *r, ptrdiff_t count) {
     vd most = vd_set(0);
     ptrdiff_t row = 0;
-    for (; row + DLANES <= count; row += DLANES) most = vd_max(vd_load(shares + row), most);
+    for (; row + DLANES <= count; row += DLANES) most = vd_max(vd_load(r + row), most);
     double heaviest = -vd_least(-most);
-    for (; row < count; row++) heaviest = MAX(shares[row], heaviest);
+    for (; row < count; row++) heaviest = MAX(r[row], heaviest);
     for (row = 0;; row += DLANES) {
-        unsigned lighter = vd_less(vd_load(shares + row), vd_set(heaviest));
+        unsigned lighter = vd_less(vd_load(r + row), vd_set(heaviest));
         if (lighter != first_lanes(DLANES)) return (int)row + lowest_bit(~lighter);
     }
 }
 
-static void moments(const Rows *all, ptrdiff_t start, ptrdiff_t count, const double *shares, int has_matrices,
+static void moments(const Rows *all, ptrdiff_t start, ptrdiff_t count, const double *r, int has_matrices,
                     double *out, double *scratch) {
     Rows rows = *all;
     rows.data = row_start(rows, start);
     ptrdiff_t d = rows.columns, stride = round_up(d, 8) | 8;
     int32_t list[EM_BLOCK + MOST_LANES];
-    Members members = {list, shares, list_between(shares, count, 0, INFINITY, list), 0, 0};
+    Members members = {list, r, list_between(r, count, 0, INFINITY, list), 0, 0};
     if (!members.count) {
         memset(out, 0, (1 + d + (has_matrices ? d * (d + 1) / 2 : d)) * sizeof(double));
         return;
     }
-    members.pivot = heaviest_row(shares, count);
+    members.origin = heaviest_row(r, count);
     if (has_matrices && d <= 2 * DLANES) {
         EACH(less, 2 * DLANES) if (d == less + 1) {
             FOR_EITHER_TYPE(rows, narrow_moments(rows, members, less + 1, out))
         }
         return;
     }
-    for (int m = 0; m < members.count; m++) members.weight += shares[list[m]];
+    for (int m = 0; m < members.count; m++) members.weight += r[list[m]];
     out[0] = members.weight;
     if (!has_matrices) {
         FOR_EITHER_TYPE(rows, diagonal_moments(rows, members, out + 1))
     } else {
         double *deviations = scratch + 2 * stride;
-        Workings work = {scratch, scratch + stride, deviations, deviations + EM_BLOCK * stride, stride};
-        FOR_EITHER_TYPE(rows, deviate(rows, members, work, out + 1))
+        Deviations work = {scratch, scratch + stride, deviations, deviations + EM_BLOCK * stride, stride};
+        FOR_EITHER_TYPE(rows, take_deviations(rows, members, work, out + 1))
         for (ptrdiff_t first = 0; first < d; first += BAND)
             if (d - first > BAND / 2) scatter_band(work, members.count, d, first, BAND, out + 1 + d);
             else scatter_band(work, members.count, d, first, BAND / 2, out + 1 + d);

@@ -1,4 +1,4 @@
-/* Each lane carries one row's sum. docs/internals/silhouette.md bounds the error. */
+/* Each lane carries one row's sum. docs/internals/compensated-sums.md bounds the error. */
 #include "silhouette/pair_sums.h"
 
 #include "exact/two_sum.h"

@@ -26,7 +26,9 @@ def test_an_ellipse_lies_at_its_number_of_deviations(covariance_type):
     X = groups(np.random.default_rng(0), 200, 2) @ [[1, 30], [0, 20]]
     model = GaussianMixture(3, covariance_type=covariance_type, random_state=0).fit(X)
     ax = plots.ellipses(X, model, deviations=[2])
-    for patch, mean, whitener in zip(ax.patches, model.means_, model.mixture_.whiteners, strict=True):
+    for patch, mean, whitener in zip(
+        ax.patches, model.means_, model.mixture_.precisions_cholesky, strict=True
+    ):
         steps = (outline(patch) - mean) @ (whitener if whitener.ndim == 2 else np.diag(whitener)).T
         np.testing.assert_allclose(np.linalg.norm(steps, axis=1), 2)
 

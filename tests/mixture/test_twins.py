@@ -6,12 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.awkward import MAKERS, groups, tables
-from tests.routes import THREADS, assert_routes_agree, assert_same_bits
+from tests.routes import THREADS, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust import fast
 from twinclust.contract.mixture import BLOCK, COVARIANCE_TYPES, SAMPLE, Mixture, middle
 
-# There is no screen. A grain makes even the smallest input take the kernels.
-ROUTES = [{}, {"simd": False}, *({"target": t, "grain": 1} | n for t in fast.TARGETS for n in THREADS[::2])]
+ROUTES = [
+    {},
+    {"simd": False},
+    *({"target": t, "shortcuts": False} | n for t in fast.TARGETS for n in THREADS[::2]),
+]
 PREDICTIONS = ("log_densities", "responsibilities", "likeliest_components")
 each_type = pytest.mark.parametrize("covariance_type", COVARIANCE_TYPES)
 
@@ -30,7 +33,9 @@ def fit_and_predict(points, centres, weights, covariance_type, reg_covar=1e-6):
 def test_awkward_tables(maker, data, covariance_type, reg_covar):
     points, weights, rng = data.draw(tables(maker, most_rows=60, widths=(1, 2, 3, 5, 8, 9, 14)))
     centres = points[rng.integers(len(points), size=rng.integers(1, 5))]
-    assert_same_bits(fit_and_predict(points, centres, weights, covariance_type, reg_covar), ROUTES)
+    assert_same_bits(
+        fit_and_predict(points, centres, weights, covariance_type, reg_covar), ROUTES, may_refuse=True
+    )
 
 
 @each_type
@@ -41,7 +46,7 @@ def test_several_blocks(covariance_type, n):
     weights = rng.integers(0, 9, n) / 3 if n % 2 else None
     assert weights is None or n < SAMPLE or np.count_nonzero(weights) > SAMPLE
     call = fit_and_predict(points, points[[0, n // 2, -1]], weights, covariance_type)
-    assert not isinstance(assert_same_bits(call, ROUTES), str)
+    assert_same_bits(call, ROUTES)
 
 
 @pytest.mark.parametrize("covariance_type", ["full", "tied", "diag"])
@@ -50,7 +55,7 @@ def test_every_width_of_the_kernels(covariance_type, d):
     dtype = "f4" if (d + (covariance_type == "tied")) % 2 else "f8"
     points = groups(np.random.default_rng(d), 300, d).astype(dtype)
     call = fit_and_predict(points, points[:3], None, covariance_type, reg_covar=0.5)
-    assert not isinstance(assert_routes_agree(call, ROUTES), str)
+    assert_routes_agree(call, ROUTES)
 
 
 @pytest.mark.parametrize("n", [33 * BLOCK, 100_001])
@@ -83,7 +88,7 @@ def test_chunks_of_whole_blocks_merge_to_the_same_bits(twin, covariance_type):
         fit.maximise(summary)
 
 
-GOOD = {"weights": np.array([0.5, 0.5]), "means": np.eye(2), "whiteners": np.array([np.eye(2)] * 2)}
+GOOD = {"weights": np.array([0.5, 0.5]), "means": np.eye(2), "precisions_cholesky": np.array([np.eye(2)] * 2)}
 
 
 @pytest.mark.parametrize(
@@ -97,9 +102,12 @@ GOOD = {"weights": np.array([0.5, 0.5]), "means": np.eye(2), "whiteners": np.arr
             {"means": m}
             for m in (np.eye(3), np.ones(2), np.full((2, 2), np.inf), np.ones((0, 2)), None, "ab")
         ),
-        *({"whiteners": np.ones(shape)} for shape in ((2,), (1, 2, 2), (2, 2, 3), (2, 2, 2, 2), ())),
-        *({"whiteners": np.full((2, 2, 2), value)} for value in (0.0, -1.0, np.nan, 1e300)),
-        {"means": np.ones((2, 3)), "whiteners": np.ones((2, 3))},
+        *(
+            {"precisions_cholesky": np.ones(shape)}
+            for shape in ((2,), (1, 2, 2), (2, 2, 3), (2, 2, 2, 2), ())
+        ),
+        *({"precisions_cholesky": np.full((2, 2, 2), value)} for value in (0.0, -1.0, np.nan, 1e300)),
+        {"means": np.ones((2, 3)), "precisions_cholesky": np.ones((2, 3))},
     ],
 )
 @pytest.mark.parametrize("name", [*PREDICTIONS, "expect"])
@@ -111,7 +119,7 @@ def test_a_bad_mixture_is_refused_alike(name, bad):
         fit.mixture = mixture
         return fit.expect(points) if name == "expect" else getattr(twin, name)(points, mixture)
 
-    assert assert_same_bits(call, ROUTES).startswith("ValueError")
+    assert assert_same_bits(call, ROUTES, may_refuse=True).startswith("ValueError")
 
 
 def test_a_fit_refuses_rows_or_a_mixture_of_another_shape(twin):
@@ -127,18 +135,18 @@ def test_a_fit_refuses_rows_or_a_mixture_of_another_shape(twin):
 
 def test_only_the_lower_triangle_of_a_whitener_is_read():
     rng = np.random.default_rng(0)
-    whiteners, points = rng.random((2, 7, 7)), rng.random((40, 7))
+    factors, points = rng.random((2, 7, 7)), rng.random((40, 7))
     found = [
         assert_same_bits(
             lambda twin, w=w: twin.log_densities(points, Mixture([1, 1], points[:2], w, w)), ROUTES
         )
-        for w in (whiteners, np.tril(whiteners))
+        for w in (factors, np.tril(factors))
     ]
     assert found[0] == found[1]
 
 
 def test_shares_on_either_side_of_each_limit():
-    """Gaps between two logs that straddle the negligible share, and the point where exp underflows."""
+    """Gaps between two logs that straddle the negligible responsibility, and the point where exp underflows."""
     points = np.concatenate([np.linspace(36, 38, 21), np.linspace(744, 747, 31), [0]])[:, None]
 
     def call(twin):
@@ -147,22 +155,22 @@ def test_shares_on_either_side_of_each_limit():
         labels = twin.likeliest_components(points, fit.mixture)
         return fit.expect(points[:-1]), twin.responsibilities(points, fit.mixture), labels
 
-    summary, shares, labels = assert_same_bits(call, ROUTES)
+    summary, responsibilities, labels = assert_same_bits(call, ROUTES)
     assert 0 < summary[1][0] < 2e-15
-    assert shares[21][0] > 0 == shares[-2][0]
+    assert responsibilities[21][0] > 0 == responsibilities[-2][0]
     assert labels[-1] == 0, "a tie goes to the lowest component"
 
 
 @pytest.mark.parametrize("gap", [0, 1e-9, 36.9, 37.1, 744, 746.1])
-def test_giving_up_early_on_either_side_of_each_limit(gap):
+def test_full_matrices_on_either_side_of_each_limit(gap):
     """The first column puts component 0 `gap` behind, and the last one a little more."""
     row, means = np.zeros((1, 30)), np.zeros((2, 30))
     means[0, 0], means[:, -1] = np.sqrt(1 + 2 * gap), [0.1 if gap < 700 else 2, 1]
-    whiteners = np.array([np.eye(30), np.eye(30) + np.eye(30, k=1)])  # alike, but not seen as tied
+    factors = np.array([np.eye(30), np.eye(30) + np.eye(30, k=1)])  # alike, but not seen as tied
 
     def call(twin):
         fit = twin.EM(row, means)
-        fit.mixture = Mixture([0.5, 0.5], means, whiteners, whiteners)
+        fit.mixture = Mixture([0.5, 0.5], means, factors, factors)
         return fit.expect(row), [getattr(twin, name)(row, fit.mixture) for name in PREDICTIONS]
 
     summary, (_, _, labels) = assert_same_bits(call, ROUTES)
@@ -170,12 +178,13 @@ def test_giving_up_early_on_either_side_of_each_limit(gap):
     assert labels == [1]
 
 
-def test_giving_up_early_where_the_first_columns_mislead():
-    rng = np.random.default_rng(0)
-    points = groups(rng, 3 * BLOCK - 5, 41)
-    points[:, :8] = rng.normal(size=(len(points), 8))
-    call = fit_and_predict(points, points[:7], rng.integers(0, 3, len(points)), "full", reg_covar=0.1)
-    assert not isinstance(assert_routes_agree(call, [*ROUTES, {"pruning": False}]), str)
+def test_each_route_runs_where_the_plan_says():
+    points = groups(np.random.default_rng(0), 300, 4)
+
+    def call(twin):
+        return twin.log_densities(points, twin.prepare_mixture([1], points[:1], [np.eye(4)]))
+
+    assert (routes_taken(call), routes_taken(call, simd=False)) == (["fused blocks"], ["plain loop"])
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
@@ -211,8 +220,8 @@ def test_a_far_component_costs_tied_ones_no_digits(twin):
 @pytest.mark.parametrize("d", [5, 8, 37])
 def test_a_whitener_undoes_its_covariance(d):
     covariance = np.cov(groups(np.random.default_rng(d), 90, d).T)
-    whitener = assert_same_bits(lambda twin: twin.prepare_mixture([1], [[0] * d], [covariance]), ROUTES)[3][0]
-    np.testing.assert_allclose(whitener @ covariance @ np.transpose(whitener), np.eye(d), atol=1e-12)
+    factor = assert_same_bits(lambda twin: twin.prepare_mixture([1], [[0] * d], [covariance]), ROUTES)[3][0]
+    np.testing.assert_allclose(factor @ covariance @ np.transpose(factor), np.eye(d), atol=1e-12)
 
 
 def test_of_two_equal_weights_the_first_leads_a_merge():

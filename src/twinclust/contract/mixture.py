@@ -18,13 +18,14 @@ RUN = 8  # gaps between a column's sorted values that make a group, which the fl
 NARROWEST = 1000.0  # a floor is at most reg_covar × this × the variance of any starting cluster
 SMALLEST_VARIANCE = inputs.SMALLEST_SPREAD**2
 LOG_TWO_PI = log(2 * pi)
-NEGLIGIBLE = 37.0  # a fit counts a share under exp(−37) of its row's largest as 0: 1 + that is 1 in float64
+NEGLIGIBLE = 37.0  # a responsibility under exp(−37) of its row's largest is 0 in a fit: 1 + that rounds to 1
 # Values this close, relative to their size, are one value rounded in two ways.
 LAST_BITS = 2.0**-48
 FARTHEST = 1e240  # a squared Mahalanobis distance from here on is infinite, so that no sum of them overflows
 MOST_CELLS = 100_000_000  # in all the covariance matrices together; a fit holds about ten copies
 
 SINGULAR = "a covariance is not positive definite: raise reg_covar, or use fewer components"
+FACTORS = "precisions_cholesky"
 NO_WEIGHT = "the summary holds no weight to fit a mixture to"
 TOO_FAR = "a row is over 1e120 standard deviations from every component: drop or rescale it"
 
@@ -33,14 +34,14 @@ TOO_FAR = "a row is over 1e120 standard deviations from every component: drop or
 class Mixture(NamedTuple):
     """k Gaussians. Each covariance is a matrix, or a list of variances where the matrix is diagonal.
 
-    A whitener has the same shape. It is the inverse of the covariance's lower Cholesky factor, and turns a
-    deviation from the mean into independent steps of one standard deviation.
+    The Cholesky factor P of its precision has the same shape. It is lower triangular, with Σ⁻¹ = Pᵀ·P, and
+    turns a deviation from the mean into independent standard deviations. scikit-learn keeps the transpose.
     """
 
     weights: Any
     means: Any
     covariances: Any
-    whiteners: Any
+    precisions_cholesky: Any
 
 
 @compared_by_value
@@ -105,7 +106,7 @@ def check_mixture(mixture: Any) -> None:
 
 
 def as_components(weights: Any, means: Any, shapes: Any, name: str) -> tuple[list[float], inputs.Rows, Any]:
-    """Check the parts of a mixture and copy them to lists. `shapes` are its covariances or its whiteners."""
+    """Check the parts of a mixture and copy them to lists. `shapes` are its covariances or their factors."""
     means = inputs.as_rows(means, "means")
     k, d = len(means), len(means[0])
     weights, shapes = plain(weights), plain(shapes)

@@ -18,7 +18,7 @@ from twinclust.contract.selection import check_draws
 
 
 def draw_labels(shares: Any, draws: Any) -> np.ndarray:
-    """Draw each row's component: the first whose running share exceeds the row's draw, or else the last."""
+    """Draw each row's component: the first whose cumulative probability exceeds its draw, or the last."""
     cdef Table table = prepare(shares, "euclidean", "shares"), column = prepare(draws, "euclidean", "draws")
     check_draws(column.n, column.d, table.n)
     cdef int32_t[::1] labels = np.empty(table.n, np.int32)

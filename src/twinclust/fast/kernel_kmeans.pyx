@@ -41,7 +41,9 @@ def kernel_kmeans(gram: Any, members: Any, weights: Any = None, max_iter: int = 
         costs = np.maximum(0.0, diagonal + rests)
         members = with_weight(labels, centres.weights)
         if (members == centres.clusters.array).all() or iterations == max_iter:
-            inertia = fsum((costs if centres.weights.array is None else centres.weights.array * costs).tolist())
+            inertia = fsum(
+                (costs if centres.weights.array is None else centres.weights.array * costs).tolist()
+            )
             return KernelPartition(labels, inertia, iterations, centres.clusters.array, squares)
         iterations += 1
         clusters = Labelling(members, matrix.n, k)

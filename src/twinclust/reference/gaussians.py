@@ -1,30 +1,28 @@
-"""A mixture of Gaussians as a density: how likely each row is, and which component it came from."""
+"""A mixture of Gaussians as a density: how likely each row is, and which component it came from.
+
+    log N(x | μ, Σ) = log normaliser − |P·(x − μ)|² / 2
+
+P is the Cholesky factor of the precision, Σ⁻¹ = Pᵀ·P, and |P·(x − μ)|² is the squared Mahalanobis distance.
+"""
 
 from math import exp, inf, isfinite, log, sqrt
 from typing import Any
 
 from twinclust.contract import inputs
+from twinclust.contract import mixture as rules
 from twinclust.contract.inputs import Row, Rows
-from twinclust.contract.mixture import (
-    FARTHEST,
-    LOG_TWO_PI,
-    SINGULAR,
-    TOO_FAR,
-    Mixture,
-    as_components,
-    check_mixture,
-)
+from twinclust.contract.mixture import Mixture
 from twinclust.reference.distance import prepare, squared_distance
 
 
 def prepare_mixture(weights: Any, means: Any, covariances: Any) -> Mixture:
-    """Check the parts of a mixture, and add the whitener of each covariance.
+    """Check the parts of a mixture, and add the Cholesky factor of each precision.
 
-    >>> prepare_mixture([1], [[0, 0]], [[4, 16]]).whiteners
+    >>> prepare_mixture([1], [[0, 0]], [[4, 16]]).precisions_cholesky
     [[0.5, 0.25]]
     """
-    weights, means, covariances = as_components(weights, means, covariances, "covariances")
-    return Mixture(weights, means, covariances, [whitener(covariance) for covariance in covariances])
+    weights, means, covariances = rules.as_components(weights, means, covariances, "covariances")
+    return Mixture(weights, means, covariances, list(map(precision_cholesky, covariances)))
 
 
 def log_densities(points: Any, mixture: Mixture) -> list[float]:
@@ -47,89 +45,97 @@ def likeliest_components(points: Any, mixture: Mixture) -> list[int]:
 
 
 def posterior(logs: Row, negligible: float = inf) -> tuple[float, Row]:
-    """Bayes' rule on one row's logs: log Σ exp, and each term's share. Less the largest, none overflows."""
+    """Bayes' rule on one row's log joints: its log density, and each component's responsibility for it.
+
+    Taking the largest log from them all first keeps `exp` from underflowing (the log-sum-exp trick).
+    """
     top = max(logs)
-    odds = [exp(value - top) if value - top > -negligible else 0.0 for value in logs]
-    total = 0.0
-    for term in odds:
-        total += term
-    return top + log(total), [term / total for term in odds]
+    joints = [exp(value - top) if value - top > -negligible else 0.0 for value in logs]
+    density = total(joints)
+    return top + log(density), [joint / density for joint in joints]
 
 
 def log_joints(points: Any, mixture: Mixture) -> Rows:
     """log(weight × Gaussian density), for each point and each component."""
     points = prepare(points)
-    check_mixture(mixture)
-    weights, means, whiteners = as_components(mixture.weights, mixture.means, mixture.whiteners, "whiteners")
+    rules.check_mixture(mixture)
+    weights, means, factors = rules.as_components(*mixture[:2], mixture.precisions_cholesky, rules.FACTORS)
     inputs.check_columns("means", len(means[0]), len(points[0]))
-    peaks = list(map(log_peak, weights, whiteners))
+    normalisers = list(map(log_normaliser, weights, factors))
     logs = [
-        [peak - square / 2 if square < FARTHEST else -inf for peak, square in zip(peaks, row, strict=True)]
-        for row in mahalanobis(points, means, whiteners)
+        [
+            c - square / 2 if square < rules.FARTHEST else -inf
+            for c, square in zip(normalisers, row, strict=True)
+        ]
+        for row in mahalanobis(points, means, factors)
     ]
     if any(max(row) == -inf for row in logs):
-        raise ValueError(TOO_FAR)
+        raise ValueError(rules.TOO_FAR)
     return logs
 
 
-def log_peak(weight: float, whitener: Any) -> float:
-    """log(weight × density) at a component's mean. A triangle's determinant is its diagonal's product."""
-    diagonal = [line[i] if isinstance(line, list) else line for i, line in enumerate(whitener)]
+def log_normaliser(weight: float, factor: Any) -> float:
+    """log(weight × det P / √(2π)ᵈ). The determinant of a triangular matrix is its diagonal's product."""
+    diagonal = [row[i] if isinstance(row, list) else row for i, row in enumerate(factor)]
     if min(diagonal) <= 0:
-        raise ValueError(SINGULAR)
-    total = log(weight) if weight else -inf
-    for value in diagonal:
-        total += log(value) - LOG_TWO_PI / 2
-    return total
+        raise ValueError(rules.SINGULAR)
+    return total(
+        [log(weight) if weight else -inf] + [log(value) - rules.LOG_TWO_PI / 2 for value in diagonal]
+    )
 
 
-def mahalanobis(points: Rows, means: Rows, whiteners: Any) -> Rows:
+def mahalanobis(points: Rows, means: Rows, factors: Any) -> Rows:
     """The squared distance from each point to each mean, in that component's standard deviations."""
-    if isinstance(whiteners[0][0], list) and all(w == whiteners[0] for w in whiteners):
-        # A tied matrix whitens each row once. From this origin, no mean is over twice as far as from 0.
-        origin = [min(column, key=abs) for column in zip(*means, strict=True)]
-        points, means = ([whitened(row, origin, whiteners[0]) for row in rows] for rows in (points, means))
+    if isinstance(factors[0][0], list) and all(factor == factors[0] for factor in factors):
+        # Under one tied matrix, it is the Euclidean distance between whitened rows.
+        origin = [min(column, key=abs) for column in zip(*means, strict=True)]  # near the means, for accuracy
+        points, means = ([whitened(row, origin, factors[0]) for row in rows] for rows in (points, means))
         return [[squared_distance(point, mean) for mean in means] for point in points]
-    each = ([whitened(point, *pair) for pair in zip(means, whiteners, strict=True)] for point in points)
-    return [[dot(steps, steps) for steps in row] for row in each]
+    each = ([whitened(point, *pair) for pair in zip(means, factors, strict=True)] for point in points)
+    return [[dot(z, z) for z in row] for row in each]
 
 
-def whitened(point: Row, mean: Row, whitener: Any) -> Row:
-    """whitener × (point − mean)."""
+def whitened(point: Row, mean: Row, factor: Any) -> Row:
+    """P·(point − mean). P is lower triangular, or just a diagonal."""
     deviation = [x - m for x, m in zip(point, mean, strict=True)]
-    if isinstance(whitener[0], list):
-        return [dot(line[: i + 1], deviation) for i, line in enumerate(whitener)]
-    return [scale * value for scale, value in zip(whitener, deviation, strict=True)]
+    if isinstance(factor[0], list):
+        return [dot(row[: i + 1], deviation) for i, row in enumerate(factor)]
+    return [scale * value for scale, value in zip(factor, deviation, strict=True)]
 
 
-def whitener(covariance: Any) -> Any:
-    """The inverse of the triangle L for which L·Lᵀ is the covariance (Cholesky's method, a row at a time)."""
+def precision_cholesky(covariance: Any) -> Any:
+    """P = L⁻¹, where L is the lower triangular matrix with L·Lᵀ = Σ: Cholesky's method, a row at a time."""
     if not isinstance(covariance[0], list):
         return [1 / root(variance) for variance in covariance]
     lower: Rows = []
     inverse: Rows = []
-    for i, line in enumerate(covariance):
+    for i, given in enumerate(covariance):
         row: Row = []
         for j in range(i):
-            row.append((line[j] - dot(row, lower[j])) / lower[j][j])
-        row.append(root(line[i] - dot(row, row)))
+            row.append((given[j] - dot(row, lower[j])) / lower[j][j])
+        row.append(root(given[i] - dot(row, row)))
         lower.append(row)
-        above = [[earlier[j] for earlier in inverse] for j in range(len(line))]
+        above = [[earlier[j] for earlier in inverse] for j in range(len(given))]
         inverse.append([((i == j) - dot(column, row)) / row[i] for j, column in enumerate(above)])
-    if not all(isfinite(value) for line in inverse for value in line):
-        raise ValueError(SINGULAR)
+    if not all(isfinite(value) for row in inverse for value in row):
+        raise ValueError(rules.SINGULAR)
     return inverse
 
 
 def root(variance: float) -> float:
     if not variance > 0:
-        raise ValueError(SINGULAR)
+        raise ValueError(rules.SINGULAR)
     return sqrt(variance)
 
 
 def dot(a: Row, b: Row) -> float:
-    """Σ a·b over the length of a, added from left to right."""
-    total = 0.0
-    for x, y in zip(a, b, strict=False):
-        total += x * y
-    return total
+    """Σ a·b, over the length of a."""
+    return total([x * y for x, y in zip(a, b, strict=False)])
+
+
+def total(terms: Row) -> float:
+    """Add from left to right. Python's own `sum` does so only before version 3.12."""
+    result = 0.0
+    for term in terms:
+        result += term
+    return result

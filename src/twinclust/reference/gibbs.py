@@ -9,7 +9,7 @@ from twinclust.reference.distance import prepare
 
 
 def draw_labels(shares: Any, draws: Any) -> list[int]:
-    """Draw each row's component: the first whose running share exceeds the row's draw, or else the last.
+    """Draw each row's component: the first whose cumulative probability exceeds its draw, or the last.
 
     >>> draw_labels([[0.25, 0.75], [0.25, 0.75]], draws=[[0.2], [0.25]])
     [0, 1]
@@ -21,8 +21,8 @@ def draw_labels(shares: Any, draws: Any) -> list[int]:
 
 def drawn(shares: Row, draw: float) -> int:
     running = 0.0
-    for component, share in enumerate(shares):
-        running += share
+    for component, probability in enumerate(shares):
+        running += probability
         if running > draw:
             return component
     return len(shares) - 1

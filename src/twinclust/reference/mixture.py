@@ -1,8 +1,6 @@
-"""A Gaussian mixture by expectation–maximisation: share each row out, fit each Gaussian to its share."""
+"""A Gaussian mixture by expectation–maximisation (Dempster, Laird and Rubin 1977)."""
 
-from functools import reduce
 from math import fsum, inf
-from operator import add
 from typing import Any
 
 from twinclust.contract import inputs
@@ -11,9 +9,10 @@ from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.mixture import Mixture, MixtureFit, Summary
 from twinclust.reference.distance import prepare, prepare_centres, spread
-from twinclust.reference.gaussians import dot, log_joints, posterior, prepare_mixture
+from twinclust.reference.gaussians import dot, log_joints, posterior, prepare_mixture, total
 from twinclust.reference.kmeans import nearest_centres
-from twinclust.reference.moments import merge, moments, spreads
+from twinclust.reference.moments import merge, moments
+from twinclust.reference.variance_floors import lowered, spreads
 
 
 def em(
@@ -38,6 +37,28 @@ def em(
         fit.maximise(fit.expect(points, weights))
     assert fit.mixture is not None
     return MixtureFit(fit.mixture, fit.lower_bound, fit.iterations, fit.converged(tol))
+
+
+def e_step(points: Rows, mixture: Mixture) -> tuple[Row, Rows]:
+    """Each row's log density, and each component's responsibility for it: r ∝ weight × N(x | μ, Σ)."""
+    found = [posterior(logs, rules.NEGLIGIBLE) for logs in log_joints(points, mixture)]
+    return [log_density for log_density, _ in found], [r for _, r in found]
+
+
+def m_step(summary: Summary, fit: "EM") -> Mixture:
+    """With N = Σ r for each component: its weight is N / Σ N, μ = Σ r·x / N, and Σ = scatter / N.
+
+    The summary holds N, μ and the scatter (moments.py). A component with no rows keeps its mean.
+    """
+    _, sizes, means, scatters = summary
+    weights = [size / fsum(sizes) for size in sizes]
+    means = [mean if size else old for size, mean, old in zip(sizes, means, fit.centres, strict=True)]
+    if fit.covariance_type == "tied":  # one covariance, from all the scatters together
+        scatters, sizes = (
+            [list(map(total, zip(*scatters, strict=True)))] * len(sizes),
+            [fsum(sizes)] * len(sizes),
+        )
+    return prepare_mixture(weights, means, list(map(fit.covariance, scatters, sizes)))
 
 
 class EM:
@@ -65,62 +86,40 @@ class EM:
         self.iterations, self.lower_bound, self.change = 0, -inf, inf
 
     def expect(self, points: Any, weights: Any = None) -> Summary:
-        """The E-step: share each row among the components, and add up what each receives."""
-        points = prepare(points)
+        """The E-step, summarised. Until there is a mixture, the nearest centre takes all of each row."""
+        points, k = prepare(points), len(self.centres)
         weights = inputs.as_weights(weights, len(points))
-        logs, shares = zip(*self.posteriors(points), strict=True)
-        columns = [
-            [share * w for share, w in zip(c, weights, strict=True)] for c in zip(*shares, strict=True)
-        ]
+        if self.mixture is None:
+            logs = [0.0] * len(points)
+            r = [[float(label == j) for j in range(k)] for label in nearest_centres(points, self.centres)]
+        else:
+            logs, r = e_step(points, self.mixture)
+            found = len(r[0]), len(points[0]), hasattr(self.mixture.precisions_cholesky[0][0], "__len__")
+            rules.check_same_model(found, (k, len(self.floors), self.has_matrices))
+        weighted = [[row[j] * weight for row, weight in zip(r, weights, strict=True)] for j in range(k)]
 
         def summarise(start: int, stop: int) -> Summary:
-            found = [moments(points[start:stop], column[start:stop], self.cells) for column in columns]
-            return Summary(dot(weights[start:stop], list(logs[start:stop])), *zip(*found, strict=True))
+            found = [moments(points[start:stop], its_r[start:stop], self.cells) for its_r in weighted]
+            return Summary(dot(weights[start:stop], logs[start:stop]), *zip(*found, strict=True))
 
-        return rules.over_blocks(0, len(points), summarise, self.merge)
-
-    def posteriors(self, points: Rows) -> list[tuple[float, Row]]:
-        """Each row's log density and shares. Until there is a mixture, its nearest centre takes it all."""
-        if self.mixture is None:
-            k = len(self.centres)
-            labels = nearest_centres(points, self.centres)
-            return [(0.0, [float(label == component) for component in range(k)]) for label in labels]
-        logs = log_joints(points, self.mixture)
-        found = len(logs[0]), len(points[0]), hasattr(self.mixture.whiteners[0][0], "__len__")
-        rules.check_same_model(found, (len(self.centres), len(self.floors), self.has_matrices))
-        return [posterior(row, rules.NEGLIGIBLE) for row in logs]
-
-    def merge(self, a: Summary, b: Summary) -> Summary:
-        """The summary of two sets of rows together."""
-        pairs = zip(zip(*a[1:], strict=True), zip(*b[1:], strict=True), strict=True)
-        found = [merge(ours, theirs, self.cells) for ours, theirs in pairs]
-        return Summary(a.log_likelihood + b.log_likelihood, *zip(*found, strict=True))
+        return rules.over_blocks(0, len(points), summarise, self.merge)  # this fixes the order of the sums
 
     def maximise(self, summary: Summary) -> None:
-        """The M-step: give each component the weight, mean and covariance of its share of the rows."""
-        log_likelihood, weights, means, scatters = summary
-        if not (total := fsum(weights)) > 0:
+        """The M-step, and a note of how far the mean log-likelihood has risen."""
+        if not (weight := fsum(summary.weights)) > 0:
             raise ValueError(rules.NO_WEIGHT)
         if self.mixture is None:
             self.lower_floors(summary)
         else:
-            self.change, self.lower_bound = log_likelihood / total - self.lower_bound, log_likelihood / total
+            mean = summary.log_likelihood / weight
+            self.change, self.lower_bound = mean - self.lower_bound, mean
             self.iterations += 1
-        if self.covariance_type == "tied":
-            pooled = [reduce(add, cell) for cell in zip(*scatters, strict=True)]
-            covariances = [self.covariance(pooled, total)] * len(weights)
-        else:
-            covariances = list(map(self.covariance, scatters, weights))
-        self.centres = [mean if w else old for w, mean, old in zip(weights, means, self.centres, strict=True)]
-        self.mixture = prepare_mixture([w / total for w in weights], self.centres, covariances)
+        self.mixture = m_step(summary, self)
+        self.centres = [list(mean) for mean in self.mixture.means]
 
-    def lower_floors(self, clusters: Summary) -> None:
-        """Keep each floor far below the variance of every starting cluster that has any."""
-        for weight, mean, scatter in zip(*clusters[1:], strict=True):
-            for (i, j), value in zip(self.cells, scatter, strict=True):
-                variance, rounding = value / (weight or 1), rules.LAST_BITS * mean[i]
-                if i == j and variance > max(rounding * rounding, rules.SMALLEST_VARIANCE):
-                    self.floors[i] = min(self.floors[i], self.reg_covar * rules.NARROWEST * variance)
+    def converged(self, tol: float = 0.0) -> bool:
+        """Whether the mean log-likelihood changed by less than `tol` in the last iteration."""
+        return abs(self.change) < float(tol)
 
     def covariance(self, scatter: Row, weight: float) -> Any:
         """Scatter ÷ weight, with each variance raised in proportion and by its floor, whatever its units."""
@@ -132,6 +131,12 @@ class EM:
             return [[value[max(i, j), min(i, j)] for j in range(d)] for i in range(d)]
         return [fsum(value.values()) / d] * d if self.covariance_type == "spherical" else list(value.values())
 
-    def converged(self, tol: float = 0.0) -> bool:
-        """Whether the mean log-likelihood changed by less than `tol` in the last iteration."""
-        return abs(self.change) < float(tol)
+    def merge(self, a: Summary, b: Summary) -> Summary:
+        """The summary of two sets of rows together."""
+        pairs = zip(zip(*a[1:], strict=True), zip(*b[1:], strict=True), strict=True)
+        found = [merge(ours, theirs, self.cells) for ours, theirs in pairs]
+        return Summary(a.log_likelihood + b.log_likelihood, *zip(*found, strict=True))
+
+    def lower_floors(self, clusters: Summary) -> None:
+        """Keep each floor far below the variance of every starting cluster that has any."""
+        self.floors = lowered(self.floors, clusters, self.cells, self.reg_covar)

@@ -52,7 +52,7 @@ def ridge(mixture: Mixture, a: int, b: int) -> np.ndarray:
     In axes where the first Gaussian has variances 1 and the second v, it is gap × t / (t + v), for t > 0.
     """
     start, end = np.asarray(mixture.means[a]), np.asarray(mixture.means[b])
-    whitener, covariance = np.asarray(mixture.whiteners[a]), np.asarray(mixture.covariances[b])
+    whitener, covariance = np.asarray(mixture.precisions_cholesky[a]), np.asarray(mixture.covariances[b])
     if whitener.ndim == 1:  # round Gaussians: a straight line
         return np.linspace(start, end, STEPS + 2)
     variances, axes = np.linalg.eigh(whitener @ covariance @ whitener.T)

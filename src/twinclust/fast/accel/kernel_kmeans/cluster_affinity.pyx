@@ -25,7 +25,9 @@ cdef extern from "kernel_kmeans/affinity.h" nogil:
         double* drift
 
     ctypedef struct affinity_kernels:
-        void add(const Rows*, Py_ssize_t row, double factor, Py_ssize_t start, Py_ssize_t stop, Affinity) nogil
+        void add(
+            const Rows*, Py_ssize_t row, double factor, Py_ssize_t start, Py_ssize_t stop, Affinity
+        ) nogil
 
     const affinity_kernels* affinity_for(int target)
 

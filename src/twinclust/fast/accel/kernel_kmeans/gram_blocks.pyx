@@ -21,7 +21,9 @@ cdef class GramTask:
         cdef double values[SIDE][SIDE]
         cdef Kernel kernel = self.kernel
         cdef Py_ssize_t width = self.b.n, i, j
-        cdef Py_ssize_t down = min(<Py_ssize_t>SIDE, self.a.n - top), across = min(<Py_ssize_t>SIDE, width - left)
+        cdef Py_ssize_t down = min(
+            <Py_ssize_t>SIDE, self.a.n - top
+        ), across = min(<Py_ssize_t>SIDE, width - left)
         cdef double* corner = self.gram + top * width + left
         self.a.kernels.block(
             Metric(SUM_OF_SQUARES if kernel.kind == RBF else DOT_PRODUCT, AS_IT_IS), self.a.table.d,

@@ -65,7 +65,9 @@ cdef class ClusterTotals:
     def relabel(self, labels):
         """Move the rows whose labels, in an array of `stride` places, have changed. Returns their number."""
         self.labels = <int32_t*>data_ptr(labels)
-        mixed_distance_for(self.executor.target).find_moves(self.labels, self.previous, self.points.n, &self.moves)
+        mixed_distance_for(self.executor.target).find_moves(
+            self.labels, self.previous, self.points.n, &self.moves
+        )
         cdef Py_ssize_t count = self.moves.count, i
         for i in range(count):
             if self.weights.at(self.moves.rows[i]) > 0:

@@ -63,4 +63,6 @@ cdef class CentreTable:
 cdef MixedTable as_mixed_table(table, str name)
 cdef str plan(Executor executor)
 cdef all_in_tiles(Executor executor, CentreTable centres)
-cdef double nearest_in_tiles(Executor executor, CentreTable centres, Weights weights, labels, costs) except? -1
+cdef double nearest_in_tiles(
+    Executor executor, CentreTable centres, Weights weights, labels, costs
+) except? -1

@@ -115,7 +115,9 @@ cdef class CentreTable:
     cdef MixedCentres for_kernels(self) except *:
         """A code above all of its column's would not fit the rows' width: one just above does as well."""
         self.narrow = np.minimum(self.codes, self.points.levels - 1, dtype=np.int32)
-        return MixedCentres(<double*>data_ptr(self.numbers), <int32_t*>data_ptr(self.narrow), self.k, self.gamma)
+        return MixedCentres(
+            <double*>data_ptr(self.numbers), <int32_t*>data_ptr(self.narrow), self.k, self.gamma
+        )
 
 
 cdef str plan(Executor executor):
@@ -151,11 +153,15 @@ cdef all_in_tiles(Executor executor, CentreTable centres):
     cdef Task task
     task.kernels, task.rows = mixed_distance_for(executor.target), &points.rows
     task.centres, task.distances = centres.for_kernels(), <double*>data_ptr(distances)
-    executor.parallel_for(all_shard, &task, points.n, points.nanoseconds(centres.k) + 0.2 * centres.k, MIXED_TILE)
+    executor.parallel_for(
+        all_shard, &task, points.n, points.nanoseconds(centres.k) + 0.2 * centres.k, MIXED_TILE
+    )
     return distances[:, : points.n].T
 
 
-cdef double nearest_in_tiles(Executor executor, CentreTable centres, Weights weights, labels, costs) except? -1:
+cdef double nearest_in_tiles(
+    Executor executor, CentreTable centres, Weights weights, labels, costs
+) except? -1:
     """Fill in each point's label and cost, in arrays of `stride` places, and return Σ weight × cost."""
     cdef MixedTable points = centres.points
     cdef Arena arena = Arena(executor.threads)

@@ -2,7 +2,7 @@
 
 Rows are sorted by their labels and cut into blocks. A *band* is as many blocks as have room for their sums:
 usually all. Within a band each distance is worked out once, and serves both of its rows. Identical rows are
-counted, not visited. The sums are compensated, with a bound on their error (docs/internals/silhouette.md).
+counted, not visited. The sums are compensated (docs/internals/compensated-sums.md).
 """
 
 import numpy as np
@@ -94,7 +94,9 @@ cdef class PairSums:
         self.blocks = point_blocks(executor, space, <int32_t*>data_ptr(order), len(order))
         self.block_count = (self.blocks.n + SIDE - 1) // SIDE
         cdef Py_ssize_t size = self.slots * sizeof(BlockSums)
-        self.band_size = max(1, min(executor.grain * executor.threads or BAND_BYTES // size, self.block_count))
+        self.band_size = max(
+            1, min(executor.grain * executor.threads or BAND_BYTES // size, self.block_count)
+        )
         self.band = <BlockSums*>executor.arena.alloc(self.band_size * size)
         self.scratch = executor.arena.per_thread(2 * SIDE * BLOCK_STRIDE * sizeof(double))
 
@@ -148,7 +150,7 @@ cdef class PairSums:
         return count_distances(0, 0, rows * self.blocks.n - rows * max(rows - SIDE, 0) // 2)
 
     cdef void add_groups(self, Py_ssize_t match, int worker) noexcept nogil:
-        """One match of a round robin. In a round each group meets one other, so no two threads share a sum."""
+        """One match of a round robin. Each group meets one other, so no two threads share a sum."""
         cdef Py_ssize_t a = (self.round + match) % self.groups
         cdef Py_ssize_t b = (self.round + self.groups - match) % self.groups
         cdef Py_ssize_t top = self.first + min(a, b) * self.group, left = self.first + max(a, b) * self.group

@@ -178,7 +178,9 @@ cdef Magnitudes magnitudes(const Rows* rows) except *:
         widen(&found, magnitudes_for(SCALAR).scan(rows, 0, rows.count))
         return found
     cdef Executor executor = Executor(rows.count * rows.columns)
-    cdef MagnitudeScan scan = MagnitudeScan(magnitudes_for(executor.target), rows, executor.arena.per_thread(sizeof(Magnitudes)))
+    cdef MagnitudeScan scan = MagnitudeScan(
+        magnitudes_for(executor.target), rows, executor.arena.per_thread(sizeof(Magnitudes))
+    )
     executor.parallel_for(scan_shard, &scan, rows.count, 0.1 * rows.columns)
     for worker in range(executor.threads):
         widen(&found, (<Magnitudes*>thread_local(scan.found, worker))[0])
