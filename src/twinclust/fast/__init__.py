@@ -24,7 +24,7 @@ try:
     from twinclust.fast.metrics import pairwise_distances
     from twinclust.fast.mixed_distance import densities, prepare_mixed, prototype_distances
     from twinclust.fast.mixture import EM, em
-    from twinclust.fast.neighbours import k_distances, nearest_neighbors
+    from twinclust.fast.neighbours import k_distances, nearest_neighbors, radius_neighbors
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
     from twinclust.fast.refinement import RefinableLloyd, mergers
     from twinclust.fast.seeding import kmeans_plusplus
@@ -83,6 +83,7 @@ __all__ = [
     "prepare_mixture",
     "prepare_weights",
     "prototype_distances",
+    "radius_neighbors",
     "responsibilities",
     "settings",
     "silhouette_samples",

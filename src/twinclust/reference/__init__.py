@@ -22,7 +22,7 @@ from twinclust.reference.linkage import linkage
 from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed_distance import densities, prepare_mixed, prototype_distances
 from twinclust.reference.mixture import EM, em
-from twinclust.reference.neighbours import k_distances, nearest_neighbors
+from twinclust.reference.neighbours import k_distances, nearest_neighbors, radius_neighbors
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
 from twinclust.reference.refinement import RefinableLloyd, mergers
 from twinclust.reference.seeding import kmeans_plusplus
@@ -72,6 +72,7 @@ __all__ = [
     "prepare_mixture",
     "prepare_weights",
     "prototype_distances",
+    "radius_neighbors",
     "responsibilities",
     "silhouette_samples",
     "silhouettes",
