@@ -1,10 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# Python compiles each module when it is first imported; compiling them all now would triple the wait.
+INSTALL = $(BIN)/pip install --quiet --no-compile
 
-.PHONY: run test lint build bench figures clean
+.PHONY: run test lint build bench figures docs clean
 
-run: build
+run: build $(VENV)/with-learn
 	$(BIN)/twinclust compare
 
 test: lint build
@@ -34,13 +36,13 @@ clean:
 	rm -rf build dist src/*.egg-info $(VENV)
 	find src -name '*.so' -delete
 
-# The environment's own setuptools and Cython build the package, so later builds redo only what changed.
+# pip only links the package into the environment. `build` compiles it, where its progress can be seen.
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --upgrade pip setuptools 'Cython>=3.1,<4'
-	$(BIN)/pip install --quiet --no-build-isolation --editable .
+	$(INSTALL) --upgrade setuptools 'Cython>=3.1,<4'
+	TWINCLUST_NO_EXTENSIONS=1 $(INSTALL) --no-build-isolation --editable .
 	touch $@
 
 $(VENV)/with-%: $(VENV)/installed
-	$(BIN)/pip install --quiet --no-build-isolation --editable '.[$*]'
+	TWINCLUST_NO_EXTENSIONS=1 $(INSTALL) --no-build-isolation --editable '.[$*]'
 	touch $@

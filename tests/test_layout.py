@@ -79,7 +79,7 @@ def third_party_modules(statement, *flags, cwd=None):
     done = subprocess.run([sys.executable, *flags, "-c", script], capture_output=True, text=True, cwd=cwd)
     assert done.returncode == 0, done.stderr
     packages = {name.split(".")[0] for name in done.stdout.split()} - sys.stdlib_module_names
-    return {name for name in packages if "cython" not in name}
+    return {name for name in packages if not name.lstrip("_").startswith("cy")}  # Cython's own
 
 
 @pytest.fixture

@@ -147,6 +147,7 @@ INLINE vd vd_min(vd a, vd b) { return X86(min_pd)(a, b); }
 INLINE vd vd_max(vd a, vd b) { return X86(max_pd)(a, b); }
 INLINE vf vf_sqrt(vf a) { return X86(sqrt_ps)(a); }
 INLINE vd vd_sqrt(vd a) { return X86(sqrt_pd)(a); }
+INLINE vd vd_abs(vd a) { return X86(andnot_pd)(vd_set(-0.0), a); }
 #else
 INLINE vf vf_min(vf a, vf b) { return vf_if_less(a, b, a, b); }
 INLINE vf vf_max(vf a, vf b) { return vf_if_less(b, a, a, b); }
@@ -154,9 +155,9 @@ INLINE vd vd_min(vd a, vd b) { return vd_if_less(a, b, a, b); }
 INLINE vd vd_max(vd a, vd b) { return vd_if_less(b, a, a, b); }
 INLINE vf vf_sqrt(vf a) { for (int i = 0; i < LANES; i++) LANE(a, i) = sqrtf(LANE(a, i)); return a; }
 INLINE vd vd_sqrt(vd a) { for (int i = 0; i < DLANES; i++) LANE(a, i) = sqrt(LANE(a, i)); return a; }
+INLINE vd vd_abs(vd a) { for (int i = 0; i < DLANES; i++) LANE(a, i) = fabs(LANE(a, i)); return a; }
 #endif
 INLINE vf vf_abs(vf a) { return vf_max(-a, a); }
-INLINE vd vd_abs(vd a) { return vd_max(-a, a); }
 
 /* ---- a·b + c. The `madd`s round once or twice, whichever is quicker; vd_fma always rounds once. ---- */
 

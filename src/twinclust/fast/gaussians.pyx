@@ -104,9 +104,14 @@ cdef log_normalisers(const double[::1] weights, const double[:, :] diagonals):
     return totals.base
 
 
-cdef bint is_tied(factors) except -1:
-    last = len(factors) - 1  # one value tells most matrices apart
-    return factors.item(0, 0, 0) == factors.item(last, 0, 0) and (factors == factors[0]).all()
+cdef bint is_tied(const double[:, :, ::1] factors) noexcept:
+    cdef Py_ssize_t component, i, j
+    for component in range(1, factors.shape[0]):
+        for i in range(factors.shape[1]):
+            for j in range(factors.shape[2]):
+                if factors[component, i, j] != factors[0, i, j]:
+                    return False
+    return True
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a row that far away is refused below

@@ -110,14 +110,18 @@ cdef class CentreTable:
         mixed.check_centres(numbers.tolist(), codes.tolist(), columns)
         self.numbers = np.array(numbers, np.float64, order="C")
         self.codes = np.array(codes, np.int32, order="C")
+        self.narrow = self.codes.copy()
         self.points, self.k, self.gamma = points, len(codes), mixed.as_gamma(gamma)
 
     cdef MixedCentres for_kernels(self) except *:
         """A code above all of its column's would not fit the rows' width: one just above does as well."""
-        self.narrow = np.minimum(self.codes, self.points.levels - 1, dtype=np.int32)
-        return MixedCentres(
-            <double*>data_ptr(self.numbers), <int32_t*>data_ptr(self.narrow), self.k, self.gamma
-        )
+        cdef const int32_t* codes = <int32_t*>data_ptr(self.codes)
+        cdef const Py_ssize_t* levels = <Py_ssize_t*>data_ptr(self.points.levels)
+        cdef int32_t* narrow = <int32_t*>data_ptr(self.narrow)
+        cdef Py_ssize_t i, q = self.points.rows.code_columns
+        for i in range(self.k * q):
+            narrow[i] = min(codes[i], levels[i % q] - 1)
+        return MixedCentres(<double*>data_ptr(self.numbers), narrow, self.k, self.gamma)
 
 
 cdef str plan(Executor executor):
