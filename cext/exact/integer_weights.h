@@ -1,14 +1,14 @@
 /* Exact sums of weights, as multi-precision integers.
  *
  * A weight is a whole number of one small unit, cut into *limbs* of 31 bits, lowest first. A total has an
- * int64 for each limb, with room for every carry, so weights add and subtract in any order without rounding. */
+ * int64 for each limb, with room for every carry, so weights add and subtract exactly, in any order. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
 
 enum { LIMB_BITS = 31, MOST_LIMBS = 16 }; /* from the last bit of 1e-100 up to a threshold of 1e15 takes 15 */
 
-/* Whether a < b, for totals whose limbs are `step` apart. Shifting rounds down, which never changes a sign. */
+/* Whether a < b, for totals whose limbs are `step` apart. Shifting rounds down, and so keeps the sign. */
 static inline int total_is_less(const int64_t *a, const int64_t *b, ptrdiff_t limbs, ptrdiff_t step) {
     int64_t difference = a[0] - b[0];
     for (ptrdiff_t limb = 1; limb < limbs; limb++)

@@ -24,7 +24,8 @@ INLINE void screen_tile(int is_int8, ptrdiff_t words, const float *const tile[2]
             lowest[half] = scores[0][half];
             UNROLLED for (int j = 1; j < PANEL; j++) lowest[half] = vf_min(lowest[half], scores[j][half]);
         }
-        if ((vf_less(thresholds[0], lowest[0]) & vf_less(thresholds[1], lowest[1])) == first_lanes(LANES)) continue;
+        if ((vf_less(thresholds[0], lowest[0]) & vf_less(thresholds[1], lowest[1])) == first_lanes(LANES))
+            continue;
         UNROLLED for (int j = 0; j < PANEL; j++) {
             uint32_t beyond = vf_less(thresholds[0], scores[j][0]);
             beyond |= vf_less(thresholds[1], scores[j][1]) << LANES;

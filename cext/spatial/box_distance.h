@@ -91,5 +91,3 @@ INLINE uint32_t bits_below(const vd *values, int count, double limit) {
 #define leaf_squares(tree, d, start, point, step, out) point_to_leaf(SQUARES, d, point, step, tree, start, out)
 #define fan_gaps(tree, d, first, low, high, step, out) box_to_fan(SQUARES, d, low, high, step, tree, first, out)
 #define leaf_gaps(tree, d, start, node, out) leaf_to_box(SQUARES, d, tree, start, tree, node, out)
-#define leaf_gaps_across(from, d, ...) leaf_to_box(SQUARES, d, from, __VA_ARGS__)
-#define leaf_spans(from, d, ...) leaf_to_far_corner(SQUARES, d, from, __VA_ARGS__)

@@ -21,14 +21,12 @@ typedef struct {
     Metric metric;
 } Candidates;
 
-INLINE void candidates_clear(Candidates *pool) { pool->count = pool->is_sorted = 0, pool->limit = INFINITY; }
-
-INLINE void append_leaf(Candidates *pool, const vd reduced[LEAF_VECTORS], const int32_t *rows, uint32_t bits) {
+INLINE void append_leaf(Candidates *pool, const vd *reduced, const int32_t *rows, uint32_t bits) {
     ptrdiff_t count = pool->count;
     UNROLLED for (int i = 0; i < LEAF; i += LANES)
         count += vi_append(pool->rows + count, vi_load(rows + i), bits >> i & first_lanes(LANES));
-    UNROLLED for (int i = 0; i < LEAF_VECTORS; i++)
-        pool->count += vd_append(pool->reduced + pool->count, reduced[i], bits >> i * DLANES & first_lanes(DLANES));
+    UNROLLED for (int i = 0; i < LEAF; i += DLANES)
+        pool->count += vd_append(pool->reduced + pool->count, *reduced++, bits >> i & first_lanes(DLANES));
 }
 
 /* The LANES candidates from index `first`, as bits for those below the limit. */
@@ -68,22 +66,27 @@ INLINE double first_limit(const vd reduced[LEAF_VECTORS], ptrdiff_t k) {
 /* A reduced distance that at least k of the candidates, and not many more, do not exceed. */
 INLINE double bisect(const Candidates *pool) {
     vd least = vd_set(INFINITY), most = vd_set(0);
-    for (ptrdiff_t i = 0; i < pool->count; i += DLANES)
-        least = vd_min(vd_load(pool->reduced + i), least), most = vd_max(vd_load(pool->reduced + i), most);
+    for (ptrdiff_t i = 0; i < pool->count; i += DLANES) {
+        least = vd_min(vd_load(pool->reduced + i), least);
+        most = vd_max(vd_load(pool->reduced + i), most);
+    }
     double ends[2] = {vd_least(least), -vd_least(-most)};
     for (int step = 0; step < MOST_HALVINGS && pool->count > pool->k; step++) {
         double middle = (ends[0] + ends[1]) / 2;
         ptrdiff_t below = 0;
-        for (ptrdiff_t i = 0; i < pool->count; i += LANES) below += count_bits(candidates_below(pool, i, middle));
+        for (ptrdiff_t i = 0; i < pool->count; i += LANES)
+            below += count_bits(candidates_below(pool, i, middle));
         if ((size_t)(below - pool->k) <= (size_t)(pool->k + 4) / 8) return middle;
         ends[below > pool->k] = middle;
     }
     return ends[1];
 }
 
+/* Lower the limit, and drop the candidates beyond it. NaN pads them, and fails every comparison. */
 INLINE void tighten(Candidates *pool) {
     for (int i = 0; i < 2; i++) vd_store(pool->reduced + pool->count + i * DLANES, vd_set(NAN));
-    pool->limit = beyond_ties(pool->count <= MOST_COUNTED ? kth_least(pool->reduced, pool->count, pool->k, 2) : bisect(pool));
+    int is_few = pool->count <= MOST_COUNTED;
+    pool->limit = beyond_ties(is_few ? kth_least(pool->reduced, pool->count, pool->k, 2) : bisect(pool));
     ptrdiff_t kept = 0;
     for (ptrdiff_t first = 0; first < pool->count; first += LANES) {
         uint32_t bits = candidates_below(pool, first, pool->limit);
@@ -99,8 +102,11 @@ INLINE void tighten(Candidates *pool) {
 INLINE void hand_to_sorted_list(Candidates *pool) {
     if (!pool->is_sorted) best_clear(pool->best, pool->k);
     for (ptrdiff_t i = 0; i < pool->count; i++)
-        best_offer(pool->best, pool->k, (Neighbour){distance_of(pool->reduced[i], pool->metric), pool->rows[i]});
-    pool->count = 0, pool->is_sorted = 1, pool->limit = loose_limit(pool->best->distance, pool->metric);
+        best_offer(pool->best, pool->k,
+                   (Neighbour){distance_of(pool->reduced[i], pool->metric), pool->rows[i]});
+    pool->count = 0;
+    pool->is_sorted = 1;
+    pool->limit = loose_limit(pool->best->distance, pool->metric);
 }
 
 /* Take in the marked positions of a leaf. */

@@ -6,7 +6,7 @@
 
 enum { AHEAD = 4 }; /* queries are fetched this early, since their order jumps about the table */
 
-/* FAN sibling boxes. Their distances order as their bits do; a key is one with its lane in the lowest bits. */
+/* FAN sibling boxes. Their distances order as their bits do; a key is one with its lane in the low bits. */
 typedef struct {
     double bounds[FAN];
     uint64_t keys[FAN], next; /* keys below `next` have been dealt with */
@@ -54,7 +54,8 @@ INLINE void offer_leaf(Metric metric, ptrdiff_t columns, const KdTree *tree, ptr
     vd reduced[LEAF_VECTORS];
     point_to_leaf(metric, columns, point, 1, tree, start, reduced);
     uint32_t has_skipped = (size_t)(skipped - start) < LEAF;
-    if (pool->limit == INFINITY && pool->k <= MOST_GROUPED) pool->limit = first_limit(reduced, pool->k + has_skipped);
+    if (pool->limit == INFINITY && pool->k <= MOST_GROUPED)
+        pool->limit = first_limit(reduced, pool->k + has_skipped);
     uint32_t near = bits_below(reduced, LEAF_VECTORS, pool->limit) & ~(has_skipped << (skipped & (LEAF - 1)));
     if (near) admit(pool, reduced, tree->rows + start, near);
 }
@@ -103,8 +104,10 @@ static int64_t search_queries(const TreeSearch *search, ptrdiff_t start, ptrdiff
             prefetch(answers.distances + order[i + AHEAD] * answers.kept);
             prefetch(answers.rows + order[i + AHEAD] * answers.kept);
         }
-        for (ptrdiff_t column = 0; column < columns; column++) point[column] = value_at(&queries, row, column);
-        candidates_clear(&pool);
+        for (ptrdiff_t column = 0; column < columns; column++)
+            point[column] = value_at(&queries, row, column);
+        pool.count = pool.is_sorted = 0;
+        pool.limit = INFINITY;
         /* In a self-join the order is the tree's, so the query itself is at position i. */
         leaves += search_one(metric, columns, &tree, point, search->query.is_self_join ? i : -1, &pool);
         report(&pool, &answers, row);

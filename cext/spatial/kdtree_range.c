@@ -1,7 +1,7 @@
 /* Range search in a k-d tree, for a whole leaf of queries at a time.
  *
  * The walk carries a bit for each query down the tree, and drops a query at a node that is beyond its radius
- * or that cannot change its answer. CONNECT's union-find is over positions, so that neighbours share cache. */
+ * or that cannot change its answer. CONNECT's union-find is over positions, for the sake of the cache. */
 #include "spatial/box_distance.h"
 #include "spatial/kdtree_search.h"
 
@@ -38,7 +38,8 @@ INLINE int32_t connect_leaf(Metric metric, ptrdiff_t columns, const TreeSearch *
         int32_t root = start + lowest_bit(unseen);
         uint32_t frontier = unseen & -unseen, component = frontier;
         for (unseen ^= frontier; frontier && unseen; ++*work) {
-            uint32_t near = unseen & within_radius(metric, columns, search, start + lowest_bit(frontier), leaf);
+            int32_t next = start + lowest_bit(frontier);
+            uint32_t near = unseen & within_radius(metric, columns, search, next, leaf);
             frontier = (frontier & (frontier - 1)) | near;
             component |= near;
             unseen ^= near;
@@ -87,8 +88,9 @@ static void summarise_nodes(const TreeSearch *search) {
     for (ptrdiff_t node = 2 * first_leaf - 1; node > 1; node--) {
         if (kind == COUNT)
             add_total(search->node_weights + node / 2 * limbs, search->node_weights + node * limbs, limbs);
-        if (kind == CONNECT && node >= first_leaf) labels[node] = component_of_leaf(search, node - first_leaf);
-        if (node % 2) continue;
+        if (kind == CONNECT && node >= first_leaf)
+            labels[node] = component_of_leaf(search, node - first_leaf);
+        if (node % 2) continue; /* a parent's label is made once both children have theirs */
         uint32_t least = MIN((uint32_t)labels[node], (uint32_t)labels[node + 1]);
         uint32_t greatest = MAX((uint32_t)labels[node], (uint32_t)labels[node + 1]);
         int is_mixed = kind == CONNECT && greatest != least && greatest != (uint32_t)NO_LABEL;
@@ -111,7 +113,8 @@ INLINE uint32_t still_concerned(const TreeSearch *search, const QueryLeaf *queri
     } else if (label != MIXED) {
         int32_t root = find_root(query->parents, label), own = search->node_labels[queries->node];
         if (own != MIXED) return find_root(query->parents, own) == root ? 0 : active;
-        FOR_EACH_BIT(i, active) active ^= (uint32_t)(find_root(query->parents, queries->start + i) == root) << i;
+        FOR_EACH_BIT(i, active)
+            active ^= (uint32_t)(find_root(query->parents, queries->start + i) == root) << i;
     }
     return active;
 }
@@ -186,7 +189,8 @@ INLINE void walk_with(Metric metric, ptrdiff_t columns, const TreeSearch *search
         if (active && leaf >= 0) {
             search_leaf(metric, columns, search, queries, active, leaf);
         } else if (active) {
-            if (search->query.kind == COUNT) active = count_box(metric, columns, search, queries, active, node);
+            if (search->query.kind == COUNT)
+                active = count_box(metric, columns, search, queries, active, node);
             first = node * FAN;
             chosen = active ? (1u << FAN) - 1 : 0;
         }
@@ -194,22 +198,24 @@ INLINE void walk_with(Metric metric, ptrdiff_t columns, const TreeSearch *search
 }
 
 static void walk(const TreeSearch *search, QueryLeaf *queries, ptrdiff_t first, uint32_t chosen) {
-    SPECIALISED(search->metric, search->tree->columns, walk_with(metric, columns, search, queries, first, chosen))
+    SPECIALISED(search->metric, search->tree->columns,
+                walk_with(metric, columns, search, queries, first, chosen))
 }
 
-INLINE ptrdiff_t first_of_fan(ptrdiff_t node) { return node >= FAN ? node & -FAN : node >= 4 ? 4 : MIN(node, 2); }
+/* The top fan may be short: nodes 1, 2–3 or 4–7. */
+INLINE ptrdiff_t fan_of(ptrdiff_t node) { return node >= FAN ? node & -FAN : node >= 4 ? 4 : MIN(node, 2); }
 INLINE uint32_t whole_fan(ptrdiff_t first) { return (1u << MIN(first, FAN)) - 1; }
 
 /* Where the walk starts depends on the query. */
 static void search_for(const TreeSearch *search, QueryLeaf *queries) {
     const Query *query = &search->query;
     if (query->kind == CONNECT) { /* each pair of leaves once: under the earlier siblings of one ancestor */
-        ptrdiff_t node = queries->node >> search->height, first = first_of_fan(node);
+        ptrdiff_t node = queries->node >> search->height, first = fan_of(node);
         walk(search, queries, first, (1u << (node - first)) - 1);
     } else if (query->kind == COUNT && query->is_self_join) { /* outwards: the own leaf is often enough */
-        walk(search, queries, first_of_fan(queries->node), 1u << (queries->node - first_of_fan(queries->node)));
+        walk(search, queries, fan_of(queries->node), 1u << (queries->node - fan_of(queries->node)));
         for (ptrdiff_t node = queries->node; node > 1 && queries->active; node >>= FAN_HEIGHT) {
-            ptrdiff_t first = first_of_fan(node);
+            ptrdiff_t first = fan_of(node);
             walk(search, queries, first, whole_fan(first) ^ 1u << (node - first));
         }
     } else {
@@ -224,7 +230,8 @@ static int64_t search_leaves(const TreeSearch *search, ptrdiff_t start, ptrdiff_
     for (ptrdiff_t leaf = start; leaf < stop; leaf++) {
         const int32_t *rows = search->query_tree->rows + leaf * LEAF;
         uint32_t all = query.kind == CONNECT ? search->members[leaf] : rows_in(search->query_tree, leaf);
-        if (query.kind == LEAST_LABEL) FOR_EACH_BIT(i, all) all ^= (uint32_t)!query_takes_part(&query, rows[i]) << i;
+        if (query.kind == LEAST_LABEL)
+            FOR_EACH_BIT(i, all) all ^= (uint32_t)!query_takes_part(&query, rows[i]) << i;
         if (query.kind == LIST) FOR_EACH_BIT(i, all) query.totals[rows[i]] = 0;
         if (query.kind == COUNT) memset(queries.totals, 0, LEAF * query.weights.limbs * sizeof(int64_t));
         queries.node = search->query_tree->first_leaf + leaf;

@@ -83,8 +83,10 @@ def dbscan_predict(
         return index.least_label_within(eps, labels)
     cdef const int32_t[::1] label = labels
     cdef Py_ssize_t i, j
-    placed = [min([label[j] for j in neighbours(space, i, eps)], default=NOISE) for i in range(space.n_queries)]
-    return np.array(placed, np.int32)
+    placed = np.empty(space.n_queries, np.int32)
+    for i in range(space.n_queries):
+        placed[i] = min([label[j] for j in neighbours(space, i, eps)], default=NOISE)
+    return placed
 
 
 cdef core_labels(labels, Py_ssize_t count):

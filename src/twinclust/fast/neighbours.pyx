@@ -85,4 +85,4 @@ def radius_neighbors(
                 indices.append(j)
         starts.append(len(indices))
         PyErr_CheckSignals()
-    return RadiusGraph(np.array(distances, np.float64), np.array(indices, np.int64), np.array(starts, np.int64))
+    return RadiusGraph(np.array(distances), np.array(indices, np.int64), np.array(starts, np.int64))

@@ -20,7 +20,7 @@ from twinclust.fast.engine.runtime.cpu cimport round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances
 from twinclust.fast.engine.spatial.prefilter cimport (
-    BATCH, POINT_STEP, STRIP, TILE_QUERIES, Prefilter, Tile, prefilter_for, radius_filter_kernels
+    BATCH, POINT_STEP, STRIP, TILE_QUERIES, Prefilter, Tile, prefilter_for
 )
 from twinclust.fast.engine.spatial.query cimport (
     CONNECT, COUNT, NEAREST, NO_ROW, Neighbour, Query, best_of, best_report, point_key, point_takes_part,
@@ -35,6 +35,7 @@ cdef enum:
     BLOCK_BYTES = 1 << 20
     STRIP_GROWTH = 3  # a strip is this many times shorter than all before it, since the first radii are loose
     BUDGET_SLACK = 1000  # pairs; keeps one unlucky tile from deciding
+    FREE_VISITS = 16  # for each query in each block; no route would measure fewer
     MOST_NEIGHBOURS = 1 << 21  # held at a time; more queries than that allows are searched in batches
     LEAST_SAMPLED_K = 20  # from here up, it pays to guess each radius from one point in SAMPLING
     SAMPLING = 12
@@ -69,8 +70,8 @@ cdef class Scan:
     cdef bint within_radius(self) except -1:
         cdef Query* query = &self.query
         cdef int32_t row
-        queries = rows_taking_part(query, self.space.n_queries, query_takes_part)
-        points = rows_taking_part(query, self.space.n, point_takes_part)
+        queries = rows_taking_part(query, self.space.n_queries, are_queries=True)
+        points = rows_taking_part(query, self.space.n, are_queries=False)
         if query.totals:  # a route that gave up may have counted some
             memset(query.totals, 0, self.space.n_queries * query.weights.limbs * sizeof(int64_t))
         if query.kind == COUNT and query.is_self_join:
@@ -98,7 +99,7 @@ cdef class Scan:
         return True
 
     cdef k_best(self, queries, Py_ssize_t k):
-        """The lists of k_best.h for a run of queries, or None if over budget.
+        """The heaps of k_best.h for a run of queries, or None if over budget.
 
         With a large k, most visits are to points that are later displaced. A radius guessed from a sample
         spares them, and a query that finds fewer than k within its guess is searched again.
@@ -106,18 +107,18 @@ cdef class Scan:
         points, radii = np.arange(self.space.n, dtype=np.int32), INFINITY
         cdef double expected = <double>k / <double>SAMPLING
         if k >= LEAST_SAMPLED_K and self.space.n >= SAMPLING * k:
-            best = self.start_lists(queries, <Py_ssize_t>(expected + 2 * sqrt(expected) + 1), INFINITY)
+            best = self.start_heaps(queries, <Py_ssize_t>(expected + 2 * sqrt(expected) + 1), INFINITY)
             if not self.scan(queries, points[::SAMPLING].copy()):
                 return None
             radii = best["distance"][:, :1]
-        best = self.start_lists(queries, k, radii)
+        best = self.start_heaps(queries, k, radii)
         if not self.scan(queries, points):
             return None
         is_short = best["row"][:, 0] == NO_ROW
         best[is_short] = INFINITY, NO_ROW
         return best if self.scan(queries[is_short], points) else None
 
-    cdef start_lists(self, queries, Py_ssize_t k, radii):
+    cdef start_heaps(self, queries, Py_ssize_t k, radii):
         best = np.empty((len(queries), k), NEIGHBOUR)
         best["distance"], best["row"] = radii, NO_ROW
         self.query.best, self.query.first, self.query.answers.k = <Neighbour*>data_ptr(best), queries[0], k
@@ -180,7 +181,7 @@ cdef class Scan:
         return True
 
     cdef inline bint is_over_budget(self, const Tile* tile) noexcept nogil:
-        cdef double unavoidable = BUDGET_SLACK + tile.searched * (16 + self.query.expected_visits)
+        cdef double unavoidable = BUDGET_SLACK + tile.searched * (FREE_VISITS + self.query.expected_visits)
         return tile.measured > unavoidable + self.budget * (1 + tile.filtered)
 
     cdef void scan_tile(self, Tile* tile, const int32_t* queries, int count) noexcept nogil:
@@ -210,19 +211,19 @@ cdef class Scan:
         tile.active = active
 
     cdef void collect_candidates(self, Tile* tile, Py_ssize_t first, Py_ssize_t size) noexcept nogil:
-        cdef const radius_filter_kernels* kernels = self.prefilter.kernels
         cdef int32_t marked[STRIP + TILE_QUERIES]
-        cdef Py_ssize_t m, pair
+        cdef Py_ssize_t m, j, pair
         cdef uint32_t mask
         cdef int32_t point
-        for m in range(kernels.list_candidates(tile.masks, size, tile.active, marked)):
-            point, pair = self.points[first + marked[m]], tile.waiting
-            mask = kernels.other_keys(tile.keys, point_key(&self.query, point))
-            mask &= tile.masks[marked[m]] & tile.active
+        for m in range(self.prefilter.kernels.list_candidates(tile.masks, size, tile.active, marked)):
+            j = marked[m]
+            point, pair = self.points[first + j], tile.waiting
+            mask = self.prefilter.kernels.other_keys(tile.keys, point_key(&self.query, point))
+            mask &= tile.masks[j] & tile.active
             while mask:
                 tile.i[pair], tile.j[pair] = tile.queries[lowest_bit(mask)], point
                 if tile.exact:
-                    tile.distances[pair] = tile.exact[marked[m] * TILE_QUERIES + lowest_bit(mask)]
+                    tile.distances[pair] = tile.exact[j * TILE_QUERIES + lowest_bit(mask)]
                 pair += 1
                 mask &= mask - 1
             tile.waiting = pair
@@ -250,11 +251,11 @@ cdef void shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) no
         start += TILE_QUERIES
 
 
-cdef rows_taking_part(const Query* query, int32_t count, bint takes_part(const Query*, int32_t) noexcept nogil):
+cdef rows_taking_part(const Query* query, int32_t count, bint are_queries):
     result = np.empty(count, np.int32)
     cdef int32_t[::1] rows = result
     cdef int32_t row, kept = 0
     for row in range(count):
         rows[kept] = row
-        kept += takes_part(query, row)
+        kept += query_takes_part(query, row) if are_queries else point_takes_part(query, row)
     return result[:kept]

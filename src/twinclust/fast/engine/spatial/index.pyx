@@ -1,8 +1,8 @@
 """The neighbour index: the nearest points, or those within a radius, by k-d tree or by brute force.
 
-Every route gives the same answers. A tree is quickest where its boxes rule out most points, and a screen where
-they do not. A screen fails in turn on copies, and on tight groups far apart, where boxes work best. So rather
-than guess, a route counts the pairs that it measures, and hands over to the next if it exceeds its *budget*.
+Every route gives the same answers. A tree is quickest where its boxes rule out most points, and a screen
+where they do not. A screen fails in turn on copies, and on tight groups far apart, where boxes work best.
+So a route counts the pairs that it measures, and hands over to the next if it exceeds its *budget*.
 """
 
 import numpy as np
@@ -50,13 +50,13 @@ cdef list plan(Executor executor, Space space):
         return [PLAIN]
     has_tree = space.metric.has_box_bound and settings.pruning
     has_screen = space.metric.has_screen and settings.screen != "off" and space.d <= MOST_SCREENED_COLUMNS
-    is_small = settings.shortcuts and space.n < LEAST_SCREENED_POINTS and space.n * space.d < LEAST_SCREENED_VALUES
+    is_small = space.n < LEAST_SCREENED_POINTS and space.n * space.d < LEAST_SCREENED_VALUES
     is_tree_promising = space.d <= SOME_COLUMNS or (
         space.n_queries >= MANY_QUERIES and (space.d <= MANY_COLUMNS or not has_screen)
     )
     if has_screen and settings.screen != "auto":
         return [INT8 if settings.screen == "int8" else FLOAT32]
-    if has_tree and (space.d <= FEW_COLUMNS or is_small or settings.screen == "off"):
+    if has_tree and (space.d <= FEW_COLUMNS or (is_small and settings.shortcuts) or settings.screen == "off"):
         return [TREE]
     routes = [TREE] if has_tree and is_tree_promising else []
     if not has_screen:

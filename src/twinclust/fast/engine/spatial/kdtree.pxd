@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport Table
 from twinclust.fast.engine.data.kernels cimport Rows
+from twinclust.fast.engine.runtime.arena cimport Arena
 from twinclust.fast.engine.runtime.executor cimport Executor
 
 
@@ -36,10 +37,7 @@ cdef extern from "spatial/kdtree.h" nogil:
 cdef class Tree:
     cdef KdTree tree
     cdef readonly object order  # the row at each position, as an int32 array
-    cdef list buffers
-
-    cdef void* take(self, Py_ssize_t count) except NULL
+    cdef Arena arena
 
 
-cdef KdTree outline(Py_ssize_t count, Py_ssize_t columns) noexcept
 cdef Tree tree_of(Executor executor, Table points)

@@ -51,7 +51,8 @@ cdef class Exact(Prefilter):
 
     cdef int load_points(self, const int32_t* points, Py_ssize_t count) except -1:
         # With an executor of their own, so that the memory of the last scan's points is let go.
-        self.points, self.packed_points = points, point_blocks(Executor(self.space.work), self.space, points, count)
+        self.points = points
+        self.packed_points = point_blocks(Executor(self.space.work), self.space, points, count)
         return 0
 
     cdef void load_queries(self, Tile* tile) noexcept nogil:
@@ -61,16 +62,16 @@ cdef class Exact(Prefilter):
         self.packed_queries.pack(top, top + TILE_QUERIES)
 
     cdef void mark(self, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-        cdef double* distances = <double*>thread_local(self.distances, tile.worker)
-        cdef Py_ssize_t lane, j, top = tile.worker * TILE_QUERIES
+        cdef double* out = <double*>thread_local(self.distances, tile.worker)
+        cdef Py_ssize_t i, j, top = tile.worker * TILE_QUERIES, bottom = top + TILE_QUERIES
         if self.space.is_precomputed:
-            for lane in range(tile.count):
-                for j in range(last - first if tile.radii[lane] >= 0 else 0):
-                    distances[j * TILE_QUERIES + lane] = self.space.distance(tile.queries[lane], self.points[first + j])
+            for i in range(tile.count):
+                for j in range(last - first if tile.radii[i] >= 0 else 0):
+                    out[j * TILE_QUERIES + i] = self.space.distance(tile.queries[i], self.points[first + j])
         else:  # a metric is symmetric, and this way round a point's mask is a few vector comparisons
-            self.packed_points.fill(first, last, self.packed_queries, top, top + TILE_QUERIES, distances, TILE_QUERIES)
-        tile.exact = distances
-        self.kernels.compare(distances, tile.radii, last - first, tile.masks)
+            self.packed_points.fill(first, last, self.packed_queries, top, bottom, out, TILE_QUERIES)
+        tile.exact = out
+        self.kernels.compare(out, tile.radii, last - first, tile.masks)
 
 
 cdef class Screen(Prefilter):
@@ -121,9 +122,9 @@ cdef class Screen(Prefilter):
     cdef void mark(self, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
         cdef const float* codes = <float*>thread_local(self.tiles, tile.worker)
         cdef double limits[TILE_QUERIES]
-        cdef int lane
-        for lane in range(TILE_QUERIES):
-            limits[lane] = -INFINITY if tile.radii[lane] < 0 else loose_limit(tile.radii[lane], self.space.formula)
+        cdef int i
+        for i in range(TILE_QUERIES):
+            limits[i] = -INFINITY if tile.radii[i] < 0 else loose_limit(tile.radii[i], self.space.formula)
         self.kernels.screen(&self.stored, codes, limits, self.points, first, last, tile.masks)
 
     cdef void measure(self, Tile* tile) noexcept nogil:
