@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from statistics import mode
 from typing import Any
 
 from twinclust.study.checker import submission
-from twinclust.study.checker.cases import BASICS, GENERAL_RULES, Case, Paper
+from twinclust.study.checker.cases import BASICS, GENERAL_RULES, ORDINARY, Case, Paper
 from twinclust.study.checker.chance import by_frequency, can_be_counted
 from twinclust.study.checker.judging import CONVENTION, ROUNDED, VERDICTS, WRONG, Trial, attempt
 from twinclust.study.checker.report import NOT_JUDGED, NOT_OFFERED, Finding, Report
@@ -123,6 +124,10 @@ class Examination:
         if trial.failure and trial.failure.cause == "hang":
             self.hangs += MOST_HANGS if trial.rule == BASICS else 1
         named = {each.convention for rule, each in self.faults.items() if rule != trial.rule}
+        if trial.rule in GENERAL_RULES and self.status(BASICS) == CONVENTION and not trial.failure:
+            if trial.verdict == WRONG and trial.kind != ORDINARY:
+                return  # with other basics, there is no telling how far rounding may move its answer
+            named.add(trial.convention)
         if trial.verdict == CONVENTION and trial.convention in named:
             trial = replace(trial, verdict=ROUNDED, difference=None)  # said once is enough
         self.trials[trial.rule].append(trial)
@@ -131,20 +136,21 @@ class Examination:
 
     def finding(self, rule: str, text: str) -> Finding:
         status, trials = self.status(rule), self.trials[rule]
-        example = self.faults.get(rule) or next((each for each in trials if each.difference), None)
-        if status == WRONG and example:
-            if rule != BASICS and self.status(BASICS) == WRONG and not self.is_field(rule):
-                status, example = NOT_JUDGED, None
-            elif "=" in rule and len(trials) == 1 and example.failure and example.failure.cause in REFUSALS:
-                status, example = NOT_OFFERED, None
-        if example and rule in self.faults and not self.by_chance:
-            settled = set(self.faults) - {rule}
-            example = shrunk(example, lambda case: self.attempt(case, settled))
-        conventions = [each.convention for each in trials if each.verdict == CONVENTION]
-        if rule == BASICS and self.convention and status != WRONG:
-            status, conventions = CONVENTION, [self.convention, *conventions]
         inputs = len({each.sample for each in trials})
-        return Finding(rule, text, status, inputs, example, tuple(filter(None, dict.fromkeys(conventions))))
+        earned = [each for each in trials if each.verdict == status and (each.difference or each.convention)]
+        # On a few rows two conventions can look alike, so the commonest is named.
+        usual = mode([each.convention for each in earned] or [None])
+        example = next((each for each in earned if each.convention == usual), None)
+        if example and status == WRONG:
+            if rule != BASICS and self.status(BASICS) == WRONG and not self.is_field(rule):
+                return Finding(rule, text, NOT_JUDGED, inputs)
+            if "=" in rule and inputs == 1 and example.failure and example.failure.cause in REFUSALS:
+                return Finding(rule, text, NOT_OFFERED, inputs)
+        if example and status != ROUNDED and not self.by_chance:
+            example = shrunk(example, lambda case: self.attempt(case, set(self.faults) - {rule}))
+        built_in = self.convention if rule == BASICS and status != WRONG else None
+        conventions = tuple(filter(None, [built_in, usual]))
+        return Finding(rule, text, CONVENTION if built_in else status, inputs, example, conventions)
 
     def is_field(self, name: str) -> bool:
         return any(rule.name == name and rule.field for rule in self.paper.book.rules)

@@ -45,7 +45,7 @@ class Child:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.log = TemporaryFile("a+b", buffering=0)  # noqa: SIM115 (`close` closes it)
+        self.log = TemporaryFile("w+b", buffering=0)  # noqa: SIM115 (`close` closes it)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-B", "-u", "-X", "utf8", SCRIPT],
             stdin=subprocess.PIPE,
@@ -63,7 +63,7 @@ class Child:
         assert self.process.stdin and self.process.stdout
         seconds = min(seconds, LONGEST_WAIT)
         request = pickle.dumps((seconds, cloudpickle.dumps((method, arguments))))
-        self.log.truncate(0)
+        self.log.truncate(self.log.seek(0))
         backstop = Timer(seconds + GRACE, self.kill)
         backstop.start()
         try:

@@ -44,7 +44,11 @@ class Finding:
         """What the rule is, and where the function departs from it."""
         title = {WRONG: "Broken", CONVENTION: "Another convention", ROUNDED: "Rounding"}[self.status]
         said = [self.text] if self.status == WRONG else list(self.conventions)
-        shown = example_blocks(self.example) if self.example and self.example.difference else []
+        shown = (
+            example_blocks(self.example)
+            if self.example and self.example.verdict == self.status and self.example.difference
+            else []
+        )
         return [Heading(f"{title}: {self.rule}"), *said, *shown]
 
     def to_json(self) -> dict[str, Any]:
@@ -145,7 +149,8 @@ class Report(Result):
         return [*(block for finding in shown for block in finding.blocks()), *advice]
 
     def verdict_line(self) -> str:
-        remarks = ["with the clusters under other numbers"] * any(each.is_renumbered for each in self.trials)
+        is_renumbered = any(each.is_renumbered and each.rule == BASICS for each in self.trials)
+        remarks = ["with the clusters under other numbers"] * (is_renumbered and self.passed)
         remarks += [f"not returned, so not checked: {', '.join(self.unchecked)}"] * bool(self.unchecked)
         return f"verdict: {self.verdict}" + (f" ({'; '.join(remarks)})" if remarks else "")
 

@@ -8,13 +8,13 @@ import numpy as np
 from twinclust.study.rulebook import Fields
 
 # A convention is recognised by arithmetic of its own, which agrees only to about this share of the values.
-TOLERANCE = 1e-7
+TOLERANCE = 1e-9
 
 
 def close(ours: Any, theirs: Any) -> bool:
     """Whether two tables have one shape and, but for rounding, the same numbers."""
     ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
-    floor = TOLERANCE**2 * np.abs(ours).max(initial=0)
+    floor = TOLERANCE**1.5 * np.abs(ours).max(initial=0)
     return ours.shape == theirs.shape and np.allclose(theirs, ours, TOLERANCE, floor)
 
 

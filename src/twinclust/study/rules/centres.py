@@ -142,9 +142,7 @@ def reads_tol_otherwise(arguments: Arguments, expected: Fields, found: Fields) -
 
 
 def stops_on_small_moves(arguments: Arguments, expected: Fields, found: Fields) -> bool:
-    is_early = not agree(expected, found, but=["inertia", "iterations"])
-    moves = stops_at(arguments, found)
-    return is_early and any(np.allclose(old, new, SMALL_SHARE, SMALL_MOVE) for _, old, new in moves)
+    return any(np.allclose(old, new, SMALL_SHARE, SMALL_MOVE) for _, old, new in stops_at(arguments, found))
 
 
 def has_tied_mode(algorithm: Alternation) -> Callable[[Arguments], bool]:

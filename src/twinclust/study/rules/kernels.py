@@ -25,7 +25,7 @@ def meets_a_tie(arguments: Arguments) -> bool:
         shares = mass[:, mass.any(axis=0)] / mass.sum(axis=0)[mass.any(axis=0)]
         products = arguments["gram"] @ shares
         costs = np.sort((shares * products).sum(axis=0) - 2 * products, axis=1)
-        if (np.diff(costs[:, :2]) <= TOLERANCE**2 * abs(costs).max()).any():
+        if (np.diff(costs[:, :2]) <= TOLERANCE * abs(costs).max()).any():
             return True
     return False
 

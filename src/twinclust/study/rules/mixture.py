@@ -21,7 +21,7 @@ STARTS = {
 
 
 def textbook(arguments: Arguments, start: str, floor: float) -> Iterator[Fields]:
-    """Plain EM: the mixture after each iteration, and the mean log-likelihood that its E-step found."""
+    """Plain EM: the mixture after each iteration."""
     points, means = arguments["points"], arguments["centres"]
     d, k = points.shape[1], len(means)
     if start == "nearest":
@@ -69,7 +69,7 @@ def follows_a_textbook(arguments: Arguments, expected: Fields, found: Fields) ->
     for start, floor in product(STARTS, [asked] if asked > USUAL_FLOOR else [0.0, USUAL_FLOOR]):
         for count, fit in enumerate(islice(textbook(arguments, start, floor), stops.stop - 1), start=1):
             if count in stops and agree(fit, found):
-                added = "`reg_covar`" if floor == asked else floor
+                added = "`reg_covar`" if floor > USUAL_FLOOR else floor
                 ways = [
                     STARTS[start],
                     f"adds {added} to each variance, whatever its units" * (floor > 0),

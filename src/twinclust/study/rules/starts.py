@@ -47,12 +47,18 @@ def points_and_radius(rows: np.ndarray, k: int, rng: np.random.Generator) -> Arg
 
 KMEANS_PLUSPLUS = Rulebook(
     [
+        # On these, another way of weighing the rows shows in how often each is drawn.
+        Rule(
+            "basics",
+            "Each centre is drawn in proportion to its squared distance from the others.",
+            [{"points": [[0], [0], [5], [5], [-7]], "k": 2}, {"points": [[0], [1], [3], [7]], "k": 3}],
+        ),
         Rule(
             "no rows left",
             "Once every row lies on a centre, further centres are drawn as the first was.",
             [{"points": [[0], [0], [5]], "k": 3}],
             runs_out,
-        )
+        ),
     ],
     [
         Convention(
