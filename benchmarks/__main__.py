@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import chart, report, results, runner
+from benchmarks import page, report, results, runner
 from benchmarks.race import OURS, discover
 
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -18,22 +18,20 @@ SECONDS = click.FloatRange(min=0)
 @click.argument("filters", nargs=-1)
 @click.option("--list", "list_only", is_flag=True, help="Name the races and their contenders; run nothing.")
 @click.option("--ours", is_flag=True, help="Time only twinclust.")
-@click.option("--target", help="Hold twinclust, but not its peers, to an instruction set such as avx2.")
+@click.option("--fastest", is_flag=True, help="Leave out the peers that lost in the committed results.")
+@click.option("--target", help="Hold twinclust to an instruction set. With avx2, the peers are held too.")
 @click.option("--budget", type=SECONDS, default=runner.BUDGET, help="Seconds to spend repeating each call.")
 @click.option("--json", "output", type=NEW_FILE, help="Merge the results into this file, by race name.")
 @click.option("--load", "saved", type=OLD_FILE, help="Print the results in this file; run nothing.")
-@click.option("--markdown", is_flag=True, help="Print a Markdown table.")
-@click.option("--chart", "picture", type=NEW_FILE, help="Draw the ratios in this image file.")
 def main(
     filters: tuple[str, ...],
     list_only: bool,
     ours: bool,
+    fastest: bool,
     target: str | None,
     budget: float,
     output: Path | None,
     saved: Path | None,
-    markdown: bool,
-    picture: Path | None,
 ) -> None:
     """Race twinclust against its peers, in every race whose name contains one of the FILTERS.
 
@@ -50,17 +48,18 @@ def main(
         loaded = results.load(saved)
         arriving = (loaded[name] for name in matching(loaded, filters))
     else:
-        arriving = (runner.run(races[name], budget, ours, target) for name in matching(races, filters))
+        past = results.load(page.RESULTS) if fastest else {}
+        rivals = {name: [result.fastest_peer] for name, result in past.items() if result.fastest_peer}
+        chosen = matching(races, filters)
+        arriving = (
+            runner.run(races[name], budget, [] if ours else rivals.get(name), target) for name in chosen
+        )
     finished = []
     for result in arriving:
         finished.append(result)
-        click.echo(report.as_text(result), err=markdown)
+        click.echo(report.as_text(result))
         if output:
             results.save(result, output)
-    if markdown:
-        click.echo(report.as_markdown(finished))
-    if picture:
-        chart.draw(finished, picture)
     click.echo(f"\n{report.summary(finished)}")
     sys.exit(int(any(OURS in result.failures for result in finished)))
 

@@ -37,7 +37,8 @@ class Race:
     contenders: Mapping[str, Contender]  # ours goes by the name OURS
     quality: Callable[..., float]
     options: Mapping[str, Any] = field(default_factory=dict)
-    goal: float = 2.0  # the fastest peer's time over ours
+    goal: float = 3.0  # the fastest peer's time over ours
+    aside: str = ""  # why the two sides do different work, if they do; such a race counts in no mean
 
 
 def discover(package: str = HOME) -> dict[str, Race]:

@@ -5,8 +5,6 @@ from statistics import geometric_mean
 from benchmarks.race import OURS
 from benchmarks.results import Result, Timing
 
-USUAL = "scikit-learn"
-
 
 def as_text(result: Result) -> str:
     """A race's verdict, then a line for each contender."""
@@ -41,25 +39,11 @@ def caveats(result: Result) -> list[str]:
         ours, theirs = result.timings[OURS].iterations, result.timings[result.fastest_peer].iterations
         if ours and theirs and ours != theirs:
             notes.append(f"{ours} iterations against {theirs}")
-    return notes
-
-
-def as_markdown(results: list[Result]) -> str:
-    rows = [
-        ["Race", OURS, "Fastest peer", "Its time", "Ratio", "Our memory", f"{USUAL}'s", "Notes"],
-        ["---", "---:", "---", "---:", "---:", "---:", "---:", "---"],
-    ]
-    for result in results:
-        ours, peer = result.timings.get(OURS), result.fastest_peer or ""
-        ratio = "" if result.ratio is None else f"{result.ratio:.2f}×"
-        notes = caveats(result) if ratio else [why_no_ratio(result), *caveats(result)]
-        times = [duration(ours), peer, duration(result.timings.get(peer)), ratio]
-        rows.append([result.name, *times, memory(ours), memory(result.timings.get(USUAL)), "; ".join(notes)])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return notes + [result.aside] * bool(result.aside)
 
 
 def summary(results: list[Result]) -> str:
-    raced = [(result.ratio, result.goal) for result in results if result.ratio and result.has_outside_peer]
+    raced = [(result.ratio, result.goal) for result in results if result.ratio and result.counts]
     if not raced:
         return "No race has a ratio."
     mean = geometric_mean(ratio for ratio, _ in raced)

@@ -9,7 +9,7 @@ from benchmarks.race import OURS
 
 @dataclass(frozen=True)
 class Timing:
-    seconds: float  # the best of all the runs
+    seconds: float  # the best of the runs, which every contender has equally many of
     runs: int
     megabytes: float | None  # None where the system cannot say
     quality: float
@@ -25,6 +25,7 @@ class Result:
     timings: dict[str, Timing] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     skipped: str | None = None
+    aside: str = ""
 
     @property
     def fastest_peer(self) -> str | None:
@@ -32,9 +33,9 @@ class Result:
         return min(peers, key=lambda name: self.timings[name].seconds, default=None)
 
     @property
-    def has_outside_peer(self) -> bool:
-        """A race of our own two ways against each other has a goal under 1, and counts in no mean."""
-        return self.goal >= 1
+    def counts(self) -> bool:
+        """Whether the race is part of the headline."""
+        return self.ratio is not None and not self.aside
 
     @property
     def ratio(self) -> float | None:
@@ -58,4 +59,5 @@ def save(result: Result, path: Path) -> None:
     if result.skipped and result.name in results:
         return
     results[result.name] = result
-    path.write_text(json.dumps(list(map(asdict, results.values())), indent=1) + "\n", encoding="utf-8")
+    lines = [json.dumps(asdict(results[name])) for name in sorted(results)]  # a race a line, for `git diff`
+    path.write_text("[\n" + ",\n".join(lines) + "\n]\n", encoding="utf-8")

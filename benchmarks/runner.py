@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from benchmarks.race import HOME, OURS, Race
 from benchmarks.results import Result, Timing
-from benchmarks.worker import Job
+from benchmarks.worker import Job, Measured
 
 BUDGET = 0.4
 TIMEOUT = 600
@@ -24,28 +25,41 @@ UNSET = (
     "MKL_NUM_THREADS",
     "OMP_NUM_THREADS",
 )
+PEERS_ON_AVX2 = {
+    "OPENBLAS_CORETYPE": "Haswell",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "FAISS_OPT_LEVEL": "AVX2",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 
 
 def run(
     race: Race,
     budget: float = BUDGET,
-    ours_only: bool = False,
+    peers: Collection[str] | None = None,
     target: str | None = None,
     package: str = HOME,
 ) -> Result:
-    result = Result(f"{race.name}@{target}" if target else race.name, race.goal)
+    """Race the named `peers`, or all of them."""
+    result = Result(f"{race.name}@{target}" if target else race.name, race.goal, aside=race.aside)
+    measured = {}
     with TemporaryDirectory(prefix="twinclust-race-") as folder:
         try:
             write_data(race, Path(folder))
         except FileNotFoundError:
             result.skipped = "its data file is absent"
             return result
-        for contender in [OURS] if ours_only else race.contenders:
+        for contender in race.contenders if peers is None else [OURS, *peers]:
             outcome = run_job(Job(package, race.name, contender, folder, budget, target))
-            if isinstance(outcome, Timing):
-                result.timings[contender] = outcome
+            if isinstance(outcome, Measured):
+                measured[contender] = outcome
             else:
                 result.failures[contender] = outcome
+    # The best of many runs beats the best of a few, so every contender is judged on as many as the slowest had.
+    runs = min((len(found.times) for found in measured.values()), default=0)
+    result.timings = {
+        name: Timing(min(found.times[:runs]), runs, *found[1:]) for name, found in measured.items()
+    }
     return result
 
 
@@ -54,9 +68,10 @@ def write_data(race: Race, folder: Path) -> None:
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
 
-def run_job(job: Job) -> Timing | str:
+def run_job(job: Job) -> Measured | str:
     """What the contender measured, or why it could not."""
     environment = {name: value for name, value in os.environ.items() if name not in UNSET}
+    environment |= PEERS_ON_AVX2 if job.target == "avx2" else {}
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)
     command = [sys.executable, "-m", "benchmarks.worker", json.dumps(job)]
     job.report.unlink(missing_ok=True)
@@ -65,7 +80,7 @@ def run_job(job: Job) -> Timing | str:
     except subprocess.TimeoutExpired:
         return f"timed out after {TIMEOUT} s"
     if child.returncode == 0:
-        return Timing(**json.loads(job.report.read_text()))
+        return Measured(*json.loads(job.report.read_text()))
     if child.returncode < 0:
         return f"crashed: {signal.strsignal(-child.returncode)}"
     last_words = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"

@@ -3,18 +3,20 @@
 import json
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.race import OURS, Answer, Call, discover
-from benchmarks.results import Timing
+from benchmarks.race import OURS, Call, discover
 
-# A call that outlasts this many budgets is run once: warming up would change little.
-SLOW_BUDGETS = 4
+
+class Measured(NamedTuple):
+    times: list[float]  # of the calls after the first
+    megabytes: float | None
+    quality: float
+    iterations: int | None
 
 
 class Job(NamedTuple):
@@ -30,22 +32,20 @@ class Job(NamedTuple):
         return Path(self.folder, "timing.json")
 
 
-def measure(job: Job) -> Timing:
+def measure(job: Job) -> Measured:
     """The first call warms up and gives the peak memory, before any allocator has pages to reuse."""
     race = discover(job.package)[job.race]
     arrays = {path.stem: np.load(path) for path in Path(job.folder).glob("*.npy")}
     with instruction_set(job):
         call = race.contenders[job.contender](**arrays, **race.options)
         before = reset_peak()
-        first, answer = timed(call)
+        answer = call()
         megabytes = None if before is None else max(0.0, peak() - before)
-        times = [first]
-        if first <= SLOW_BUDGETS * job.budget:
-            deadline = perf_counter() + job.budget
-            while perf_counter() < deadline:
-                times.append(timed(call)[0])
+        deadline, times = perf_counter() + job.budget, [timed(call)]
+        while perf_counter() < deadline:
+            times.append(timed(call))
     iterations = None if answer.iterations is None else int(answer.iterations)
-    return Timing(min(times), len(times), megabytes, float(race.quality(answer.value, **arrays)), iterations)
+    return Measured(times, megabytes, float(race.quality(answer.value, **arrays)), iterations)
 
 
 def instruction_set(job: Job) -> AbstractContextManager[Any]:
@@ -56,10 +56,10 @@ def instruction_set(job: Job) -> AbstractContextManager[Any]:
     return settings(target=job.target) if job.target else nullcontext()
 
 
-def timed(call: Call) -> tuple[float, Answer]:
+def timed(call: Call) -> float:
     start = perf_counter()
-    answer = call()
-    return perf_counter() - start, answer
+    call()
+    return perf_counter() - start
 
 
 def reset_peak() -> float | None:
@@ -79,4 +79,4 @@ def peak() -> float:
 
 if __name__ == "__main__":
     given = Job(*json.loads(sys.argv[1]))
-    given.report.write_text(json.dumps(asdict(measure(given))))
+    given.report.write_text(json.dumps(measure(given)))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from benchmarks import report, results, runner
+from benchmarks import page, report, results, runner
 from benchmarks.__main__ import main
 from benchmarks.race import OURS, discover
 from benchmarks.races._kmeans import inertia
@@ -28,7 +28,9 @@ def broken(points):
     raise RuntimeError("no luck")
 
 contenders = {OURS: ours, "missing": missing, "broken": broken}
+idle = {OURS: ours, "idle": lambda points: lambda: Answer(0)}
 RACES = [
+    Race("idle", lambda: {"points": np.arange(4)}, idle, lambda total, points: total),
     Race("sum", lambda: {"points": np.arange(4)}, contenders, lambda total, points: total / len(points)),
     Race("absent", lambda: {"points": np.loadtxt("no such file")}, contenders, float),
 ]
@@ -58,7 +60,27 @@ def test_every_contender_is_measured_or_shown_as_failed(toys):
     assert result.failures["missing"].startswith("missing")
     assert result.failures["broken"] == "crashed: RuntimeError: no luck"
     assert "no luck" in report.as_text(result)
-    assert "no peer timed; missing missing; broken crashed" in report.as_markdown([result])
+    assert "no peer timed" in report.as_text(result)
+
+
+def test_contenders_are_judged_on_equally_many_runs(toys):
+    timings = runner.run(toys["idle"], budget=0.02, package="toy_races").timings
+    assert timings["idle"].runs == timings[OURS].runs >= 1
+
+
+def test_the_page_leaves_unlike_work_out_of_the_headline():
+    races = [
+        made_up("a/1", twinclust=1, peer=8),
+        made_up("a/2", twinclust=1, peer=2),
+        made_up("b/1", twinclust=1, peer=99),
+    ]
+    races[2].aside = "it samples"
+    blank = "".join(
+        f"<!-- generated: {name} -->\n<!-- end -->" for name in ("headline", "shortfalls", "aside")
+    )
+    text = page.with_figures(blank, races)
+    assert "Over 2 races, twinclust is **4.0×**" in text
+    assert "| a/2 | 1.00 s | peer | 2.00× |" in text and "a/1" not in text and "it samples" in text
 
 
 def test_a_race_without_its_data_is_shown_as_skipped(toys):
@@ -79,8 +101,8 @@ def test_saved_results_merge_by_name_and_print_without_running(tmp_path):
     for result in [made_up("a", twinclust=1, old=2), *latest, Result("b", 2.0, skipped="no data")]:
         results.save(result, path)
     assert list(results.load(path).values()) == latest
-    printed = CliRunner().invoke(main, ["--load", str(path), "--markdown"]).stdout
-    assert "| a | 1.00 s | peer | 4.00 s | 4.00× |" in printed
+    printed = CliRunner().invoke(main, ["--load", str(path)]).stdout
+    assert "a: 4.00x peer" in printed
 
 
 def test_filters_pick_races_and_a_mistyped_one_is_refused():

@@ -47,10 +47,13 @@ def chosen(k: int, **arrays: np.ndarray) -> float:
     return k
 
 
+ASIDE = "choose_k samples, and does other work than the loop"
+
+
 def race(dataset: Dataset, method: str, goal: float) -> Race:
     peer = {"scikit-learn": silhouette_loop} if dataset.rows < 10**5 else {"scikit-learn's fits": fits_alone}
     name = f"choose/{dataset}-{method}"
-    return Race(name, partial(table, dataset), {OURS: ours, **peer}, chosen, {"method": method}, goal)
+    return Race(name, partial(table, dataset), {OURS: ours, **peer}, chosen, {"method": method}, goal, ASIDE)
 
 
 RACES = [

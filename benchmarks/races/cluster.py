@@ -52,11 +52,12 @@ def race(rows: int, rival: str, contender: Contender, goal: float) -> Race:
         quality=inertia,
         options={"k": 64, "iterations": 20},
         goal=goal,
+        aside="against our own threads" if rival == "threads" else "",
     )
 
 
 RACES = [
-    race(1_000_000, "dask-ml", partial(on_cluster, "dask_ml.cluster"), goal=2),
+    race(1_000_000, "dask-ml", partial(on_cluster, "dask_ml.cluster"), goal=3),
     # Against our own threads the goal is to take at most 1.5 times as long; the others show the growth.
     *(race(rows, "threads", partial(fit_estimator, "twinclust"), goal=0) for rows in (2_500_000, 5_000_000)),
     race(10_000_000, "threads", partial(fit_estimator, "twinclust"), goal=1 / 1.5),

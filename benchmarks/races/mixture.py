@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.data import Dataset, digits, embeddings, groups, housing, uniform
-from benchmarks.race import OURS, Answer, Call, Race
+from benchmarks.race import OURS, Answer, Call, Contender, Race
 from benchmarks.races._kmeans import points_and_centres
 
 MODULES = {OURS: "twinclust", "scikit-learn": "sklearn.mixture"}
@@ -49,6 +49,15 @@ def predict_proba(module: str, points: np.ndarray, centres: np.ndarray, kind: st
     return lambda: Answer(model.predict_proba(points))
 
 
+def on_one_thread(contender: Contender, **arguments: Any) -> Call:
+    """scikit-learn's small matrix products are often quicker so."""
+    from threadpoolctl import threadpool_limits
+
+    call = contender(MODULES["scikit-learn"], **arguments)
+    threadpool_limits(1)
+    return call
+
+
 def surprise(found: Any, points: np.ndarray, **_: np.ndarray) -> float:
     from scipy.special import logsumexp
     from scipy.stats import Covariance, multivariate_normal
@@ -73,10 +82,10 @@ def race(family: str, dataset: Dataset, k: int, kind: str, **stopping: Any) -> R
     return Race(
         name=f"{family}/{dataset}-k{k}-{kind}",
         data=partial(points_and_centres, dataset, k),
-        contenders={name: partial(contender, module) for name, module in MODULES.items()},
+        contenders={name: partial(contender, module) for name, module in MODULES.items()}
+        | {"sklearn 1 thread": partial(on_one_thread, contender)},
         quality=quality,
         options={"kind": kind, **stopping},
-        goal=5.0,
     )
 
 

@@ -54,8 +54,9 @@ CONTENDERS: dict[str, Contender] = {
 def race(dataset: Dataset, k: int | range, metric: str = "euclidean") -> Race:
     counts = k if isinstance(k, range) else range(k, k + 1)
     name = f"silhouette/{dataset}-k{k if isinstance(k, int) else f'{k[0]}to{k[-1]}'}-{metric}"
-    data, goal = partial(labelled, dataset, counts, metric), 4 if dataset.columns <= 32 else 2
-    return Race(name, data, CONTENDERS, best_score, {"metric": metric}, goal)
+    data = partial(labelled, dataset, counts, metric)
+    aside = "we count repeated rows once" if dataset.make is pixels else ""
+    return Race(name, data, CONTENDERS, best_score, {"metric": metric}, aside=aside)
 
 
 RACES = [
