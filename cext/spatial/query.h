@@ -79,7 +79,10 @@ static inline int32_t query_key(const Query *query, int32_t i) {
 static inline void visit(const Query *query, int32_t i, int32_t j, double distance) {
     switch (query->kind) {
     case NEAREST: best_offer(best_of(query, i), query->answers.k, (Neighbour){distance, j}); break;
-    case LIST: query->pairs[query->starts[i] + query->totals[i]++] = (int64_t)i << 32 | j; break;
+    case LIST: /* the room runs out only if another thread has changed the rows since they were counted */
+        if (query->starts[i] + query->totals[i] < query->starts[i + 1])
+            query->pairs[query->starts[i] + query->totals[i]++] = (int64_t)i << 32 | j;
+        break;
     case CONNECT: unite(query->parents, i, j); break;
     case LEAST_LABEL:
         if ((uint32_t)query->labels[j] < (uint32_t)query->found[i]) query->found[i] = query->labels[j];

@@ -32,7 +32,7 @@ cdef extern from "simd/vector.h" nogil:
     int lowest_bit(unsigned bits)
 
 cdef enum:
-    BLOCK_BYTES = 1 << 20
+    BLOCK_BYTES = 1 << 19  # well within a second-level cache
     STRIP_GROWTH = 3  # a strip is this many times shorter than all before it, since the first radii are loose
     BUDGET_SLACK = 1000  # pairs; keeps one unlucky tile from deciding
     FREE_VISITS = 16  # for each query in each block; no route would measure fewer
@@ -193,7 +193,8 @@ cdef class Scan:
         self.prefilter.load_queries(tile)
         self.update_radii(tile)
         while first < self.last and tile.active and not self.is_past(queries[count - 1], first):
-            size = min(round_up(first // STRIP_GROWTH + 1, POINT_STEP), <Py_ssize_t>STRIP, self.last - first)
+            size = round_up(first // STRIP_GROWTH + 1, POINT_STEP)
+            size = min(size, self.prefilter.strip, self.last - first)
             self.prefilter.mark(tile, first, first + size)
             self.collect_candidates(tile, first, size)
             first += size

@@ -119,7 +119,7 @@ cdef class NeighbourIndex:
         counts = self.count_within(radius) - (not self.space.has_queries)
         starts = np.concatenate([[0], np.cumsum(counts)])
         check_neighbours_fit(len(counts), int(counts.sum()))
-        pairs = np.empty(counts.sum(), np.int64)
+        pairs = np.zeros(counts.sum(), np.int64)
         cdef Query query = self.new_query(LIST, radius)
         query.starts, query.totals = <int64_t*>data_ptr(starts), <int64_t*>data_ptr(counts)
         query.pairs, query.expected_visits = <int64_t*>data_ptr(pairs), 2 * counts.mean()
@@ -130,27 +130,28 @@ cdef class NeighbourIndex:
         self.executor.parallel_for(measure_pairs, &job, len(pairs), 5 + self.space.d)
         return RadiusGraph(distances, pairs, starts)
 
-    def components(self, double radius, is_member):
+    def components(self, double radius, const uint8_t[::1] is_member):
         """Number the connected components of the members' radius graph by their lowest rows; −1 for the rest.
 
         The space must have no queries of its own. `is_member` is an array of bools.
         """
         found, parents = np.full(self.space.n, NO_LABEL, np.int32), np.empty(self.space.n, np.int32)
         cdef Query query = self.new_query(CONNECT, radius)
-        query.is_member = <uint8_t*>data_ptr(is_member)
+        query.is_member = &is_member[0]
         query.parents, query.found = <int32_t*>data_ptr(parents), <int32_t*>data_ptr(found)
         self.answer(query)
         number_in_order(found)
         return found
 
-    def least_label_within(self, double radius, labels):
+    def least_label_within(self, double radius, const int32_t[::1] labels):
         """The least of the points' int32 labels within the radius of each query, or −1, which is no label.
 
         Where the queries are the points, those that have a label keep it.
         """
-        found = np.full(self.space.n_queries, NO_LABEL, np.int32) if self.space.has_queries else labels.copy()
+        cdef Space space = self.space
+        found = np.full(space.n_queries, NO_LABEL, np.int32) if space.has_queries else np.array(labels)
         cdef Query query = self.new_query(LEAST_LABEL, radius)
-        query.labels, query.found = <int32_t*>data_ptr(labels), <int32_t*>data_ptr(found)
+        query.labels, query.found = &labels[0], <int32_t*>data_ptr(found)
         self.answer(query)
         return found
 

@@ -46,6 +46,7 @@ cdef class Prefilter:
     cdef Space space
     cdef const radius_filter_kernels* kernels
     cdef Py_ssize_t point_bytes  # that it reads for one point
+    cdef Py_ssize_t strip  # the most points that it takes at a time
     cdef double nanoseconds  # roughly, for one pair
 
     cdef int load_points(self, const int32_t* points, Py_ssize_t count) except -1

@@ -45,7 +45,8 @@ cdef class Exact(Prefilter):
 
     def __init__(self, Executor executor, Space space):
         self.point_bytes, self.nanoseconds = max(64, 8 * space.d), 1 + 0.05 * space.d
-        self.distances = executor.arena.per_thread(STRIP * TILE_QUERIES * sizeof(double))
+        self.strip = STRIP // 4  # so that its distances stay in the first-level cache
+        self.distances = executor.arena.per_thread(self.strip * TILE_QUERIES * sizeof(double))
         self.queries = <int32_t*>executor.arena.alloc(executor.threads * TILE_QUERIES * sizeof(int32_t))
         self.packed_queries = query_blocks(executor, space, self.queries, executor.threads * TILE_QUERIES)
 
@@ -87,7 +88,7 @@ cdef class Screen(Prefilter):
         self.quantiser = Quantiser(executor, space.points, screen == "int8")
         self.stored = self.quantiser.codes
         self.point_bytes = codes_size(&self.stored, TILE_QUERIES) // TILE_QUERIES * sizeof(float)
-        self.nanoseconds = 0.05 + self.point_bytes / 300.0
+        self.strip, self.nanoseconds = STRIP, 0.05 + self.point_bytes / 300.0
         self.tiles = executor.arena.per_thread(TILE_QUERIES * self.point_bytes)
         key = ("point codes", screen, executor.target)
         if key not in space.points.derived:
