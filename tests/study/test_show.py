@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from twinclust import study
-from twinclust.study.show_matching import twins
-from twinclust.study.show_sources import Source, twinned_modules
-from twinclust.study.showing import side_by_side
+from twinclust.study.sources.matching import twins
+from twinclust.study.sources.files import Source, twinned_modules
+from twinclust.study.sources.showing import side_by_side
 
 
 @pytest.mark.parametrize("pair", study.all_pairs(), ids=lambda pair: pair.name)

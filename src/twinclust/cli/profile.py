@@ -5,30 +5,35 @@ from typing import Any
 
 import click
 
-from twinclust.cli.options import FILE, check_output, check_picture, echo, input_options
+from twinclust.cli import options as shared
+from twinclust.cli.options import FILE, FORCE, input_options
+from twinclust.files import check_target
 from twinclust.pages import as_page_path
 from twinclust.study import profile
+from twinclust.study.pictures import check_picture
 
 
 @click.command("profile")
 @click.argument("algorithm")
-@input_options
+@input_options(click.INT)
 @click.option("--plot", type=FILE, help="Draw time against n, d and k in this file.")
 @click.option("--report", type=FILE, help="Write it all, with the plots, to one HTML page.")
-def command(algorithm: str, plot: Path | None, report: Path | None, as_json: bool, **options: Any) -> None:
-    """Show where ALGORITHM spends its time, how that grows, and what each technique of the fast twin gains.
+@FORCE
+def command(
+    algorithm: str, plot: Path | None, report: Path | None, as_json: bool, force: bool, **options: Any
+) -> None:
+    """Show where ALGORITHM spends its time, what each technique of the fast twin gains, and how it grows.
 
+    With --with, say why your own version is slow, and where it stands on the ladder.
     The exit status is 1 if any rung of the ladder changes the result.
     """
-    for path in (plot, report):
-        check_output(path, options["data"])
-    check_picture(plot)
-    report = report and as_page_path(report)
-    found = profile(algorithm, **options, progress=True)
-    echo(found, as_json)
-    for path, write in ((plot, found.plot), (report, found.report)):
+    for path, check_name in ((plot, check_picture), (report, as_page_path)):
         if path:
-            write(path)
-            click.echo(f"Wrote {path}", err=as_json)
+            check_name(path)
+            check_target(path, force=force, inputs=shared.files_read(options))
+    with shared.compiler_messages():
+        found = profile(algorithm, **options, progress=True)
+    shared.echo(found, as_json)
+    shared.write_all({plot: found.plot, report: found.report}, force, as_json)
     if not found.identical:
         raise SystemExit(1)

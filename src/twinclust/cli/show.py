@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from twinclust.study.showing import show, side_by_side
+from twinclust.study.sources.showing import show, side_by_side
 
 
 @click.command("show")

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import log2
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,8 @@ import numpy as np
 
 from twinclust.contract.inputs import check_count
 from twinclust.study.arguments import spaced_rows
+from twinclust.study.extras import quickest_backend
 from twinclust.study.pair import Arguments, Pair, Size
-from twinclust.study.timing import Function, timed
 
 # 1.6 GB of float64. The reference needs five times as much for its lists.
 MOST_GENERATED_VALUES = 200_000_000
@@ -43,15 +45,18 @@ class Sample:
         widest = np.sort(np.argsort(-self.rows.std(axis=0), kind="stable")[:d])
         return replace(self, rows=np.ascontiguousarray(self.rows[:, widest]))
 
-    def within(self, seconds: float, function: Function) -> "Sample":
-        """As many rows as `function` can take in about that time, judged by ever longer trial runs."""
+    def within(self, seconds: float, clock: Callable[["Sample"], float]) -> "Sample":
+        """As many rows as can be done in about that time, judged by ever longer trial runs on `clock`."""
         n = fewest = max(2 * self.k, 16)
+        power, before = self.pair.exponents["n"], 0.0
         while n < len(self.rows):
-            taken = timed(function, self.thinned(n).arguments)[0]
+            taken = clock(self.thinned(n))
             if taken > min(seconds / 2.5, LONGEST_TRIAL):
-                affordable = n * (seconds / taken) ** (1 / self.pair.exponents["n"])
+                # A clever twin grows more slowly than the textbook says. Half a power is the margin.
+                power = min(power, max(1, log2(taken / before) + 0.5)) if before else power
+                affordable = n * (seconds / taken) ** (1 / power)
                 return self.thinned(max(fewest, int(float(f"{affordable:.2g}"))))
-            n *= 2
+            n, before = 2 * n, taken
         return self
 
     @property
@@ -111,8 +116,6 @@ class Source:
 
 def choose_source(data: Any, rows: int | None, columns: int | None, k: int | None) -> Source:
     """`data` is a file's path, a table, or None for generated rows."""
-    from twinclust import fast
-
     for name, value in {"rows": rows, "columns": columns, "k": k}.items():
         if value is not None:
             check_count(name, value)
@@ -122,7 +125,7 @@ def choose_source(data: Any, rows: int | None, columns: int | None, k: int | Non
     if isinstance(data, str | os.PathLike):
         name = Path(data).name
         data, notes = (read_array(data), []) if name.lower().endswith(".npy") else read_numbers(data)
-    fast.prepare(data, name=name)
+    quickest_backend().prepare(data, name=name)
     table = np.ascontiguousarray(data, dtype=np.float64)
     for what, wanted, present in zip(("rows", "columns"), (rows, columns), table.shape, strict=True):
         if wanted and wanted > present:

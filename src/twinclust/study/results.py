@@ -8,11 +8,13 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from typing import Any
+from textwrap import indent
+from typing import Any, NamedTuple
 
 from twinclust.pages import render, write_page
 from twinclust.study import text
 from twinclust.study.extras import need
+from twinclust.study.sources.colouring import Line
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,33 @@ class Cards:
 
     def __str__(self) -> str:
         return ""
+
+
+class Measured(NamedTuple):
+    """A line of source with its figures. On a page, `heat` from 0 to 1 shades it, and a click opens `detail`."""
+
+    line: Line
+    cells: Sequence[str]
+    heat: float = 0.0
+    remark: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Source, with the figures that `header` names beside each line."""
+
+    title: str
+    header: Sequence[str]
+    lines: Sequence[Measured]
+
+    def __str__(self) -> str:
+        rows = [[str(each.line.number), *each.cells, each.line.text] for each in self.lines]
+        header, rule, *body = text.table([["line", *self.header, self.title], *rows], [len(self.header) + 1]).split("\n")
+        shown = [header, rule]
+        for row, each in zip(body, self.lines, strict=True):
+            shown += [row, indent(text.paragraph(f"^ {each.remark}"), " " * 6)] if each.remark else [row]
+        return "\n".join(shown)
 
 
 class Result(ABC):

@@ -1,6 +1,6 @@
 """Figures and tables as the terminal and the pages show them."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from textwrap import fill
 
 LETTERS = {"n": "n (rows)", "d": "d (columns)", "k": "k"}
@@ -11,7 +11,7 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float, figure: Callable[[float], str] = figure) -> str:
     for unit, length in (("s", 1), ("ms", 1e-3)):
         if seconds >= length:
             return f"{figure(seconds / length)} {unit}"
@@ -35,6 +35,11 @@ def share(part: float | None) -> str:
 
 def spread(part: float | None) -> str:
     return "" if part is None else f"{part:.0%}"
+
+
+def doubted(words: str, is_noise: bool) -> str:
+    """A figure, with a question mark if it is not one to quote."""
+    return f"{words}?" if words and is_noise else words
 
 
 def paragraph(words: str) -> str:

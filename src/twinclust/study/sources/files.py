@@ -12,7 +12,7 @@ from pygments.token import Token, _TokenType
 
 from twinclust.study.pairs import features, find_pair
 
-PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[2]
 LANGUAGES = {".py": "python", ".pyx": "cython", ".pxd": "cython", ".h": "c", ".c": "c"}
 KINDS = {
     Token.Comment.Preproc: "keyword",

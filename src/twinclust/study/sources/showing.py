@@ -8,9 +8,9 @@ import click
 
 from twinclust.contract.inputs import check_count
 from twinclust.pages import as_page_path, render
-from twinclust.study.show_matching import OPENING, twins
-from twinclust.study.show_sources import reached_from, sources_in, twinned_modules
-from twinclust.study.show_terminal import NARROWEST, as_text
+from twinclust.study.sources.matching import OPENING, twins
+from twinclust.study.sources.files import reached_from, sources_in, twinned_modules
+from twinclust.study.sources.terminal import NARROWEST, as_text
 
 WIDTH_WITHOUT_TERMINAL = 160
 SHELVES = {"fast/support": "Support modules", "cext": "C kernels", "contract": "Shared rules"}

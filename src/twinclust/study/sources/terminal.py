@@ -7,8 +7,8 @@ from textwrap import fill
 
 import click
 
-from twinclust.study.show_matching import Line, Match, Twins
-from twinclust.study.show_sources import Span, used_by
+from twinclust.study.sources.matching import Line, Match, Twins
+from twinclust.study.sources.files import Span, used_by
 
 NARROWEST = 40
 SIDE_BY_SIDE = 80  # in fewer columns, one twin goes above the other

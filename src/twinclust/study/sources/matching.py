@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
-from twinclust.study.show_sources import Source, Span
+from twinclust.study.sources.files import Source, Span
 
 OPENING = "opening"
 LONG_STRING = re.compile(r'""".*?"""', re.DOTALL)

@@ -1,0 +1,83 @@
+"""Where a Python function spends its time: by function from cProfile, and by line from line_profiler."""
+
+import gc
+import inspect
+from collections import Counter
+from cProfile import Profile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from twinclust.study.extras import need
+from twinclust.study.timing import Call
+
+MOST_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Hotspot:
+    """`share` counts a function's own lines and the built-ins that they call, but no other function."""
+
+    function: str
+    file: str
+    calls: int | None
+    share: float
+
+
+class LineTime(NamedTuple):
+    """`share` is of the whole call, and includes whatever the line calls."""
+
+    file: str
+    number: int
+    hits: int
+    share: float
+
+
+def hotspots(call: Call) -> list[Hotspot]:
+    """The costliest functions of one call, then all the others as one."""
+    profiler = Profile(builtins=False)
+    profiler.runcall(call)
+    seconds, calls = dict[tuple[str, str], float](), Counter[tuple[str, str]]()
+    for entry in profiler.getstats():
+        if isinstance(entry.code, str):
+            continue
+        # A comprehension or a lambda counts towards the function that it is written in.
+        name, inner, _ = entry.code.co_qualname.partition(".<locals>.<")
+        place = name.replace(".<locals>", ""), short_path(entry.code.co_filename)
+        seconds[place] = seconds.get(place, 0) + entry.inlinetime
+        calls[place] += 0 if inner else entry.callcount
+    total = sum(seconds.values())
+    places = sorted(seconds, key=seconds.__getitem__, reverse=True)
+    listed = [Hotspot(*place, calls[place], seconds[place] / total) for place in places[:MOST_LISTED]]
+    if others := places[MOST_LISTED:]:
+        listed.append(Hotspot(f"{len(others)} more", "", None, sum(map(seconds.__getitem__, others)) / total))
+    return listed
+
+
+def short_path(file: str) -> str:
+    path = Path(file)
+    return f"{path.parent.name}/{path.name}" if path.parent.parent.name == "twinclust" else path.name
+
+
+def line_times(call: Call) -> list[LineTime]:
+    """Every line that one call runs, in the function's own file and in those beside it."""
+    entry = inspect.unwrap(call.func)
+    if not inspect.isfunction(entry):
+        return []
+    profiler = need("line_profiler", "time by line").LineProfiler()
+    folder = Path(entry.__code__.co_filename).parent
+    # Only the garbage collector knows them all, methods and decorated functions included.
+    functions = [each for each in gc.get_objects() if type(each) is type(entry)]
+    files = {file for file in {each.__code__.co_filename for each in functions} if Path(file).parent == folder}
+    for function in functions:
+        if function.__code__.co_filename in files and not function.__code__.co_filename.startswith("<"):
+            profiler.add_function(function)
+    profiler.runcall(call)
+    timings = profiler.get_stats().timings
+    start = entry.__code__.co_filename, entry.__code__.co_firstlineno
+    total = sum(ticks for place, lines in timings.items() if place[:2] == start for *_, ticks in lines)
+    return [
+        LineTime(file, number, hits, min(1.0, ticks / (total or 1)))
+        for (file, *_), lines in timings.items()
+        for number, hits, ticks in lines
+    ]

@@ -1,0 +1,1 @@
+"""`twinclust show`: the installed sources, read as pairs of functions and the calls between them."""
