@@ -27,14 +27,18 @@ Next:
 @click.command("compare")
 @click.argument("algorithms", nargs=-1)
 @input_options(Counts())
-@click.option("--rungs", metavar="NAME[,NAME...]", help="Race rungs too: all, or plain, simd, screen, pruning.")
+@click.option(
+    "--rungs", metavar="NAME[,NAME...]", help="Race rungs too: all, or plain, simd, screen, pruning."
+)
 @click.option("--all", "helpers", is_flag=True, help="Race every pair, and not just the main algorithms.")
 @click.option("--memory", is_flag=True, help="Trace the peak memory of slow calls too.")
 @click.option("--plot", type=FILE, help="Draw the times in this file.")
 @click.option("--csv", type=FILE, help="Write a row for each contender at each size to this file.")
 @click.option("--report", type=FILE, help="Write it all, with the plot, to one HTML page.")
 @FORCE
-def command(algorithms: tuple[str, ...], rungs: str | None, as_json: bool, force: bool, **options: Any) -> None:
+def command(
+    algorithms: tuple[str, ...], rungs: str | None, as_json: bool, force: bool, **options: Any
+) -> None:
     """Time both twins of each ALGORITHM, and check that they return the same bits.
 
     With no arguments, it races the main algorithms on the handwritten digits and draws

@@ -35,9 +35,13 @@ def input_options(size: click.ParamType) -> Callable[[Callable[..., None]], Call
             metavar="FILE:FUNCTION",
             help="Your own version, in a .py, .pyx or .c file. May be given more than once.",
         ),
-        click.option("--data", type=FILE, help="Use the numeric columns of this CSV, spreadsheet or .npy file."),
+        click.option(
+            "--data", type=FILE, help="Use the numeric columns of this CSV, spreadsheet or .npy file."
+        ),
         click.option("--rows", type=size, help="Generate this many rows, or take this many from --data."),
-        click.option("--columns", type=size, help="Generate this many columns, or take those that vary most."),
+        click.option(
+            "--columns", type=size, help="Generate this many columns, or take those that vary most."
+        ),
         click.option("-k", type=size, help="The number of clusters, or of neighbours."),
         click.option("--repeats", type=int, help="Timed runs of each call.  [default: more for quick calls]"),
         click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables."),

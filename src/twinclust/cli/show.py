@@ -4,25 +4,24 @@ from pathlib import Path
 
 import click
 
-from twinclust.study.sources.showing import show, side_by_side
+from twinclust.cli.options import FILE, FORCE
+from twinclust.study.sources.reading import readings
+from twinclust.study.sources.showing import Sources, show
 
 
 @click.command("show")
 @click.argument("algorithm", required=False)
-@click.option(
-    "--html",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write a page instead, with the support modules and C kernels too.",
-)
+@click.option("--html", type=FILE, help="Write a page instead, with calls as links down to the C kernels.")
 @click.option("--width", type=int, help="Columns of text.  [default: the terminal's]")
-def command(algorithm: str | None, html: Path | None, width: int | None) -> None:
+@FORCE
+def command(algorithm: str | None, html: Path | None, width: int | None, force: bool) -> None:
     """Show the reference and the fast twin side by side, function against function.
 
-    ALGORITHM is a family (kmeans), a function (lloyd) or a module (seeding); by default, all of them.
+    ALGORITHM is a usual name (kmeans, ward), a function (lloyd) or a module (distance); by default, all.
     Between the two sides, = marks a line that both have.
     """
     if html is None:
-        click.echo_via_pager(side_by_side(algorithm, width))
+        click.echo_via_pager(Sources(algorithm, readings(algorithm)).text(width))
     else:
-        show(algorithm, html)
+        show(algorithm, html, force=force)
         click.echo(f"Wrote {html}")

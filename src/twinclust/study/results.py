@@ -11,10 +11,12 @@ from dataclasses import dataclass
 from textwrap import indent
 from typing import Any, NamedTuple
 
-from twinclust.pages import render, write_page
+from twinclust.pages import framed, render, write_page
 from twinclust.study import text
 from twinclust.study.extras import need
 from twinclust.study.sources.colouring import Line
+
+FRAME_PIXELS = 680
 
 
 @dataclass(frozen=True)
@@ -83,41 +85,57 @@ class Listing:
 
     def __str__(self) -> str:
         rows = [[str(each.line.number), *each.cells, each.line.text] for each in self.lines]
-        header, rule, *body = text.table([["line", *self.header, self.title], *rows], [len(self.header) + 1]).split("\n")
+        header, rule, *body = text.table(
+            [["line", *self.header, self.title], *rows], [len(self.header) + 1]
+        ).split("\n")
         shown = [header, rule]
         for row, each in zip(body, self.lines, strict=True):
             shown += [row, indent(text.paragraph(f"^ {each.remark}"), " " * 6)] if each.remark else [row]
         return "\n".join(shown)
 
 
-class Result(ABC):
-    """A dataclass that inherits this needs `repr=False`, or it writes a `repr` of its own."""
+class Page(ABC):
+    """Something that is a page of its own. A dataclass that inherits this needs `repr=False`."""
 
     @abstractmethod
     def summary(self) -> str:
-        """What was found, in one short line."""
-
-    @abstractmethod
-    def blocks(self) -> list[Any]:
-        """The whole report, in reading order."""
+        """What it is or what was found, in one short line."""
 
     @abstractmethod
     def rows(self) -> list[dict[str, Any]]:
         """The figures as records, all with the same keys."""
 
+    @abstractmethod
+    def page(self) -> str:
+        """One HTML page that needs no other file."""
+
+    def report(self, path: str | os.PathLike[str], force: bool = False) -> None:
+        """Write the page."""
+        write_page(path, self.page(), force)
+
     def to_frame(self) -> Any:
         """The figures as a pandas DataFrame."""
         return need("pandas", "to_frame()").DataFrame(self.rows())
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.summary()}>"
+
+    def _repr_html_(self) -> str:
+        return framed(self.page(), self.summary(), FRAME_PIXELS)
+
+
+class Result(Page):
+    """A page made of blocks, which can be printed too, and needs no frame in a notebook."""
+
+    @abstractmethod
+    def blocks(self) -> list[Any]:
+        """The whole report, in reading order."""
+
     def title(self) -> str:
         return self.summary()
 
-    def report(self, path: str | os.PathLike[str], force: bool = False) -> None:
-        """Write everything to one HTML page that needs no other file."""
-        write_page(path, render("result.html", title=self.title(), blocks=self.blocks()), force)
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.summary()}>"
+    def page(self) -> str:
+        return render("result.html", title=self.title(), blocks=self.blocks())
 
     def __str__(self) -> str:
         parts = (text.paragraph(block) if isinstance(block, str) else str(block) for block in self.blocks())

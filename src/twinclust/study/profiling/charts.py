@@ -18,10 +18,14 @@ def draw_growth(curves: Sequence[Curve], textbook: Mapping[str, float], time_nam
         held = f" at {text.size(curve.held)}" if curve.held else ""
         style.caption(ax, f"{curve.backend}{held}", text.LETTERS[curve.letter], time_name)
         if curve.exponent is None:
-            ax.text(0.5, 0.5, "too few rows to vary this", ha="center", color=style.MUTED, transform=ax.transAxes)
+            ax.text(
+                0.5, 0.5, "too few rows to vary this", ha="center", color=style.MUTED, transform=ax.transAxes
+            )
             continue
         power, fitted = textbook[curve.letter], curve.values[-FITTED_POINTS:]
-        ax.plot(curve.values, curve.seconds, markersize=4, label=f"slope {curve.slope}", **styles[curve.backend])
+        ax.plot(
+            curve.values, curve.seconds, markersize=4, label=f"slope {curve.slope}", **styles[curve.backend]
+        )
         guide = [curve.seconds[-1] * (value / fitted[-1]) ** power for value in fitted]
         ax.plot(fitted, guide, color=style.INK, linestyle=":", linewidth=1, label=f"textbook: {power:g}")
         log_log(ax, curve.values)

@@ -46,7 +46,11 @@ class Curve:
 
     @property
     def slope(self) -> str:
-        return "" if self.exponent is None else text.doubted(f"{self.exponent:.2f} ± {self.error:.2f}", self.noisy)
+        return (
+            ""
+            if self.exponent is None
+            else text.doubted(f"{self.exponent:.2f} ± {self.error:.2f}", self.noisy)
+        )
 
 
 def fit(values: list[int], seconds: list[float], spreads: list[float]) -> tuple[float | None, float | None]:
@@ -74,7 +78,10 @@ def sizes(pair: Pair, contender: Contender, letter: str, usual: Size) -> list[Si
     top = usual._replace(**{letter: max(1, min(most, max(REACH * getattr(usual, letter), 16)))})
     for n in halvings(top.n, 2 * top.k) or [top.n]:
         with suppress(ValueError):  # the algorithm may have no answer on so few rows
-            if contender.seconds(sample_of(pair, top._replace(n=n))) * 2 ** pair.exponents["n"] > LONGEST_CALL:
+            if (
+                contender.seconds(sample_of(pair, top._replace(n=n))) * 2 ** pair.exponents["n"]
+                > LONGEST_CALL
+            ):
                 break
     top = top._replace(n=n)
     values = halvings(getattr(top, letter), 2 * top.k if letter == "n" else 2)

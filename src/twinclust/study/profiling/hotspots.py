@@ -68,7 +68,9 @@ def line_times(call: Call) -> list[LineTime]:
     folder = Path(entry.__code__.co_filename).parent
     # Only the garbage collector knows them all, methods and decorated functions included.
     functions = [each for each in gc.get_objects() if type(each) is type(entry)]
-    files = {file for file in {each.__code__.co_filename for each in functions} if Path(file).parent == folder}
+    files = {
+        file for file in {each.__code__.co_filename for each in functions} if Path(file).parent == folder
+    }
     for function in functions:
         if function.__code__.co_filename in files and not function.__code__.co_filename.startswith("<"):
             profiler.add_function(function)

@@ -23,7 +23,9 @@ BY_ANNOTATION = (
     "Compiled lines cannot be timed one by one. Beside each stands how many loops it is in, those of its "
     "callers included, and how many calls it makes to Python's C API. An inner loop should make none."
 )
-NO_SOURCE = "It is compiled or has no source file, so it has no lines to show. Give --with its .pyx or .c file."
+NO_SOURCE = (
+    "It is compiled or has no source file, so it has no lines to show. Give --with its .pyx or .c file."
+)
 
 
 @dataclass(frozen=True, repr=False)

@@ -46,7 +46,10 @@ class Ladder(Result):
     def passed_by(self, yours: Entry) -> int:
         """How many rungs a function has climbed: up to the last that it is not clearly slower than."""
         timing = yours.timing
-        level = [timing.seconds < rung.timing.seconds or not timing.differs_from(rung.timing) for rung in self.rungs]
+        level = [
+            timing.seconds < rung.timing.seconds or not timing.differs_from(rung.timing)
+            for rung in self.rungs
+        ]
         return level.index(False) if False in level else len(level)
 
     def in_order(self) -> list[Entry]:
@@ -60,7 +63,9 @@ class Ladder(Result):
         climbed, parts = self.passed_by(yours), []
         if climbed:
             rung = self.rungs[climbed - 1]
-            lead = f"{yours.factor(rung)} as fast as" if yours.timing.differs_from(rung.timing) else "level with"
+            lead = (
+                f"{yours.factor(rung)} as fast as" if yours.timing.differs_from(rung.timing) else "level with"
+            )
             parts.append(f"`{yours.name}` is {lead} the rung “{rung.name}”.")
         if climbed < len(self.rungs):
             rung = self.rungs[climbed]
@@ -72,7 +77,9 @@ class Ladder(Result):
         """Of the reference's distances: those not worked out in float64, and those that a screen looked at."""
         tally = entry.tally
         # Estimates in a pair with no screen belong to another algorithm that it calls, such as its start.
-        if not (tally and tally.needed) or (tally.screened and "screen" not in self.race.sample.pair.techniques):
+        if not (tally and tally.needed) or (
+            tally.screened and "screen" not in self.race.sample.pair.techniques
+        ):
             return None, None
         return tally.avoided, tally.screened / tally.needed
 
@@ -101,7 +108,12 @@ class Ladder(Result):
             marked=[place for place, entry in enumerate(entries) if entry.is_yours],
             minor=("±", "avoided", "estimated", "route"),
         )
-        return [f"{self.summary()}:", table, *self.faults, *(self.standing(each) for each in entries if each.is_yours)]
+        return [
+            f"{self.summary()}:",
+            table,
+            *self.faults,
+            *(self.standing(each) for each in entries if each.is_yours),
+        ]
 
     def rows(self) -> list[dict[str, Any]]:
         return [

@@ -13,7 +13,17 @@ from twinclust.study.profiling.growth import REACH, curve
 from twinclust.study.profiling.inside import look_inside
 from twinclust.study.profiling.ladder import Ladder, climb
 from twinclust.study.profiling.result import Profile
-from twinclust.study.racing.contenders import FAST, REFERENCE, Contender, Functions, Stopped, Yours, common_job, examined, rungs
+from twinclust.study.racing.contenders import (
+    FAST,
+    REFERENCE,
+    Contender,
+    Functions,
+    Stopped,
+    Yours,
+    common_job,
+    examined,
+    rungs,
+)
 from twinclust.study.timing import check_repeats, machine
 
 # The most seconds for one call on the first rung of each ladder.

@@ -59,7 +59,9 @@ def listings(times: Sequence[LineTime], rows: int, on_arrays: bool, most: int) -
         for line in definition.lines:
             if time := own.get(line.number):
                 words_on_it = remark(time, line.code, rows, on_arrays) if time is ranked[0][1] else ""
-                lines.append(Measured(line, [f"{time.hits:,}", text.share(time.share)], time.share, words_on_it))
+                lines.append(
+                    Measured(line, [f"{time.hits:,}", text.share(time.share)], time.share, words_on_it)
+                )
             elif line.code.strip():
                 lines.append(Measured(line, ["", ""]))
         found.append(Listing(f"{definition.name} in {short_path(definition.file)}", ["runs", "time"], lines))

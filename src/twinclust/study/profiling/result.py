@@ -74,17 +74,29 @@ class Profile(Result):
         if first.rungs[1:]:
             yield first.rungs[-1].factor(first.rungs[0]), "from plain Python to the top rung"
         if not self.yours:
-            yield text.share(self.hotspots[0].share), f"of the reference's time in `{self.hotspots[0].function}`"
+            yield (
+                text.share(self.hotspots[0].share),
+                f"of the reference's time in `{self.hotspots[0].function}`",
+            )
 
     def blocks(self) -> list[Any]:
         about = "\n".join([f"{self.algorithm} on {self.data} ({self.machine})", *self.notes])
         insides = [block for inside in self.yours or [self.reference] for block in inside.blocks()]
         verdict = f"identical: {text.yes_or_no(self.identical)}"
-        return [about, Cards(list(self.headlines())), *insides, *self.ladder_blocks(), *self.growth_blocks(), verdict]
+        return [
+            about,
+            Cards(list(self.headlines())),
+            *insides,
+            *self.ladder_blocks(),
+            *self.growth_blocks(),
+            verdict,
+        ]
 
     def ladder_blocks(self) -> Iterator[Any]:
         yield Heading("The ladder")
-        yield Table([["rung", "what it adds"], *([r.name, MEANINGS[r.name]] for r in self.ladders[0].rungs)], (0, 1))
+        yield Table(
+            [["rung", "what it adds"], *([r.name, MEANINGS[r.name]] for r in self.ladders[0].rungs)], (0, 1)
+        )
         yield from (block for ladder in self.ladders for block in ladder.blocks())
         yield "\n".join([LEGEND, *warnings_about([ladder.race for ladder in self.ladders])])
 

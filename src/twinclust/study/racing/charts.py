@@ -14,7 +14,9 @@ from twinclust.study.racing.race import Race
 
 # Each contender has a shape as well as a colour, and the twins always have the same.
 TWINS = {"reference": ("#d55e00", "s"), "fast": ("#0072b2", "o")}
-OTHERS = list(zip(("#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#999933", "#882255"), "^DvP<X>", strict=True))
+OTHERS = list(
+    zip(("#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#999933", "#882255"), "^DvP<X>", strict=True)
+)
 GRID = "#ececec"
 INCHES_A_ROW = 0.2
 

@@ -77,7 +77,9 @@ def compare(
         raise ValueError(racing.refusals[0])
     notes = [*sources[0].notes, *racing.notes, *(f"Left out, since {why}." for why in racing.refusals)]
     notes += [] if is_compiled() else [NOT_COMPILED]
-    return Comparison(sources[0].name, machine(), list(dict.fromkeys(notes)), races, [y.report for y in entered])
+    return Comparison(
+        sources[0].name, machine(), list(dict.fromkeys(notes)), races, [y.report for y in entered]
+    )
 
 
 def check(algorithm: str, function: Function | str, **options: Any) -> Check:
@@ -158,7 +160,9 @@ class Racing:
 
     def lineup(self, pair: Pair) -> list[Contender]:
         """The twins lead, since the others are judged against the first. The top rung is the fast twin."""
-        ladder = [rung for name, rung in contenders.rungs(pair).items() if name in self.rungs and rung.settings]
+        ladder = [
+            rung for name, rung in contenders.rungs(pair).items() if name in self.rungs and rung.settings
+        ]
         racers = [yours for yours in self.entered if yours.report.can_race]
         return [REFERENCE, *ladder, *[FAST] * is_compiled(), *racers]
 
@@ -170,7 +174,9 @@ class Racing:
                 return True
         except Stopped:
             return True  # the race will put the failure in its report
-        self.notes.append(f"{contender.name} sits out {text.size(sample.size)}: a call would take over {SLOWEST_CALL} s.")
+        self.notes.append(
+            f"{contender.name} sits out {text.size(sample.size)}: a call would take over {SLOWEST_CALL} s."
+        )
         return False
 
     def with_one_iteration_traced(self, found: Race) -> Race:
@@ -180,4 +186,6 @@ class Racing:
             return found
         self.notes.append(ONE_ITERATION)
         peak = peak_bytes(partial(REFERENCE.call(found.sample), max_iter=1))
-        return replace(found, entries=[replace(first, timing=replace(first.timing, peak_bytes=peak)), *others])
+        return replace(
+            found, entries=[replace(first, timing=replace(first.timing, peak_bytes=peak)), *others]
+        )

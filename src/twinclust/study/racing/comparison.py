@@ -78,8 +78,12 @@ class Comparison(Result):
         for race in self.races:
             reference, fast = race.entries
             size = [f"{race.size[letter]:,}" if letter in race.size else "" for letter in "ndk"]
-            costs = [cell for each in race.entries for cell in (*each.times(), text.memory(each.timing.peak_bytes))]
-            rows.append([race.algorithm, *size, *costs, fast.factor(reference), text.yes_or_no(race.identical)])
+            costs = [
+                cell for each in race.entries for cell in (*each.times(), text.memory(each.timing.peak_bytes))
+            ]
+            rows.append(
+                [race.algorithm, *size, *costs, fast.factor(reference), text.yes_or_no(race.identical)]
+            )
         powers = [log(max(race.speed_up or 1, 1)) for race in self.races]
         bars = [power / (max(powers) or 1) for power in powers] if powers[1:] else []
         return Table(rows, bars=bars, minor=("d", "k", "±", "peak"))

@@ -88,7 +88,9 @@ class Twin(Contender):
         with self.switched(tally=tally):
             run, result = timed(call)
         difference = first_difference(expected.result, result) if expected else None
-        return Answer(run, result, DIFFERENT if difference else IDENTICAL if expected else "", difference, tally)
+        return Answer(
+            run, result, DIFFERENT if difference else IDENTICAL if expected else "", difference, tally
+        )
 
 
 REFERENCE, FAST = Twin("reference", "reference"), Twin("fast", "fast")
@@ -123,7 +125,9 @@ class Yours(Contender):
 
     def answer(self, sample: Sample, expected: Answer | None) -> Answer:
         if expected:
-            self.report = self.report.including(self.submission, sample.arguments(), "the race", expected.result)
+            self.report = self.report.including(
+                self.submission, sample.arguments(), "the race", expected.result
+            )
         return Answer(self.turn(sample, 1)[0], None, self.report.verdict if expected else "not compared")
 
 

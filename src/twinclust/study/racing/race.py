@@ -111,7 +111,11 @@ class Race(Result):
         ]
 
     def to_json(self) -> dict[str, Any]:
-        twins = {name: timing and asdict(timing) for name in ("reference", "fast") for timing in [self.timing(name)]}
+        twins = {
+            name: timing and asdict(timing)
+            for name in ("reference", "fast")
+            for timing in [self.timing(name)]
+        }
         found = {"speed_up": self.speed_up, "identical": self.identical, "difference": self.difference}
         return {"algorithm": self.algorithm, **self.size, **twins, **found, "contenders": self.rows()}
 
@@ -132,7 +136,9 @@ def race(
         peak = contender.apply(peak_bytes, sample) if answer.run.working <= longest_traced else None
         timing = replace(Timing.of(first + runs), peak_bytes=peak)
         is_yours = isinstance(contender, Yours)
-        entries.append(Entry(contender.name, timing, answer.verdict, answer.difference, is_yours, answer.tally))
+        entries.append(
+            Entry(contender.name, timing, answer.verdict, answer.difference, is_yours, answer.tally)
+        )
     return Race(sample.pair.title, sample.size, entries, sample, answers[0].result)
 
 

@@ -1,50 +1,23 @@
-"""The installed source files: which make a pair, which it builds on, and their lines as coloured spans."""
+"""The installed source files, and which others each one can see."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from posixpath import dirname, normpath, splitext
 
-from pygments.lexers import get_lexer_by_name
-from pygments.token import Token, _TokenType
-
-from twinclust.study.pairs import features, find_pair
+from twinclust.study.sources.colouring import Line, coloured
+from twinclust.study.sources.definitions import Definition, definitions
 
 PACKAGE = Path(__file__).resolve().parents[2]
-LANGUAGES = {".py": "python", ".pyx": "cython", ".pxd": "cython", ".h": "c", ".c": "c"}
-KINDS = {
-    Token.Comment.Preproc: "keyword",
-    Token.Comment: "comment",
-    Token.String.Doc: "comment",
-    Token.String: "literal",
-    Token.Number: "literal",
-    Token.Keyword.Type: "type",
-    Token.Keyword: "keyword",
-    Token.Operator.Word: "keyword",
-    Token.Name.Function: "name",
-    Token.Name.Class: "name",
-}
-
-IMPORT = re.compile(r"^from twinclust\.([\w.]+) c?import (\([^)]*\)|.*)", re.MULTILINE)
-EXTERN = re.compile(r'^cdef extern from "(.+?)".*\n((?:(?: .*)?\n)*)', re.MULTILINE)
-INCLUDE = re.compile(r'^#include "(.+?)"', re.MULTILINE)
-
-
-class Span(NamedTuple):
-    kind: str  # a value of KINDS, or "" for plain text
-    text: str
-
-
-@cache
-def kind_of(token: _TokenType) -> str:
-    return next((kind for family, kind in KINDS.items() if token in family), "")
+IMPORT = re.compile(r"^\s*from twinclust\.([\w.]+) c?import (\([^)]*\)|.*)", re.MULTILINE)
+HEADER = re.compile(r'^(?:cdef extern from|#include) "(.+?)"', re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Source:
-    """One file, named as in the repository: "reference/kmeans.py", "cext/screen/nearest_centre.c"."""
+    """One file, named as in the repository: "reference/kmeans.py", "cext/simd/simd.h"."""
 
     name: str
 
@@ -54,9 +27,25 @@ class Source:
         in_checkout = self.name.startswith("cext/") and not (PACKAGE / "cext").is_dir()
         return (PACKAGE.parents[1] if in_checkout else PACKAGE) / self.name
 
+    @property
+    def folder(self) -> str:
+        return dirname(self.name)
+
+    @property
+    def is_c(self) -> bool:
+        return self.name.endswith((".c", ".h"))
+
     @cached_property
     def text(self) -> str:
         return self.path.read_text(encoding="utf-8")
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return coloured(self.text, self.path.suffix)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return definitions(self.lines, self.name)
 
     @property
     def summary(self) -> str:
@@ -68,74 +57,44 @@ class Source:
         return f"{sentence}." if sentence and not sentence.endswith("?") else sentence
 
     @cached_property
-    def lines(self) -> list[list[Span]]:
-        lexer = get_lexer_by_name(LANGUAGES[self.path.suffix], stripnl=False)
-        lines: list[list[Span]] = [[]]
-        for kind, tokens in groupby(lexer.get_tokens(self.text), key=lambda token: kind_of(token[0])):
-            first, *others = "".join(text for _, text in tokens).split("\n")
-            lines[-1].append(Span(kind, first))
-            lines += [[Span(kind, text)] for text in others]
-        return [[span for span in line if span.text] for line in lines[:-1]]
-
-
-def existing(stem: str, suffixes: str) -> list[Source]:
-    return [source for suffix in suffixes.split() if (source := Source(stem + suffix)).path.is_file()]
-
-
-def sources_in(folder: str) -> list[Source]:
-    """A folder's source files, each declaration (.h, .pxd) ahead of its definitions."""
-    paths = [path for path in Source(f"{folder}/").path.iterdir() if path.suffix in LANGUAGES]
-    paths.sort(key=lambda path: (path.stem, path.suffix not in (".h", ".pxd")))
-    return [Source(f"{folder}/{path.name}") for path in paths if path.stem != "__init__"]
-
-
-def twinned_modules(algorithm: str | None = None) -> list[str]:
-    """The modules with two twins: all of them, or those that hold a feature, a pair or have that name."""
-    homes = {
-        feature: [pair.twin("reference").__module__.rpartition(".")[2] for pair in pairs]
-        for feature, pairs in features().items()
-    }
-    stems = [source.path.stem for source in sources_in("reference")]
-    known = [module for modules in homes.values() for module in modules] + stems
-    if algorithm is None:
-        chosen = known
-    elif algorithm in homes:
-        chosen = homes[algorithm]
-    elif algorithm in stems:
-        chosen = [algorithm]
-    else:
-        chosen = [find_pair(algorithm).twin("reference").__module__.rpartition(".")[2]]
-    return [module for module in dict.fromkeys(chosen) if existing(f"fast/{module}", ".pyx")]
+    def imports(self) -> dict[str, tuple[str, str]]:
+        """For each name that the module imports from twinclust, the stem of its home and its name there."""
+        found = {}
+        for part in module(splitext(self.name)[0]):
+            for home, names in IMPORT.findall(part.text):
+                for name, alias in re.findall(r"(\w+)(?: as (\w+))?", re.sub(r"#.*", "", names)):
+                    found[alias or name] = home.replace(".", "/"), name
+        return found
 
 
 @cache
-def used_by(source: Source) -> list[Source]:
-    """The files that this one names. Of a .pxd's C headers, only those whose declarations it imports."""
-    headers = INCLUDE.findall(source.text)
-    used = existing(source.name.removesuffix(".pyx"), ".pxd")
-    if source.path.suffix == ".pyx" or existing(source.name.removesuffix(".pxd"), ".pyx"):
-        headers += [header for header, _ in EXTERN.findall(source.text)]
-    for module, names in IMPORT.findall(source.text):
-        stem, wanted = module.replace(".", "/"), set(re.findall(r"\w+", names))
-        for place in [stem, *(f"{stem}/{name}" for name in sorted(wanted))]:
-            used += existing(place, ".py .pxd .pyx")
-        for declarations in existing(stem, ".pxd"):
-            headers += declaring_headers(declarations, wanted)
-    return used + [file for header in headers for file in existing(f"cext/{Path(header).stem}", ".h .c")]
+def source(name: str) -> Source:
+    """The one `Source` of that name, so that no file is read twice."""
+    return Source(name)
 
 
-def declaring_headers(declarations: Source, names: set[str]) -> list[str]:
-    """For each name, the header of the first `cdef extern` block to mention it."""
-    blocks = [(header, re.findall(r"\w+", block)) for header, block in EXTERN.findall(declarations.text)]
-    firsts = (next((header for header, words in blocks if name in words), None) for name in sorted(names))
-    return [header for header in firsts if header]
+@cache
+def module(stem: str) -> list[Source]:
+    """The files that make one module, definitions ahead of declarations."""
+    files = (source(stem + suffix) for suffix in (".py", ".pyx", ".pxd", ".c", ".h"))
+    return [file for file in files if file.path.is_file()]
 
 
-def reached_from(*starts: Source) -> set[Source]:
-    """Every file that these use, directly or through others."""
-    reached, waiting = set(starts), list(starts)
-    while waiting:
-        fresh = set(used_by(waiting.pop())) - reached
-        reached |= fresh
-        waiting += fresh
-    return reached
+def modules_in(folder: str) -> list[str]:
+    """The names of a folder's Python modules."""
+    return sorted(path.stem for path in (PACKAGE / folder).glob("*.py") if path.stem != "__init__")
+
+
+def headers_named(file: Source) -> Iterator[Source]:
+    for name in HEADER.findall(file.text):
+        places = source(f"cext/{name}"), source(normpath(f"{file.folder}/{name}"))
+        yield from [place for place in places if place.path.is_file()][:1]
+
+
+@cache
+def c_files(stem: str) -> list[Source]:
+    """The C that a module declares or includes, the nearest first. A header brings the .c of its name."""
+    headers = [header for file in module(stem) for header in headers_named(file)]
+    for header in headers:  # the list grows as it is read
+        headers += [other for other in headers_named(header) if other not in headers]
+    return [file for header in dict.fromkeys(headers) for file in module(splitext(header.name)[0])]

@@ -1,53 +1,103 @@
-"""Read the twins side by side, in a terminal or on a page."""
+"""Read the twins side by side: in a terminal, on a page or in a notebook."""
 
 import os
 import shutil
 import sys
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import groupby
+from textwrap import fill
+from typing import Any
 
 import click
 
 from twinclust.contract.inputs import check_count
-from twinclust.pages import as_page_path, render
-from twinclust.study.sources.matching import OPENING, twins
-from twinclust.study.sources.files import reached_from, sources_in, twinned_modules
+from twinclust.pages import render
+from twinclust.study.results import Page
+from twinclust.study.sources.calls import anchor, linked
+from twinclust.study.sources.reading import Reading, readings
 from twinclust.study.sources.terminal import NARROWEST, as_text
 
 WIDTH_WITHOUT_TERMINAL = 160
-SHELVES = {"fast/support": "Support modules", "cext": "C kernels", "contract": "Shared rules"}
+# The folded part of a page, in reading order. A file goes under the first of these that its name starts with.
+SHELVES = {
+    "reference/": "The rest of the reference",
+    "fast/accel/": "The faster routes, and the plan that picks one",
+    "fast/engine/": "The engine",
+    "cext/": "C kernels",
+    "fast/": "The rest of the fast twin",
+    "": "Rules that both twins share",
+}
+BENEATH = "What these call in turn, down to the C kernels, is on the page: twinclust show {} --html page.html"
+
+
+@dataclass(frozen=True, repr=False)
+class Sources(Page):
+    """The two sources of an algorithm, or of all."""
+
+    name: str | None
+    readings: list[Reading]
+
+    def summary(self) -> str:
+        return f"{self.readings[0].name if self.name else 'Every pair'}, side by side"
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"name": each.name, "file": each.file, "line": each.lines[0].number, "lines": len(each.lines)}
+            for reading in self.readings
+            for each in reading.definitions()
+        ]
+
+    def text(self, width: int | None = None) -> str:
+        """It has colour only if it is going to a terminal."""
+        if width is None:
+            width = max(NARROWEST, shutil.get_terminal_size((WIDTH_WITHOUT_TERMINAL, 0)).columns)
+        check_count("width", width, least=NARROWEST)
+        text = "".join(as_text(reading, width) for reading in self.readings)
+        text += f"{fill(BENEATH.format(self.name), width)}\n" if self.name else ""
+        return text if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else click.unstyle(text)
+
+    def page(self, machinery: bool = True) -> str:
+        """Without `machinery`, the page has only the algorithm itself."""
+        shown = [each for reading in self.readings for each in reading.definitions()]
+        files = {file for reading in self.readings for file in reading.machinery()} if machinery else set()
+        order = list(SHELVES)
+        places = sorted(
+            (next(at for at, start in enumerate(order) if f.name.startswith(start)), f.name, f) for f in files
+        )
+        shelves = {
+            SHELVES[order[place]]: [file for *_, file in group]
+            for place, group in groupby(places, key=lambda each: each[0])
+        }
+        anchors = set(map(anchor, shown + [each for file in files for each in file.definitions]))
+        helpers = {"anchor": anchor, "linked": linked, "anchors": anchors, "shown": set(shown)}
+        return render("show.html", title=self.summary(), readings=self.readings, shelves=shelves, **helpers)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def in_notebook() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel")
 
 
 def show(
-    algorithm: str | None = None, html: str | os.PathLike[str] | None = None, width: int | None = None
+    algorithm: str | None = None,
+    html: str | os.PathLike[str] | None = None,
+    width: int | None = None,
+    force: bool = False,
 ) -> None:
     """Print an algorithm's two sources, function against function; by default, every algorithm's.
 
-    With `html`, write them to that file instead, as one page that also has their support modules and
-    C kernels. `width` is the terminal's unless given.
+    With `html`, write them to that file instead, as one page in which calls are links and the engine and the
+    C kernels are folded away. In a notebook, that page appears inline. `width` is the
+    terminal's unless given.
     """
-    if html is None:
-        click.echo(side_by_side(algorithm, width), nl=False)
+    sources = Sources(algorithm, readings(algorithm))
+    if html is not None:
+        sources.report(html, force)
+    elif in_notebook() and width is None:
+        import_module("IPython.display").display(sources)
     else:
-        as_page_path(html).write_text(source_page(algorithm), encoding="utf-8")
-
-
-def side_by_side(algorithm: str | None = None, width: int | None = None) -> str:
-    """The text that `show` prints. It has colour only if it is going to a terminal."""
-    if width is None:
-        width = max(NARROWEST, shutil.get_terminal_size((WIDTH_WITHOUT_TERMINAL, 0)).columns)
-    check_count("width", width, least=NARROWEST)
-    text = "".join(as_text(twins(module), width) for module in twinned_modules(algorithm))
-    return text if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else click.unstyle(text)
-
-
-def source_page(algorithm: str | None = None) -> str:
-    """The page that `show` writes."""
-    pairs = [twins(module) for module in twinned_modules(algorithm)]
-    reached = {pair.name: reached_from(pair.reference, pair.fast) for pair in pairs}
-    needed = set().union(*reached.values())
-    shelves = {
-        title: [source for source in sources_in(folder) if algorithm is None or source in needed]
-        for folder, title in SHELVES.items()
-    }
-    return render(
-        "show.html", algorithm=algorithm, pairs=pairs, shelves=shelves, reached=reached, opening=OPENING
-    )
+        click.echo(sources.text(width), nl=False)

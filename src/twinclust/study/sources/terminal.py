@@ -7,8 +7,9 @@ from textwrap import fill
 
 import click
 
-from twinclust.study.sources.matching import Line, Match, Twins
-from twinclust.study.sources.files import Span, used_by
+from twinclust.study.sources.colouring import Line, Span
+from twinclust.study.sources.matching import Match
+from twinclust.study.sources.reading import Reading
 
 NARROWEST = 40
 SIDE_BY_SIDE = 80  # in fewer columns, one twin goes above the other
@@ -66,27 +67,21 @@ def beside(match: Match, side: int) -> Iterator[str]:
 
 
 def stacked(match: Match, width: int) -> Iterator[str]:
-    for backend, lines in (("reference", match.reference), ("fast", match.fast)):
+    for backend, lines in zip(("reference", "fast"), match.sides(), strict=True):
         if lines:
             yield faint(f"{backend}:")
             yield from (row for line in lines for row in cell(line, width))
 
 
-def as_text(twins: Twins, width: int) -> str:
+def as_text(reading: Reading, width: int) -> str:
     """The twins in `width` columns, with colour codes. Between the sides, = marks a line that both have."""
     side = min((width - 3) // 2, WIDEST_SIDE)
     width = min(width, 2 * WIDEST_SIDE + 3)
-    wide = width >= SIDE_BY_SIDE
-    names = twins.reference.name.ljust(side + 3) if wide else f"{twins.reference.name}\n"
-    rows = ["━" * width, click.style(names + twins.fast.name, bold=True)]
-    for match in twins.matches:
+    rows = ["━" * width, click.style(fill(f"{reading.name}: {reading.summary}", width), bold=True)]
+    for match in reading.matches:
         title = match.name[: width - 5]
-        rows.append(
-            faint("── ") + click.style(title, bold=True) + faint(" ".ljust(width - 3 - len(title), "─"))
-        )
-        rows += beside(match, side) if wide else stacked(match, width)
-    below = [source.name for source in used_by(twins.fast) if source.path.suffix in (".pyx", ".c")]
-    if below:
-        note = f"{twins.fast.name} builds on {', '.join(dict.fromkeys(below))}."
-        rows += ["", fill(f"{note} To read those too: twinclust show --html FILE", width)]
+        files = " and ".join(each.file for each in (match.reference, match.fast) if each)
+        rule = f" ── {files} ".ljust(width, "─")[: width - 3 - len(title)]
+        rows.append(faint("── ") + click.style(title, bold=True) + faint(rule))
+        rows += beside(match, side) if width >= SIDE_BY_SIDE else stacked(match, width)
     return "".join(f"{row.rstrip()}\n" for row in [*rows, ""])
