@@ -2,10 +2,15 @@
 
 import re
 from collections import Counter
+from cProfile import Profile
 from functools import cache
+from posixpath import dirname
 from typing import NamedTuple
 
-from twinclust.study.pairs import all_pairs, find_pair
+import numpy as np
+
+from twinclust.study.pair import Pair
+from twinclust.study.pairs import all_pairs, find_pair, main_pairs
 from twinclust.study.sources.calls import named, reached_from
 from twinclust.study.sources.definitions import Definition
 from twinclust.study.sources.files import Source, module, modules_in, source
@@ -36,36 +41,51 @@ class Reading(NamedTuple):
         return sorted(whole, key=lambda file: file.name)
 
 
+def home_of(pair: Pair) -> str:
+    return pair.twin("reference").__module__.rpartition(".")[2]
+
+
 @cache
 def common_modules() -> set[str]:
     """The reference's modules that many others import, and that hold no algorithm of their own."""
     files = [source(f"reference/{name}.py") for name in modules_in("reference")]
     users = Counter(home for file in files for home in {home for home, _ in file.imports.values()})
-    homes = {pair.twin("reference").__module__.rpartition(".")[2] for pair in all_pairs() if pair.main}
-    return {home.rpartition("/")[2] for home, count in users.items() if count > MOST_USERS} - homes
+    common = {home.rpartition("/")[2] for home, count in users.items() if count > MOST_USERS}
+    return common - set(map(home_of, main_pairs()))
 
 
-def of_function(algorithm: str) -> Reading:
-    pair = find_pair(algorithm)
-    home = pair.twin("reference").__module__.rpartition(".")[2]
-    sides = []
-    for backend in ("reference", "fast"):
-        entry = named(pair.name, module(f"{backend}/{home}"))
-        sides.append(reached_from([entry] if entry else [], (f"{backend}/",)))
-    own = {module_of(each) for each in sides[0]} - common_modules() | {home}
-    reference, fast = (
-        [each for each in side if each.file.count("/") == 1 and module_of(each) in own] for side in sides
-    )
+def called_by(pair: Pair, backend: str) -> list[Definition]:
+    """A twin's function, and what it calls in the files beside it: not in accel/ or engine/."""
+    entry = named(pair.name, module(f"{backend}/{home_of(pair)}"))
+    reached = reached_from([entry] if entry else [], (f"{backend}/",))
+    return [each for each in reached if dirname(each.file) == backend and not each.file.endswith(".pxd")]
+
+
+def names_run(pair: Pair) -> set[str]:
+    """The functions and classes of which some part runs, on a small table."""
+    profiler = Profile(builtins=False)
+    profiler.runcall(pair.twin("reference"), **pair.arguments(np.random.default_rng(0).normal(size=(12, 2)), 2))
+    return {entry.code.co_qualname.split(".")[0] for entry in profiler.getstats() if not isinstance(entry.code, str)}
+
+
+def of_function(pair: Pair) -> Reading:
+    reference, home = called_by(pair, "reference"), home_of(pair)
+    modules = set(map(module_of, reference)) - common_modules() | {home}
+    sides = ([each for each in side if module_of(each) in modules] for side in (reference, called_by(pair, "fast")))
+    borrowed = set(map(home_of, main_pairs())) - {home}
+    matches = [
+        each
+        for each in match(*sides)
+        if each.reference or (each.fast and module_of(each.fast) not in borrowed and not each.name.isupper())
+    ]
+    if not pair.fixed:
+        return Reading(pair.title, pair.summary, matches)
+    # Ward's method has no use for the spanning tree that single linkage takes.
+    unused = {each.name.split(".")[0] for each in reference if not each.name.isupper()} - names_run(pair)
     options = ", ".join(f"{name}={value!r}" for name, value in pair.fixed.items())
-    meaning = f" “{pair.title}” is {pair.name} with {options}." if options else ""
+    summary = f"{pair.summary} “{pair.title}” is {pair.name} with {options}."
     words = tuple(value for value in pair.fixed.values() if isinstance(value, str))
-    return Reading(pair.title, pair.summary + meaning, match(reference, without_declarations(fast)), words)
-
-
-def without_declarations(found: list[Definition]) -> list[Definition]:
-    """A .pxd's class or function is shown only if the .pyx has no other."""
-    defined = {each.name for each in found if not each.file.endswith(".pxd")}
-    return [each for each in found if not (each.file.endswith(".pxd") and each.name in defined)]
+    return Reading(pair.title, summary, [each for each in matches if each.name.split(".")[0] not in unused], words)
 
 
 def of_module(name: str) -> Reading:
@@ -80,10 +100,9 @@ def readings(algorithm: str | None) -> list[Reading]:
     """For an algorithm, for a module of the reference, or for every module."""
     modules = modules_in("reference")
     if algorithm is None:
-        homes = [pair.twin("reference").__module__.rpartition(".")[2] for pair in all_pairs()]
-        return [of_module(name) for name in dict.fromkeys(homes + modules)]
+        return [of_module(name) for name in dict.fromkeys([*map(home_of, all_pairs()), *modules])]
     try:
-        return [of_function(algorithm)]
+        return [of_function(find_pair(algorithm))]
     except ValueError:
         if algorithm not in modules:
             raise
