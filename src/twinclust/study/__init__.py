@@ -5,6 +5,7 @@ from twinclust.study.pairs import all_pairs, find_pair
 from twinclust.study.profiling.profiling import profile
 from twinclust.study.racing.comparing import check, compare
 from twinclust.study.sources.showing import show
+from twinclust.study.tracing.tracing import trace
 
 __all__ = [
     "Pair",
@@ -15,4 +16,5 @@ __all__ = [
     "find_pair",
     "profile",
     "show",
+    "trace",
 ]

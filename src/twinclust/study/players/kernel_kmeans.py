@@ -1,0 +1,26 @@
+"""Kernel k-means, on rings that no straight line can part."""
+
+import numpy as np
+
+from twinclust.study.pair import Arguments
+from twinclust.study.tracing import marks
+from twinclust.study.tracing.player import Player, circles
+
+
+def gaussian_kernel(rows: np.ndarray, k: int) -> Arguments:
+    squares = ((rows[:, None] - rows) ** 2).sum(axis=2)
+    return {"gram": np.exp(-4 * squares / (squares.mean() or 1))}
+
+
+PLAYERS = [
+    Player(
+        "kernel_kmeans",
+        [
+            marks.labels("each row's cluster", "labels", "members"),
+            marks.sizes("the squared distance to its centre, which has no place in the plane", "costs"),
+        ],
+        shape=circles,
+        k=2,
+        options=gaussian_kernel,
+    ),
+]

@@ -1,0 +1,24 @@
+"""Hierarchies, from below and from above."""
+
+from twinclust.study.tracing import marks
+from twinclust.study.tracing.player import Player
+
+PLAYERS = [
+    Player(
+        "linkage",
+        [
+            marks.merges("the merges so far", "merges"),
+            marks.edges("the rows that stand for two merged clusters", "merges", "edges"),
+            marks.halos("the closest pair", lambda v: [v["a"], v["b"]]),
+        ],
+        n=24,
+    ),
+    Player(
+        "diana",
+        [
+            marks.splits("the splits so far", "splits"),
+            marks.halos("the splinter group", "splinter"),
+        ],
+        n=24,
+    ),
+]
