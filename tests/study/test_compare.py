@@ -1,5 +1,6 @@
 """`twinclust compare`, and what all the commands share."""
 
+import csv
 import json
 import sys
 from pathlib import Path
@@ -9,11 +10,14 @@ import pytest
 from click.testing import CliRunner
 from PIL import Image
 
+from tests.study.learners import NEAREST
 from tests.test_layout import third_party_modules
 from twinclust import fast, reference, study
 from twinclust.cli import main
-from twinclust.study import comparing, data
-from twinclust.study.timing import Timing
+from twinclust.study import data
+from twinclust.study.pairs import main_pairs
+from twinclust.study.racing import comparing
+from twinclust.study.racing.contenders import Twin
 
 TINY = "--rows 20 --columns 3 -k 2 --repeats 1"
 
@@ -24,7 +28,7 @@ def test_help_lists_the_commands_and_loads_only_click():
 
 
 def test_every_pair_races_and_is_identical(run):
-    report = json.loads(run(f"compare {TINY} --json").stdout)
+    report = json.loads(run(f"compare --all {TINY} --json").stdout)
     assert [race["algorithm"] for race in report["races"]] == [pair.name for pair in study.all_pairs()]
     assert report["identical"]
     assert {(race["n"], race["d"], race["fast"]["runs"]) for race in report["races"]} == {(20, 3, 1)}
@@ -39,7 +43,7 @@ def test_every_pair_with_clusters_has_a_label_for_each_row_of_the_digits(pair):
 
 
 def test_with_no_arguments_it_runs_on_the_digits_and_draws_them(run, monkeypatch):
-    monkeypatch.setattr(comparing, "all_pairs", lambda: [study.find_pair("nearest_centres")])
+    monkeypatch.setattr(comparing, "main_pairs", lambda: [study.find_pair("nearest_centres")])
     monkeypatch.setattr(comparing, "ALL_CALLS", 1e-4)
     result = run("compare")
     assert result.exit_code == 0
@@ -63,7 +67,7 @@ def test_a_last_bit_of_difference_is_reported_and_fails(run, monkeypatch):
 
 def test_a_pair_that_refuses_the_input_stops_the_race_only_if_it_was_named(monkeypatch):
     pairs = [study.find_pair("lloyd"), study.find_pair("centre_distances")]
-    monkeypatch.setattr(comparing, "all_pairs", lambda: pairs)
+    monkeypatch.setattr(comparing, "main_pairs", lambda: pairs)
     vanishing = np.arange(8.0).reshape(4, 2) * 1e-200
     found = study.compare(data=vanishing, repeats=1)
     assert [race.algorithm for race in found.races] == ["centre_distances"]
@@ -95,15 +99,68 @@ def test_a_slow_reference_is_traced_only_on_request(monkeypatch):
     assert race.reference.peak_bytes > 100 * 10 * 24  # a Python float for each value
 
 
-def test_rows_are_cut_to_the_time_by_the_textbooks_power(monkeypatch):
-    monkeypatch.setattr(data, "timed", lambda _, make: (len(make()["points"]) / 1000, None))
+def test_rows_are_cut_to_the_time_by_the_textbooks_power():
+    def clock(sample):
+        return len(sample.rows) / 1000
+
     sample = data.Sample(study.find_pair("nearest_centres"), np.zeros((5000, 1)), 2)
-    assert [len(sample.within(seconds, None).rows) for seconds in (1e-9, 2, 9)] == [16, 2000, 5000]
+    assert [len(sample.within(seconds, clock).rows) for seconds in (1e-9, 2, 9)] == [16, 2000, 5000]
 
 
-def test_one_stalled_run_moves_neither_the_time_nor_its_spread():
-    timing = Timing.of([1.0, 2.0, 2.0, 3.0, 50.0])
-    assert (timing.seconds, timing.spread, timing.slowest) == (2.0, 0.5, 50.0)
+def test_without_all_only_the_main_algorithms_race():
+    found = study.compare(rows=20, columns=3, k=2, repeats=1)
+    assert [race.algorithm for race in found.races] == [pair.name for pair in main_pairs()]
+
+
+def test_a_sweep_races_every_contender_at_every_size_and_writes_each_form(run):
+    Path("mine.py").write_text(NEAREST)
+    Path("other.py").write_text(NEAREST)
+    sizes = "--rows 30,10 --columns 2,3 -k 2 --repeats 2"
+    yours = "--with mine.py:nearest --with other.py:nearest --rungs plain,simd"
+    result = run(f"compare nearest_centres {sizes} {yours} --json --csv s.csv --plot s.svg --report s.html")
+    assert result.exit_code == 0
+    races = json.loads(result.stdout)["races"]
+    assert [(race["n"], race["d"]) for race in races] == [(10, 2), (30, 2), (10, 3), (30, 3)]
+    rows = list(csv.DictReader(Path("s.csv").read_text().splitlines()))
+    names = ["reference", "plain Cython loop", "+ SIMD", "fast", "nearest (mine.py)", "nearest (other.py)"]
+    assert [row["contender"].lstrip("'") for row in rows] == names * 4
+    assert {row["answer"] for row in rows} == {"", "identical"}
+    assert float(rows[3]["seconds"]) == races[0]["fast"]["seconds"]
+    assert "nearest (other.py)" in Path("s.html").read_text(encoding="utf-8") and Path("s.svg").exists()
+
+
+def test_in_a_sweep_a_slow_contender_sits_out_and_the_rows_are_kept(monkeypatch):
+    monkeypatch.setattr(
+        Twin, "seconds", lambda twin, sample: len(sample.rows) * (twin.backend == "reference")
+    )
+    found = study.compare("nearest_centres", rows=[8, 100], k=2, repeats=1)
+    assert [(race.size["n"], race.reference is None) for race in found.races] == [(8, False), (100, True)]
+    assert "reference sits out n = 100" in str(found)
+
+
+def test_a_wrong_function_exits_with_1_and_is_not_raced(run):
+    Path("mine.py").write_text(NEAREST.replace("min(row)", "max(row)"))
+    result = run(f"compare nearest_centres --with mine.py:nearest {TINY} --json")
+    yours = json.loads(result.stdout)["yours"]
+    assert (result.exit_code, yours["verdict"], yours["timing"]) == (1, "wrong", None)
+
+
+@pytest.mark.parametrize(
+    "option", ["--csv a.csv", "--plot a.png", "--plot a.jpg", "--plot a.pdf", "--report a.html"]
+)
+def test_only_our_own_output_is_replaced_without_force(run, option):
+    line, file = f"compare inertia {TINY} {option}", Path(option.split()[1])
+    file.write_text("mine")
+    assert "--force" in run(line).output and file.read_text() == "mine"
+    assert run(f"{line} --force").exit_code == run(line).exit_code == 0
+
+
+def test_a_first_run_leaves_another_picture_of_its_name_alone(run, monkeypatch):
+    monkeypatch.setattr(comparing, "main_pairs", lambda: [study.find_pair("inertia")])
+    monkeypatch.setattr(comparing, "ALL_CALLS", 1e-4)
+    Path("twinclust-compare.png").write_text("mine")
+    assert "Wrote twinclust-compare-2.png" in run("compare").output
+    assert Path("twinclust-compare.png").read_text() == "mine"
 
 
 @pytest.mark.parametrize(
@@ -121,9 +178,12 @@ def test_one_stalled_run_moves_neither_the_time_nor_its_spread():
         ("compare --data words.csv", "no column of measurements"),
         ("compare --data words.npy", "not a .npy file"),
         ("compare --data nan.npy", "NaN"),
-        ("compare --plot absent/p.png", "no folder"),
+        ("compare --plot absent/p.png", "no such folder"),
         ("compare --plot p.csv", "picture"),
-        ("profile lloyd --data words.csv --report words.csv", "is the data"),
+        ("compare lloyd --data words.csv --csv words.csv --force", "over the input"),
+        ("compare --csv times.xlsx", "must end in .csv"),
+        ("compare --rows 10,0", "rows must"),
+        ("compare --rungs warp", "a rung must"),
         ("compare --with f.py:f", "exactly one algorithm"),
         ("show --width 3", "width must"),
     ],

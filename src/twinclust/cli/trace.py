@@ -17,7 +17,9 @@ from twinclust.study.tracing.player import SHAPES
 @click.option("--data", metavar="FILE", help=f"Your own rows, of two columns; or {', '.join(SHAPES)}.")
 @click.option("--rows", type=int, help="How many rows to take, 150 at most.")
 @click.option("-k", type=int, help="The number of clusters, or of neighbours.")
-@click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", help="An option of the reference: eps=0.5.")
+@click.option(
+    "--set", "settings", multiple=True, metavar="NAME=VALUE", help="An option of the reference: eps=0.5."
+)
 @FORCE
 def command(algorithm: str, html: Path | None, settings: tuple[str, ...], **options: Any) -> None:
     """Record the reference of ALGORITHM as it runs, and write a page that plays it line by line."""

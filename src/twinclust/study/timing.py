@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
+from math import log
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -26,10 +27,10 @@ Call = partial[Any]
 processor_clock = time.perf_counter if sys.platform == "win32" else time.process_time
 # A run that spent over this share of its time waiting for a core was disturbed.
 MOST_WAITING = 0.1
-# Runs that typically lie further than this from their median give no figure to quote.
-MOST_SPREAD = 0.1
+# A median that might be out by more than this share is no figure to quote.
+MOST_ERROR = 0.1
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 12
-# A quick call is repeated within its turn, since the first finds the cache full of another's data.
+# A quick call is repeated in its turn, and the first is dropped: it finds the cache full of another's data.
 TURN_SECONDS, MOST_IN_A_TURN = 0.015, 6
 
 
@@ -73,7 +74,7 @@ class Timing:
         undisturbed = [run for run in runs if run.waited <= MOST_WAITING]
         counted = undisturbed if len(undisturbed) >= FEWEST_ROUNDS else runs
         walls = [run.wall for run in counted]
-        cpu, waited = median(run.cpu for run in counted), median(run.waited for run in runs)
+        cpu, waited = median(run.cpu for run in counted), median(run.waited for run in counted)
         return cls(median(walls), min(walls), max(walls), len(runs), spread_of(walls), cpu, waited)
 
     @property
@@ -81,13 +82,17 @@ class Timing:
         return self.waited > MOST_WAITING
 
     @property
+    def error(self) -> float:
+        """About the standard error of the median, as a share of it; never under 1%."""
+        return max(0.01, 2 * (self.spread or 0) / self.runs**0.5)
+
+    @property
     def noisy(self) -> bool:
-        return self.busy or (self.spread or 0) > MOST_SPREAD
+        return self.busy or self.error > MOST_ERROR
 
     def differs_from(self, other: "Timing") -> bool:
-        """Whether the gap between two times is more than twice their spreads together."""
-        doubt = sum(max(each.spread or 0, 0.01) * each.seconds for each in (self, other))
-        return abs(self.seconds - other.seconds) > 2 * doubt
+        """Whether the gap between two times is more than twice their errors together."""
+        return abs(log(self.seconds / other.seconds)) > 2 * (self.error + other.error)
 
 
 def spread_of(times: Sequence[float]) -> float | None:
@@ -112,7 +117,7 @@ def turn(call: Call, most: int) -> list[Run]:
     runs: list[Run] = []
     while len(runs) < most and sum(run.wall for run in runs) < TURN_SECONDS:
         runs.append(timed(partial(call.func, *deepcopy(call.args), **deepcopy(call.keywords)))[0])
-    return runs
+    return runs[1:] or runs
 
 
 def interleaved(

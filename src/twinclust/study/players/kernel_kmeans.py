@@ -2,14 +2,18 @@
 
 import numpy as np
 
+from twinclust.study.arguments import spaced_rows
 from twinclust.study.pair import Arguments
 from twinclust.study.tracing import marks
 from twinclust.study.tracing.player import Player, circles
 
 
 def gaussian_kernel(rows: np.ndarray, k: int) -> Arguments:
+    """Each cluster starts as one row, taken from the middle outwards."""
     squares = ((rows[:, None] - rows) ** 2).sum(axis=2)
-    return {"gram": np.exp(-4 * squares / (squares.mean() or 1))}
+    members = np.full(len(rows), -1)
+    members[spaced_rows(squares.sum(axis=1).argsort(), k)] = range(k)
+    return {"gram": np.exp(-3 * squares / (squares.mean() or 1)), "members": members}
 
 
 PLAYERS = [

@@ -9,7 +9,7 @@ PLAYERS = [
         [
             marks.merges("the merges so far", "merges"),
             marks.edges("the rows that stand for two merged clusters", "merges", "edges"),
-            marks.halos("the closest pair", lambda v: [v["a"], v["b"]]),
+            marks.halos("the pair being merged", lambda v: v["merges"][-1][1:]),
         ],
         n=24,
     ),

@@ -12,7 +12,7 @@ from twinclust.study.racing.contenders import Contender, Yours
 from twinclust.study.results import Heading, Listing, Result, Table
 
 # The most seconds for the profiled call, before the profilers slow it.
-PROFILED_CALL = 0.2
+PROFILED_CALL = 0.1
 # How many functions are listed by line, of the reference's and of a learner's.
 REFERENCE_LISTINGS, YOUR_LISTINGS = 2, 8
 BY_FUNCTION = (

@@ -16,11 +16,11 @@ MEANINGS = {
     PYTHON: "The reference: lists of floats, and the interpreter.",
     PLAIN_LOOP: "The same loops with C types, one number at a time.",
     "+ SIMD": "C kernels work on several numbers with each instruction.",
-    "+ screen": "Cheap estimates with a proved error bound settle most comparisons; the rest are rechecked.",
+    "+ screen": "Estimates with a proved error bound settle most comparisons; the rest are redone.",
     "+ pruning": "Bounds show that some work cannot matter, so it is never done.",
     "+ threads": "The work is shared among the cores, if there is enough of it.",
 }
-HEADER = ["rung", "time", "±", "gain", "speed-up", "avoided", "estimated", "route", "answer"]
+HEADER = ["rung", "time", "±", "processor", "gain", "speed-up", "avoided", "estimated", "route", "answer"]
 NO_GAIN = "none"
 
 
@@ -44,7 +44,7 @@ class Ladder(Result):
         return self.rungs[place - 1] if place else None
 
     def passed_by(self, yours: Entry) -> int:
-        """How many rungs a function has climbed: up to the last that it is not clearly slower than."""
+        """How many rungs a function has climbed: up to the first that is clearly quicker."""
         timing = yours.timing
         level = [
             timing.seconds < rung.timing.seconds or not timing.differs_from(rung.timing)
@@ -70,7 +70,7 @@ class Ladder(Result):
         if climbed < len(self.rungs):
             rung = self.rungs[climbed]
             parts.append(f"The rung “{rung.name}” is {rung.factor(yours)} as fast as `{yours.name}`.")
-            parts.append(MEANINGS[rung.name])
+            parts += [MEANINGS[rung.name]] * (rung.name != PYTHON)
         return " ".join(parts)
 
     def shares(self, entry: Entry) -> tuple[float | None, float | None]:
@@ -86,10 +86,20 @@ class Ladder(Result):
     def cells(self, entry: Entry) -> list[str]:
         below = self.below(entry)
         gain = entry.factor(below)
-        if below and not entry.timing.differs_from(below.timing):
-            gain = text.doubted(NO_GAIN, entry.timing.noisy or below.timing.noisy)
+        if below and not (
+            entry.timing.noisy or below.timing.noisy or entry.timing.differs_from(below.timing)
+        ):
+            gain = NO_GAIN
         counted = [*map(text.share, self.shares(entry)), ", ".join(entry.tally.routes if entry.tally else ())]
-        return [entry.name, *entry.times(), gain, entry.factor(self.rungs[0]), *counted, entry.verdict]
+        return [
+            entry.name,
+            *entry.times(),
+            text.duration(entry.timing.cpu),
+            gain,
+            entry.factor(self.rungs[0]),
+            *counted,
+            entry.verdict,
+        ]
 
     def summary(self) -> str:
         start = PYTHON if self.rungs[0].name == PYTHON else f"the {PLAIN_LOOP}"
@@ -106,7 +116,7 @@ class Ladder(Result):
             left=[place for place, name in enumerate(rows[0]) if name in ("rung", "route", "answer")],
             bars=[power / (max(powers) or 1) for power in powers],
             marked=[place for place, entry in enumerate(entries) if entry.is_yours],
-            minor=("±", "avoided", "estimated", "route"),
+            minor=("±", "processor", "avoided", "estimated", "route"),
         )
         return [
             f"{self.summary()}:",

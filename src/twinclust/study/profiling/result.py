@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from twinclust.study import text
+from twinclust.study.checker.report import Report
 from twinclust.study.pair import Pair
 from twinclust.study.pictures import Picture, Pictures
 from twinclust.study.profiling.growth import Curve
@@ -40,7 +41,7 @@ class Profile(Result):
     notes: list[str]
     reference: Inside
     yours: list[Inside]
-    checks: list[Any]
+    checks: list[Report]
     curves: list[Curve]
     ladders: list[Ladder]
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from twinclust.files import write_text
 from twinclust.study import text
+from twinclust.study.checker.report import Report
 from twinclust.study.pictures import Picture
 from twinclust.study.racing.contenders import FAST, REFERENCE
 from twinclust.study.racing.race import Race, warnings_about
@@ -35,7 +36,7 @@ class Comparison(Result):
     machine: str
     notes: list[str]
     races: list[Race]
-    checks: list[Any] = field(default_factory=list)
+    checks: list[Report] = field(default_factory=list)
 
     @property
     def identical(self) -> bool:
@@ -62,15 +63,29 @@ class Comparison(Result):
         return "; ".join([self.title(), *twins, *(f"yours is {report.verdict}" for report in self.checks)])
 
     def blocks(self) -> list[Any]:
-        checks = [block for report in self.checks for block in report.blocks()]
+        checks = [
+            block
+            for report in self.checks
+            for block in (Heading(report.function), *report.overview(), *report.details())
+        ]
         tables = [self.twins_table()] if self.is_twins_only else list(self.race_tables())
         untraced = any(entry.timing.peak_bytes is None for race in self.races for entry in race.entries)
         notes = [*self.notes, LEGEND, *[UNTRACED] * untraced, *warnings_about(self.races)]
         faults = [f"{race.algorithm}: {race.difference}" for race in self.races if race.difference]
         verdict = [f"identical: {text.yes_or_no(self.identical)}"] * (not self.checks)
-        verdicts = [f"verdict: {report.verdict}" for report in self.checks[:1] if not self.checks[1:]]
+        verdicts = [
+            f"{each.function}: " * (len(self.checks) > 1) + each.verdict_line() for each in self.checks
+        ]
         opening = [Heading("The race")] * bool(checks) + [f"{self.title()} ({self.machine})"]
-        return [*checks, *opening, *tables, self.picture(), "\n".join(notes), *faults, *verdict, *verdicts]
+        return [
+            *checks,
+            *opening,
+            *tables,
+            self.picture(),
+            "\n".join(notes),
+            *faults,
+            "\n".join(verdict + verdicts),
+        ]
 
     def twins_table(self) -> Table:
         rows = [["algorithm", "n", "d", "k", "reference", "±", "peak", "fast", "±", "peak", "speed-up"]]

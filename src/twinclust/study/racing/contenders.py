@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from twinclust.study.checker import Failure, Submission, examine
+from twinclust.study.checker.report import Report
 from twinclust.study.data import LONGEST_CALL, Sample
 from twinclust.study.differences import first_difference
 from twinclust.study.extras import quickest_backend
@@ -112,7 +113,8 @@ class Yours(Contender):
 
     name: str
     submission: Submission
-    report: Any
+    report: Report
+    has_raced: bool = False
 
     def apply(self, tool: Callable[[Call], Any], sample: Sample) -> Any:
         def in_child(function: Function, args: list[Any], kwargs: Arguments) -> Any:
@@ -125,9 +127,12 @@ class Yours(Contender):
 
     def answer(self, sample: Sample, expected: Answer | None) -> Answer:
         if expected:
-            self.report = self.report.including(
-                self.submission, sample.arguments(), "the race", expected.result
+            more = self.report.including(
+                self.submission, sample.arguments(), "the race's input", expected.result
             )
+            # One line for all the races is enough, unless a later one does worse.
+            if more.verdict != self.report.verdict or not self.has_raced:
+                self.report, self.has_raced = more, True
         return Answer(self.turn(sample, 1)[0], None, self.report.verdict if expected else "not compared")
 
 
@@ -155,6 +160,7 @@ def examined(pair: Pair, functions: Functions) -> Iterator[list[Yours]]:
         for place, yours in enumerate(entered, start=1):
             if yours.name in [REFERENCE.name, FAST.name, *(other.name for other in entered[: place - 1])]:
                 yours.name += f" #{place}"
+            yours.report = replace(yours.report, function=yours.name)
         yield entered
 
 

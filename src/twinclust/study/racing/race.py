@@ -20,7 +20,7 @@ BUSY = (
     "The machine was busy: some calls spent up to {} of their time waiting for a core. The wall times are "
     "too long, and what threads gain cannot be seen. Measure again when it is quiet."
 )
-NOISE = "A figure marked ? is noise: its runs vary by over 10%, or were kept waiting."
+NOISE = "A figure marked ? is noise: it could be out by over 10%, or its runs were kept waiting."
 
 
 @dataclass(frozen=True)

@@ -64,14 +64,22 @@ def called_by(pair: Pair, backend: str) -> list[Definition]:
 def names_run(pair: Pair) -> set[str]:
     """The functions and classes of which some part runs, on a small table."""
     profiler = Profile(builtins=False)
-    profiler.runcall(pair.twin("reference"), **pair.arguments(np.random.default_rng(0).normal(size=(12, 2)), 2))
-    return {entry.code.co_qualname.split(".")[0] for entry in profiler.getstats() if not isinstance(entry.code, str)}
+    profiler.runcall(
+        pair.twin("reference"), **pair.arguments(np.random.default_rng(0).normal(size=(12, 2)), 2)
+    )
+    return {
+        entry.code.co_qualname.split(".")[0]
+        for entry in profiler.getstats()
+        if not isinstance(entry.code, str)
+    }
 
 
 def of_function(pair: Pair) -> Reading:
     reference, home = called_by(pair, "reference"), home_of(pair)
     modules = set(map(module_of, reference)) - common_modules() | {home}
-    sides = ([each for each in side if module_of(each) in modules] for side in (reference, called_by(pair, "fast")))
+    sides = (
+        [each for each in side if module_of(each) in modules] for side in (reference, called_by(pair, "fast"))
+    )
     borrowed = set(map(home_of, main_pairs())) - {home}
     matches = [
         each
@@ -85,7 +93,9 @@ def of_function(pair: Pair) -> Reading:
     options = ", ".join(f"{name}={value!r}" for name, value in pair.fixed.items())
     summary = f"{pair.summary} “{pair.title}” is {pair.name} with {options}."
     words = tuple(value for value in pair.fixed.values() if isinstance(value, str))
-    return Reading(pair.title, summary, [each for each in matches if each.name.split(".")[0] not in unused], words)
+    return Reading(
+        pair.title, summary, [each for each in matches if each.name.split(".")[0] not in unused], words
+    )
 
 
 def of_module(name: str) -> Reading:

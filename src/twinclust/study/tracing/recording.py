@@ -13,6 +13,8 @@ from twinclust.study.tracing.scope import Watch, shown
 # A line of the outermost function is kept this many times, and those of deeper ones less often. After that a
 # line is kept only if it changes the picture.
 VISITS, FEWEST_VISITS = 12, 3
+# Deeper calls are the inner loops. What they change is seen when they return.
+DEEPEST_WATCHED = 3
 # A run of more steps than this jumps to its end.
 MOST_STEPS = 5000
 
@@ -63,7 +65,7 @@ class Recorder:
             return None
         site = code, *((each.frame.f_code, each.line) for each in self.stack[-1:])
         self.calls[site] += 1
-        if self.calls[site] > self.most_calls or len(self.steps) > MOST_STEPS:
+        if self.calls[site] > self.most_calls or len(self.steps) >= MOST_STEPS:
             return None
         self.stack.append(Running(frame, self.calls.total(), frame.f_lineno))
         return self.on_line
@@ -74,26 +76,28 @@ class Recorder:
             self.note({})
             self.stack[-1].line = frame.f_lineno
         elif event == "return":
-            self.note({} if value is None else {f"{frame.f_code.co_name}()": value}, is_last=not self.stack[1:])
+            self.note(
+                {} if value is None else {f"{frame.f_code.co_name}()": value}, is_last=not self.stack[1:]
+            )
             self.stack.pop()
         return self.on_line
 
     def note(self, returned: dict[str, Any], is_last: bool = False) -> None:
-        if len(self.steps) > MOST_STEPS and not is_last:
-            self.skipped += 1
-            return
-        top, scopes = self.stack[-1], {each.number: dict(each.frame.f_locals) for each in self.stack}
-        scopes[top.number] |= returned
-        scene = [watch.update(scopes) for watch in self.watches]
+        """Make a step of the line that has just run, unless it shows nothing new."""
+        top, depth = self.stack[-1], len(self.stack)
         place = self.files[top.frame.f_code.co_filename], top.line
         self.visits[place] += 1
-        is_early = self.visits[place] <= max(FEWEST_VISITS, VISITS // len(self.stack))
-        if is_early or is_last or self.has_moved(scene):
-            names = tuple(each.frame.f_code.co_qualname.replace(".<locals>", "") for each in self.stack)
-            self.steps.append(Step(*place, names, shown(scopes[top.number]), scene, self.skipped))
-            self.skipped = 0
-        else:
-            self.skipped += 1
+        is_due = is_last or self.visits[place] <= max(FEWEST_VISITS, VISITS // depth)
+        if is_last or (len(self.steps) < MOST_STEPS and (is_due or depth <= DEEPEST_WATCHED)):
+            scopes = {each.number: dict(each.frame.f_locals) for each in self.stack}
+            scopes[top.number] |= returned
+            scene = [watch.update(scopes) for watch in self.watches]
+            if is_due or self.has_moved(scene):
+                names = tuple(each.frame.f_code.co_qualname.replace(".<locals>", "") for each in self.stack)
+                self.steps.append(Step(*place, names, shown(scopes[top.number]), scene, self.skipped))
+                self.skipped = 0
+                return
+        self.skipped += 1
 
     def has_moved(self, scene: list[Any]) -> bool:
         """Whether the picture differs from the last step's, by more than a glance at another row."""

@@ -61,7 +61,9 @@ def brief(value: Any, room: int = LONGEST_VALUE) -> str:
     for item in islice(value, room):
         if (left := room - sum(len(part) + 2 for part in parts)) <= 0:
             break
-        shown = f"{brief(item)}: {brief(value[item], left)}" if isinstance(value, Mapping) else brief(item, left)
+        shown = (
+            f"{brief(item)}: {brief(value[item], left)}" if isinstance(value, Mapping) else brief(item, left)
+        )
         parts.append(f"{name}={shown}" if (name := next(names, None)) else shown)
     parts += [f"… {len(value) - len(parts)} more"] * (len(parts) < len(value))
     opening, closing = "[]" if isinstance(value, list) else "()" if isinstance(value, tuple) else "{}"

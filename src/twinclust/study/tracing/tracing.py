@@ -139,11 +139,16 @@ def with_answer(found: Trace) -> Trace:
     if not found.pair.clusters or any(mark.kind in ("labels", "merges", "splits") for mark in found.marks):
         return found
     labels = plain(found.pair.clusters(found.arguments, found.result)[0])
-    steps = [step._replace(scene=[*step.scene, labels if step is found.steps[-1] else None]) for step in found.steps]
+    steps = [
+        step._replace(scene=[*step.scene, labels if step is found.steps[-1] else None])
+        for step in found.steps
+    ]
     return replace(found, marks=[*found.marks, marks.labels("the clusters at the end")], steps=steps)
 
 
-def choose_sample(pair: Pair, player: Player, data: Any, rows: int | None, k: int | None) -> tuple[Sample, list[str]]:
+def choose_sample(
+    pair: Pair, player: Player, data: Any, rows: int | None, k: int | None
+) -> tuple[Sample, list[str]]:
     """Two columns of at most `MOST_ROWS` rows, and notes on what was left out."""
     if rows is not None:
         check_count("rows", rows, least=2)
@@ -162,5 +167,7 @@ def choose_sample(pair: Pair, player: Player, data: Any, rows: int | None, k: in
     sample, notes = Sample(pair, table, k or min(player.k, len(table))).narrowed(2), list(given.notes)
     if sample.rows.shape != (n, d):
         kept = text.size({"n": n, "d": d})
-        notes.append(f"From {given.name} ({kept}): {len(table)} rows, evenly spaced, and the two widest columns.")
+        notes.append(
+            f"From {given.name} ({kept}): {len(table)} rows, evenly spaced, and the two widest columns."
+        )
     return sample, notes
