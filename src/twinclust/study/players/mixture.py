@@ -9,7 +9,7 @@ PLAYERS = [
         [
             marks.ellipses("each Gaussian, at one and two standard deviations", "mixture"),
             marks.centres("the means, and their paths", "mixture.means", "centres"),
-            marks.shares("each row's likeliest component", "responsibilities", "shares"),
+            marks.shares("each row's likeliest component", "r", "responsibilities"),
         ],
         shape=stretched,
         n=90,
