@@ -43,11 +43,10 @@ def summary(races: list[Result]) -> str:
 
 
 def listed(races: list[Result]) -> str:
-    rows = [
-        [race.name, duration(race.timings[OURS]), str(race.fastest_peer), f"{race.ratio:.2f}×"]
-        + ["; ".join(caveats(race))]
-        for race in races
-    ]
+    rows = []
+    for race in races:
+        time, notes = duration(race.timings[OURS]), "; ".join(caveats(race))
+        rows.append([race.name, time, str(race.fastest_peer), f"{race.ratio:.2f}×", notes])
     return table("Race, twinclust, Fastest peer, Ratio, Notes", rows)
 
 

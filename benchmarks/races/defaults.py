@@ -40,7 +40,7 @@ def defaults(name: str) -> dict[str, Contender]:
 
 TEN_RUNS = {"ten runs": partial(fit_seeds, "scikit-learn", "KMeans", n_init=10)}
 refine = partial(race, "refine", defaults("KMeans") | TEN_RUNS, 1.0)
-bisect = partial(race, "bisect", defaults("BisectingKMeans"), 2.0)
+bisect = partial(race, "bisect", defaults("BisectingKMeans"), 3.0)
 
 RACES = [
     refine(Dataset(groups, 5_000, 2), 15),
