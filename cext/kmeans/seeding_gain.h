@@ -10,7 +10,7 @@ typedef struct {
 } Gain;
 
 typedef struct {
-    /* For `count` rows of a stored sketch and each of `trials` candidates, mark the rows that may come
+    /* For `count` rows with stored codes and each of `trials` candidates, mark the rows that may come
      * closer, and add bounds on the gain Σ weight·max(0, closest − h) to `gains`. closest[row] is half the
      * scaled squared distance to the nearest centre so far, within MARGIN and rounded up.
      * `closest` and `weights` (or NULL) are padded with zeros to a multiple of MARK_BITS. */

@@ -99,11 +99,11 @@ INLINE void transpose_rows(Rows rows, const int32_t *members, double *tile) {
 
 typedef struct {
     vd best, second, label;
-} Leaders;
+} TwoNearest;
 
-INLINE void find_leaders(const double *tile, ptrdiff_t d, const double *centres, ptrdiff_t k, int block,
-                         Leaders leaders[2]) {
-    leaders[0] = leaders[1] = (Leaders){vd_set(INFINITY), vd_set(INFINITY), vd_set(0)};
+INLINE void two_nearest(const double *tile, ptrdiff_t d, const double *centres, ptrdiff_t k, int block,
+                         TwoNearest halves[2]) {
+    halves[0] = halves[1] = (TwoNearest){vd_set(INFINITY), vd_set(INFINITY), vd_set(0)};
     for (ptrdiff_t first = 0; first < k; first += block) {
         vd totals[BLOCK][2] = {0};
         for (ptrdiff_t column = 0; column < d; column++) {
@@ -114,7 +114,7 @@ INLINE void find_leaders(const double *tile, ptrdiff_t d, const double *centres,
         UNROLLED for (int j = 0; j < block; j++) {
             if (first + j >= k) break;
             UNROLLED for (int half = 0; half < 2; half++) {
-                Leaders *so_far = leaders + half;
+                TwoNearest *so_far = halves + half;
                 vd distance = totals[j][half], number = vd_set((double)(first + j));
                 /* Strictly less, so a tie stays with the lower centre. */
                 so_far->label = vd_if_less(distance, so_far->best, number, so_far->label);
@@ -132,11 +132,11 @@ static void nearest(const Rows *table, const int32_t *list, ptrdiff_t count, con
         int32_t spare[2 * DLANES];
         const int32_t *members = next_rows(list + done, count - done, 2 * DLANES, spare);
         FOR_EITHER_TYPE(rows, transpose_rows(rows, members, tile))
-        Leaders leaders[2];
-        if (k <= 2) find_leaders(tile, rows.columns, centres, k, 2, leaders);
-        else find_leaders(tile, rows.columns, centres, k, BLOCK, leaders);
+        TwoNearest halves[2];
+        if (k <= 2) two_nearest(tile, rows.columns, centres, k, 2, halves);
+        else two_nearest(tile, rows.columns, centres, k, BLOCK, halves);
         for (int half = 0; half < 2; half++) {
-            Leaders found = leaders[half];
+            TwoNearest found = halves[half];
             for (int i = 0; i < DLANES; i++)
                 record(out, members[half * DLANES + i], (int32_t)LANE(found.label, i), LANE(found.best, i),
                        LANE(found.second, i), scale);

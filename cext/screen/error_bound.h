@@ -1,9 +1,9 @@
-/* From sketches to bounds on h, half the scaled squared distance from a row x to a centre c:
+/* From codes to bounds on h, half the scaled squared distance from a row x to a centre c:
  *
  *     h = |x|²/2 + |c|²/2 − x·c
  *
- * The sketches' rounding and float32's, in any order, move that by less than error·(|x|² + |c|²)/2.
- * Each BASE has its own share taken off already, so the estimate is a lower bound as it stands. */
+ * The codes' rounding and float32's, in any order, move that by less than error·(|x|² + |c|²)/2.
+ * Each BASE has its own part of that taken off already, so the estimate is a lower bound as it stands. */
 #pragma once
 #include "simd/vector.h"
 #include "screen/quantise.h"

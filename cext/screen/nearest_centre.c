@@ -94,8 +94,8 @@ INLINE vd close_distances(Rows rows, const int32_t *members, Rows centres, const
     return totals[0];
 }
 
-/* Measure a tile's pairs, and settle each row that has a clear winner. */
-static void refine(const Codes *codes, Rows rows, Rows centres, Tile *tile, Nearest nearest) {
+/* Measure a tile's pairs, and label each row that has a clear winner. */
+static void recheck(const Codes *codes, Rows rows, Rows centres, Tile *tile, Nearest nearest) {
     /* Distances order as their bits do. With the centre in the lowest, ranking them needs no branch. */
     union { double distance; int64_t bits; } best[TILE], second[TILE], measured[DLANES];
     for (int i = 0; i < TILE; i++) best[i].distance = second[i].distance = INFINITY;
@@ -123,7 +123,7 @@ static void refine(const Codes *codes, Rows rows, Rows centres, Tile *tile, Near
     }
 }
 
-/* Doubtful rows are written too, since a branch would cost more; whoever settles them overwrites it. */
+/* Doubtful rows are written too, since a branch would cost more; whoever labels them overwrites it. */
 INLINE void write_tile(const Tile *tile, ptrdiff_t size, Nearest nearest) {
     const int32_t *members = tile->members, first = members[0];
     if (members[size - 1] - first == TILE - 1 && size == TILE) {
@@ -141,7 +141,7 @@ INLINE void write_tile(const Tile *tile, ptrdiff_t size, Nearest nearest) {
 }
 
 /* Ask for what `gather` will read for these rows. */
-INLINE void request_sketches(const Codes *codes, Rows rows, const int32_t *list, ptrdiff_t count,
+INLINE void request_codes(const Codes *codes, Rows rows, const int32_t *list, ptrdiff_t count,
                              Requests *requests) {
     ptrdiff_t words = code_words(codes), first = list[0], span = list[count - 1] - first + 1;
     if (codes->groups) {
@@ -158,10 +158,10 @@ INLINE void request_sketches(const Codes *codes, Rows rows, const int32_t *list,
 }
 
 static ptrdiff_t nearest(const Codes *codes, const Rows *rows, int32_t *list, ptrdiff_t count,
-                         const Rows *centres, const float *centre_sketches, Nearest out, float *scratch,
-                         int64_t *refined) {
-    ptrdiff_t k = centres->count, unsettled = 0;
-    float *sketching = scratch + codes_size(codes, 1), *kept = sketching + encode_scratch(codes->columns);
+                         const Rows *centres, const float *centre_codes, Nearest out, float *scratch,
+                         int64_t *rechecked) {
+    ptrdiff_t k = centres->count, undecided = 0;
+    float *encoding = scratch + codes_size(codes, 1), *kept = encoding + encode_scratch(codes->columns);
     Requests requests;
     requests.count = requests.sent = 0;
     /* A tile is finished only after the next is scored, which gives its doubtful rows time to arrive. */
@@ -175,11 +175,11 @@ static ptrdiff_t nearest(const Codes *codes, const Rows *rows, int32_t *list, pt
             for (int half = 0; half < 2; half++) {
                 const int32_t *members = tile->members + half * LANES;
                 float *room = WORD(scratch, half * code_words(codes));
-                tile->groups[half] = KERNELS(quantise).gather(codes, rows, members, room, sketching);
+                tile->groups[half] = KERNELS(quantise).gather(codes, rows, members, room, encoding);
             }
-            if (coming > 0) request_sketches(codes, *rows, list + done + TILE, coming, &requests);
-            if (codes->is_int8) estimate(1, codes, centre_sketches, k, tile, kept, &requests);
-            else estimate(0, codes, centre_sketches, k, tile, NULL, &requests);
+            if (coming > 0) request_codes(codes, *rows, list + done + TILE, coming, &requests);
+            if (codes->is_int8) estimate(1, codes, centre_codes, k, tile, kept, &requests);
+            else estimate(0, codes, centre_codes, k, tile, NULL, &requests);
             write_tile(tile, size, out);
         }
         if (size > 0 && codes->is_int8 && tile->doubtful & tile->trusted) {
@@ -188,12 +188,12 @@ static ptrdiff_t nearest(const Codes *codes, const Rows *rows, int32_t *list, pt
             for (uint32_t left = tile->doubtful; left; left &= left - 1)
                 request(&requests, row_start(*rows, tile->members[lowest_bit(left)]), row_bytes(*rows));
         }
-        if (waiting->pair_count) refine(codes, *rows, *centres, waiting, out);
-        *refined += waiting->pair_count;
+        if (waiting->pair_count) recheck(codes, *rows, *centres, waiting, out);
+        *rechecked += waiting->pair_count;
         for (uint32_t left = waiting->doubtful; left; left &= left - 1)
-            list[unsettled++] = waiting->members[lowest_bit(left)];
+            list[undecided++] = waiting->members[lowest_bit(left)];
     }
-    return unsettled;
+    return undecided;
 }
 
 DEFINE_KERNELS(nearest_centre) = {nearest};

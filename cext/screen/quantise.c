@@ -60,7 +60,7 @@ INLINE vf base_of(vf squares, ptrdiff_t columns) {
     return squares * ((1 - float32_error(columns)) / 2) - TINY;
 }
 
-static void sketch_row_group(const Codes *codes, Rows rows, const int32_t *members, float *group,
+static void encode_row_group(const Codes *codes, Rows rows, const int32_t *members, float *group,
                              float *scratch) {
     float *floats = codes->is_int8 ? scratch : group;
     vf squares;
@@ -70,7 +70,7 @@ static void sketch_row_group(const Codes *codes, Rows rows, const int32_t *membe
     vf_store(WORD(group, BASE), base);
 }
 
-static void sketch_centre_group(const Codes *codes, Rows centres, const int32_t *members, ptrdiff_t count,
+static void encode_centre_group(const Codes *codes, Rows centres, const int32_t *members, ptrdiff_t count,
                                 float *group, float *scratch) {
     float *floats = codes->is_int8 ? scratch : group;
     vf limit = vf_set(CENTRE_LIMIT), zero = {0}, squares = round_to_float32(codes, centres, members, floats);
@@ -87,12 +87,12 @@ INLINE void rows_from(ptrdiff_t first, ptrdiff_t stop, int32_t *members) {
     for (int i = 0; i < LANES; i++) members[i] = (int32_t)MIN(first + i, stop - 1);
 }
 
-static void sketch_rows(const Codes *codes, const Rows *rows, ptrdiff_t start, ptrdiff_t stop,
+static void encode_rows(const Codes *codes, const Rows *rows, ptrdiff_t start, ptrdiff_t stop,
                         float *groups, float *scratch) {
     for (ptrdiff_t first = start; first < round_up(stop, TILE); first += LANES) {
         int32_t members[LANES];
         rows_from(first, stop, members);
-        sketch_row_group(codes, *rows, members, groups + first * code_words(codes), scratch);
+        encode_row_group(codes, *rows, members, groups + first * code_words(codes), scratch);
     }
 }
 
@@ -102,13 +102,13 @@ static void encode_centres(const Codes *codes, const Rows *centres, ptrdiff_t st
         int32_t members[LANES];
         rows_from(first, stop, members);
         float *group = groups + first * code_words(codes);
-        sketch_centre_group(codes, *centres, members, stop - first, group, scratch);
+        encode_centre_group(codes, *centres, members, stop - first, group, scratch);
     }
 }
 
 static const float *gather(const Codes *codes, const Rows *rows, const int32_t *members, float *group,
                            float *scratch) {
-    if (!codes->groups) return sketch_row_group(codes, *rows, members, group, scratch), group;
+    if (!codes->groups) return encode_row_group(codes, *rows, members, group, scratch), group;
     ptrdiff_t words = code_words(codes);
     vi wanted = vi_load(members), whole_group = vi_count_from(members[0] / LANES * LANES);
     if (!memcmp(&wanted, &whole_group, sizeof wanted)) return codes->groups + members[0] * words;
@@ -127,4 +127,4 @@ static const float *gather(const Codes *codes, const Rows *rows, const int32_t *
     return group;
 }
 
-DEFINE_KERNELS(quantise) = {sketch_rows, encode_centres, gather};
+DEFINE_KERNELS(quantise) = {encode_rows, encode_centres, gather};

@@ -1,4 +1,4 @@
-/* Sketches: rows centred, scaled and rounded to float32 or int8, for screening.
+/* Codes: rows centred, scaled and rounded to float32 or int8, for screening.
  *
  * LANES rows make a *group*, stored as a run of *words*; a word is one vector, with a lane for each row.
  *
@@ -7,7 +7,7 @@
  *
  * BASE is a little under half the squared length. A byte q stands for STEP·q. REACH bounds what that
  * rounding can do to a dot product. Rows store q + 128, and a centre's OFFSET cancels the 128s.
- * error_bound.h turns two sketches into bounds on a distance; docs/same-bits.md proves them. */
+ * error_bound.h turns two codes into bounds on a distance; docs/internals/kmeans.md proves them. */
 #pragma once
 #include "metric/to_centres.h"
 
@@ -21,11 +21,11 @@ enum { BASE, STEP, REACH, OFFSET, INT8_HEADER };
 
 typedef struct {
     ptrdiff_t columns;
-    double scale;         /* a power of two: a value x is sketched as x·scale + shift[column] */
+    double scale;         /* a power of two: a value x is encoded as x·scale + shift[column] */
     const double *shift;  /* padded to MOST_LANES */
     float row_limit;      /* at most ROW_LIMIT */
     int is_int8;
-    const float *groups;  /* every row's sketch, or NULL if they are made when needed */
+    const float *groups;  /* every row's code, or NULL if they are made when needed */
 } Codes;
 
 static inline ptrdiff_t float32_words(ptrdiff_t columns) { return 1 + columns; }
@@ -34,16 +34,16 @@ static inline ptrdiff_t code_words(const Codes *codes) {
     return codes->is_int8 ? INT8_HEADER + (codes->columns + 3) / 4 : float32_words(codes->columns);
 }
 
-/* Floats that hold the sketches of `count` rows, in whole pairs of groups. */
+/* Floats that hold the codes of `count` rows, in whole pairs of groups. */
 static inline ptrdiff_t codes_size(const Codes *codes, ptrdiff_t count) {
     return code_words(codes) * round_up(count, 2 * MOST_LANES);
 }
 
-/* Floats of scratch for sketching one group. */
+/* Floats of scratch for encoding one group. */
 static inline ptrdiff_t encode_scratch(ptrdiff_t columns) { return (1 + round_up(columns, 4)) * MOST_LANES; }
 
 typedef struct {
-    /* Sketch rows start..stop into their places in `groups`. `start` is a multiple of 2·MOST_LANES. */
+    /* Encode rows start..stop into their places in `groups`. `start` is a multiple of 2·MOST_LANES. */
     void (*rows)(const Codes *codes, const Rows *rows, ptrdiff_t start, ptrdiff_t stop, float *groups,
                  float *scratch);
 

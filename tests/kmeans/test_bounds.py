@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from tests.routes import ROUTES, assert_routes_agree, assert_same_bits
-from twinclust.contract.refinement import STRIDE, TICKETS
+from twinclust.contract.refinement import MODULUS, STRIDE
 
 ONE_THREAD = [route for route in ROUTES if route.get("threads", 1) == 1]
 
 
-def framed(rows):
+def padded(rows):
     """These rows, after a row of ones and before many of zeros: the screens neither move nor magnify them."""
     return np.vstack([np.ones_like(rows[:1]), rows, np.zeros_like(rows).repeat(12, axis=0)])
 
@@ -29,13 +29,14 @@ def test_roundings_that_all_lean_one_way():
 @pytest.mark.parametrize("size", [1e-21, 1e-22, 1e-23])
 def test_squares_that_underflow_in_float32(size):
     rows = np.random.default_rng(0).normal(size=(200, 3)) * size
-    assert_routes_agree(lambda twin: twin.nearest_centres(framed(rows), rows[:9]), ONE_THREAD)
+    assert_routes_agree(lambda twin: twin.nearest_centres(padded(rows), rows[:9]), ONE_THREAD)
 
 
-def test_a_screen_settles_no_row_that_is_out_of_range():
+def test_a_screen_labels_no_row_that_is_out_of_range():
     points = np.random.default_rng(0).choice([-1e99, 1e99], size=(100, 1))
     points[50] = 2e100
-    assert "rescale" in assert_same_bits(lambda twin: twin.nearest_centres(points, [[-1e99], [1e99]]))
+    found = assert_same_bits(lambda twin: twin.nearest_centres(points, [[-1e99], [1e99]]), may_refuse=True)
+    assert "rescale" in found
 
 
 def labels_along(twin, points, path):
@@ -49,7 +50,7 @@ def labels_along(twin, points, path):
 @pytest.mark.parametrize(("unit", "step"), [(1, 1e-8), (1, 1e-3), (1e-43, 1e-3)])
 def test_a_centre_that_creeps_up_on_rows(unit, step):
     # Float32 cannot see the smallest steps, and the centre that moves is no neighbour of the rows' own.
-    points = framed((0.5 - np.linspace(0, 30 * step, 100))[:, None] * unit)
+    points = padded((0.5 - np.linspace(0, 30 * step, 100))[:, None] * unit)
     path = [np.array([[-0.2], [-0.1], [0], [1 - taken * step]]) * unit for taken in range(60)]
     seen = assert_routes_agree(lambda twin: labels_along(twin, points, path), ONE_THREAD)
     assert len(set(seen)) > 50
@@ -63,7 +64,7 @@ def test_a_centre_that_int8_ruled_out_can_still_come_nearest():
     for axis, step in product(np.eye(3), np.arange(1, 13) / 50):
         path += [start - np.diag(axis) * step, start + 9, start]
     routes = [route for route in ONE_THREAD if route.get("screen") == "int8"]
-    assert_routes_agree(lambda twin: labels_along(twin, framed(rows), path), routes)
+    assert_routes_agree(lambda twin: labels_along(twin, padded(rows), path), routes)
 
 
 def test_a_row_that_refilled_a_cluster_can_go_back():
@@ -90,9 +91,9 @@ def test_draws_that_rough_running_sums_would_misplace():
 
 
 def test_a_draw_tied_among_many_threads_goes_to_the_lowest_row():
-    # Rows from the middle on are 1 from the centre, and weigh what their tickets take away.
+    # Rows from the middle on are 1 from the centre, and weigh what their random numbers take away.
     n = 200_000
-    points, weights = np.zeros((n, 1)), 1.0 + np.arange(n) * STRIDE % TICKETS
+    points, weights = np.zeros((n, 1)), 1.0 + np.arange(n) * STRIDE % MODULUS
     points[n // 2], points[n // 2 + 1 :] = 1, -1
 
     def drawn(twin):

@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris
 from tests.awkward import MAKERS, WEIGHTS, groups, tables
 from tests.routes import ROUTES, assert_routes_agree, assert_same_bits, outcome
 from twinclust import KMeans, fast
-from twinclust.contract.refinement import STRIDE, TICKETS
+from twinclust.contract.refinement import MODULUS, STRIDE
 
 METRICS = st.sampled_from(["euclidean", "euclidean", "cosine"])
 STANDARD_SETS = ["s1", "s2", "s3", "s4", "a1", "a2", "a3", "unbalance", "d31", "birch1", "birch2"]
@@ -50,7 +50,7 @@ def wander(twin, points, weights, metric, seed, most):
 @given(data=st.data(), metric=METRICS, seed=st.integers(0, 99))
 def test_the_reports_are_identical_as_centres_come_and_go(maker, data, metric, seed):
     points, weights, _ = data.draw(tables(maker, most_rows=60, widths=(1, 2, 5, 17)))
-    assert_same_bits(lambda twin: wander(twin, points, weights, metric, seed, most=5))
+    assert_same_bits(lambda twin: wander(twin, points, weights, metric, seed, most=5), may_refuse=True)
 
 
 @each_maker
@@ -81,7 +81,9 @@ def test_a_second_centre_takes_rows_from_a_lone_first(n):
 def test_a_refined_fit_is_identical_and_refuses_no_more_than_a_plain_one(maker, data, metric):
     points, weights, rng = data.draw(tables(maker, most_rows=30, widths=(1, 2, 5)))
     k = int(rng.integers(1, min(6, len(points)) + 1))
-    refined = assert_same_bits(lambda twin: fitted(twin, points, k, weights, metric=metric), ROUTES[::3])
+    refined = assert_same_bits(
+        lambda twin: fitted(twin, points, k, weights, metric=metric), ROUTES[::3], may_refuse=True
+    )
     plain = outcome(lambda twin: fitted(twin, points, k, weights, metric=metric, refine=False), fast)
     assert isinstance(plain, str) or not isinstance(refined, str)
 
@@ -103,14 +105,14 @@ def test_a_tied_draw_goes_to_the_lowest_row():
     points = np.zeros((200, 1))
     points[0], points[199] = 1, -1
     weights = np.ones(200)
-    weights[199] = 1 + 199 * STRIDE % TICKETS  # its ticket, so that both priorities are 1
+    weights[199] = 1 + 199 * STRIDE % MODULUS  # its random number, so that both priorities are 1
     survey = assert_same_bits(lambda twin: twin.RefinableLloyd(points, [[0]], weights).survey(0))
     assert survey[1:] == [[[1.0]], [1.0]]
 
 
 def test_rows_are_drawn_about_in_proportion_to_their_error(twin):
     fit = twin.RefinableLloyd([[1], [0], [0], [3]], [[0]])
-    drawn = [fit.survey(ticket).drawn[0][0] for ticket in range(0, TICKETS, TICKETS // 500)]
+    drawn = [fit.survey(seed).drawn[0][0] for seed in range(0, MODULUS, MODULUS // 500)]
     assert set(drawn) == {1, 3}
     assert 0.8 < drawn.count(3) / len(drawn) < 0.99
 

@@ -12,9 +12,15 @@ from sklearn.datasets import load_digits, load_iris
 from tests.awkward import MAKERS, WEIGHTS, as_float32, groups, tables
 from tests.routes import ROUTES, assert_routes_agree, assert_same_bits
 from twinclust import fast, reference
+from twinclust.contract import kmeans
 
-METRICS = st.sampled_from(["euclidean", "euclidean", "cosine"])
+METRICS = st.sampled_from(kmeans.METRICS)
 each_maker = pytest.mark.parametrize("maker", MAKERS)
+
+
+def assert_same_or_refused(call):
+    """For generated tables, which may have no spread, or a row with no direction."""
+    return assert_same_bits(call, may_refuse=True)
 
 
 def some_rows(points, rng, most=20):
@@ -28,7 +34,7 @@ def some_rows(points, rng, most=20):
 def test_lloyd_is_identical(maker, data, metric, tol):
     points, weights, rng = data.draw(tables(maker))
     centres = some_rows(points, rng)
-    assert_same_bits(lambda twin: twin.lloyd(points, centres, weights, metric, 8, tol))
+    assert_same_or_refused(lambda twin: twin.lloyd(points, centres, weights, metric, 8, tol))
 
 
 @each_maker
@@ -37,7 +43,7 @@ def test_lloyd_is_identical(maker, data, metric, tol):
 def test_seeding_is_identical(maker, data, metric, trials):
     points, weights, rng = data.draw(tables(maker))
     k = len(some_rows(points, rng, most=10))
-    assert_same_bits(lambda twin: twin.kmeans_plusplus(points, k, Random(k), weights, metric, trials))
+    assert_same_or_refused(lambda twin: twin.kmeans_plusplus(points, k, Random(k), weights, metric, trials))
 
 
 @each_maker
@@ -46,20 +52,20 @@ def test_seeding_is_identical(maker, data, metric, trials):
 def test_new_rows_get_identical_labels_and_distances(maker, data, metric, other_maker):
     points, weights, rng = data.draw(tables(maker))
     centres = np.vstack([some_rows(points, rng, most=40), other_maker(rng, 2, points.shape[1])])
-    assert_same_bits(lambda twin: twin.nearest_centres(points, centres, metric))
-    assert_same_bits(lambda twin: twin.centre_distances(points, centres, metric))
-    assert_same_bits(lambda twin: twin.inertia(points, centres, weights, metric))
+    assert_same_or_refused(lambda twin: twin.nearest_centres(points, centres, metric))
+    assert_same_or_refused(lambda twin: twin.centre_distances(points, centres, metric))
+    assert_same_or_refused(lambda twin: twin.inertia(points, centres, weights, metric))
 
 
 @given(arrays(float, st.tuples(st.integers(3, 12), st.integers(1, 3)), elements=st.floats(-1e100, 1e100)))
 def test_any_floats_give_the_same_result_or_the_same_error(points):
-    assert_same_bits(lambda twin: twin.lloyd(points, points[:3], max_iter=5))
-    assert_same_bits(lambda twin: twin.kmeans_plusplus(points, 3, Random(0)))
+    assert_same_or_refused(lambda twin: twin.lloyd(points, points[:3], max_iter=5))
+    assert_same_or_refused(lambda twin: twin.kmeans_plusplus(points, 3, Random(0)))
 
 
 @each_maker
 @pytest.mark.parametrize(("n", "d", "k"), [(5000, 2, 9), (9000, 3, 24), (1500, 20, 3), (500, 70, 40)])
-def test_routes_agree_on_sizes_that_reach_gaps_shards_and_stored_sketches(maker, n, d, k):
+def test_routes_agree_on_sizes_that_reach_neighbours_shards_and_stored_codes(maker, n, d, k):
     rng = np.random.default_rng([n, MAKERS.index(maker)])
     points, weights = maker(rng, n, d), WEIGHTS[rng.integers(len(WEIGHTS))](rng, n)
     points = as_float32(points) if rng.random() < 0.3 else points
@@ -72,7 +78,7 @@ def test_routes_agree_on_sizes_that_reach_gaps_shards_and_stored_sketches(maker,
 
 
 @pytest.mark.parametrize("load", [load_digits, load_iris])
-@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("metric", kmeans.METRICS)
 def test_real_data_is_identical(load, metric):
     points = load().data[:400]
 
@@ -130,6 +136,49 @@ def test_each_step_is_identical():
         return seen
 
     assert_same_bits(steps)
+
+
+@pytest.mark.parametrize(
+    ("changes", "fitting", "predicting", "seeding"),
+    [
+        ({"simd": False}, ["plain loop"], ["plain loop"], ["plain loop"]),
+        ({"screen": "off", "pruning": False}, ["SIMD loop"], ["SIMD loop"], ["SIMD loop"]),
+        (
+            {},
+            ["Hamerly bounds", "float32 screen", "SIMD loop"],
+            ["float32 screen", "SIMD loop"],
+            ["float32 screen", "SIMD loop"],
+        ),
+        (
+            {"screen": "int8"},
+            ["Hamerly bounds", "int8 screen", "float32 screen", "SIMD loop"],
+            ["int8 screen", "float32 screen", "SIMD loop"],
+            ["int8 screen", "SIMD loop"],
+        ),
+    ],
+)
+def test_each_route_is_taken_and_named(changes, fitting, predicting, seeding):
+    points = groups(np.random.default_rng(0), 1000, 4)
+
+    def routes(function, *arguments):
+        with fast.settings(tally=(tally := fast.Tally()), **changes):
+            function(points, *arguments)
+        assert bool(tally.screened) == any("screen" in route for route in tally.routes)
+        return tally.routes
+
+    assert routes(fast.lloyd, points[:8]) == fitting
+    assert routes(fast.nearest_centres, points[:8]) == predicting
+    assert routes(fast.kmeans_plusplus, 8, Random(0)) == seeding
+    assert routes(fast.farthest_first, 8) == routes(fast.centre_distances, points[:8]) == seeding[-1:]
+
+
+def test_stepping_a_fit_gives_what_lloyd_does():
+    points = groups(np.random.default_rng(0), 60, 2)
+    fit = reference.Lloyd(points, points[[0, 0, 1, 2]])
+    while not fit.converged():
+        fit.update()
+        fit.assign()
+    assert fit.partition() == reference.lloyd(points, points[[0, 0, 1, 2]])
 
 
 def test_the_comparison_catches_one_wrong_bit():

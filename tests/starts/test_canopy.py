@@ -40,7 +40,7 @@ def test_twins_agree_on_awkward_tables(maker, data, metric):
     gaps = np.sort(np.linalg.norm(points - points[0].astype(float), axis=1))
     radius = float(gaps[len(gaps) // 4]) if metric == "euclidean" else 0.1
     centres = points[rng.integers(len(points), size=min(len(points), 5))]
-    assert_same_bits(everything(points, centres, radius, weights, metric), FEWER_ROUTES)
+    assert_same_bits(everything(points, centres, radius, weights, metric), FEWER_ROUTES, may_refuse=True)
 
 
 @pytest.mark.parametrize(("maker", "d", "radius"), [(groups, 2, 0.5), (groups, 8, 4.0), (lattice, 6, 2.0)])

@@ -41,7 +41,7 @@ class Draws:
 @given(st.data(), st.sampled_from(["euclidean", "cosine"]))
 def test_twins_agree_on_awkward_tables(maker, data, metric):
     points, weights, rng = data.draw(tables(maker, most_rows=300, widths=(1, 3, 9)))
-    assert_same_bits(both(points, int(rng.integers(1, 8)), weights, metric), ROUTES)
+    assert_same_bits(both(points, int(rng.integers(1, 8)), weights, metric), ROUTES, may_refuse=True)
 
 
 def test_ties_across_many_runs_of_rows():

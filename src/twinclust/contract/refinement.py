@@ -8,7 +8,7 @@ from twinclust.contract.results import compared_by_value
 
 # Row r's random number is (seed + r × STRIDE) mod MODULUS: a Weyl sequence, which any thread or chunk can
 # enter at any row. A stride of MODULUS / φ spreads the numbers evenly.
-MODULUS = TICKETS = 2**32
+MODULUS = 2**32
 STRIDE = 2654435769
 
 

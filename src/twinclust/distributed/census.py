@@ -6,12 +6,10 @@ import numpy as np
 
 from twinclust.contract import inputs
 from twinclust.distributed.chunk import Chunk
-from twinclust.fast.accel.kmeans import partial_lloyd
-from twinclust.fast.accel.kmeans.partial_lloyd import Whole, as_part
+from twinclust.fast.engine.data.dense_rows import Weights
+from twinclust.fast.engine.exact.cluster_sums import Whole, measure_whole
 
-__all__ = ["Census", "Whole", "as_part", "take_census", "together"]
-
-GLANCE = 64  # rows that nearly always show that a chunk's values differ enough
+FEW_ROWS = 64  # rows that nearly always show that a chunk's values differ enough
 
 
 class Census(NamedTuple):
@@ -24,13 +22,14 @@ class Census(NamedTuple):
     def check(self) -> None:
         if not any(self.weighty):
             inputs.as_weights([0], 1)
-        partial_lloyd.check_spread(self.outline)
+        inputs.check_spread(np.abs(self.outline - self.outline[0]).max())
 
 
 def take_census(chunk: Chunk) -> Census:
-    whole, rows = partial_lloyd.measure_whole(chunk.points, chunk.weights), np.asarray(chunk.points)
-    if np.ptp(rows[:GLANCE].astype(float), axis=0).max() > 2 * inputs.SMALLEST_SPREAD:
-        rows = rows[:GLANCE]
+    rows = np.asarray(chunk.points)
+    whole = measure_whole(chunk.points, Weights(chunk.weights, len(rows), is_part=True))
+    if np.ptp(rows[:FEW_ROWS].astype(float), axis=0).max() > 2 * inputs.SMALLEST_SPREAD:
+        rows = rows[:FEW_ROWS]
     if chunk.weights is None:
         return Census(whole, outline(rows), [whole.rows], False)
     weighty = int(np.count_nonzero(chunk.weights))

@@ -1,13 +1,11 @@
 """Canopies: the twin of reference/canopy.py.
 
-What it does beyond the reference, and why neither can change the result:
+Unless `plan` says "plain loop", k-means' search for nearest centres does most of the work:
 
 * A row centres a canopy exactly when no earlier centre is within `tight` of it. So the candidates come in
-  batches, and k-means' screened search strikes off those whose nearest earlier centre is that close.
+  batches, and those whose nearest earlier centre is that close are struck off together.
 * Where a row's nearest centre of all shares a canopy with it, that is also its nearest allowed centre. So
-  k-means' screened and pruned search runs first, and `Cover.nearest` sees only the rows where it does not.
-
-Where `executor.plain` is set, the plain loops see every row.
+  `Cover.nearest` searches again only for the rows where it does not.
 """
 
 from typing import Any
@@ -15,20 +13,23 @@ from typing import Any
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, nextafter, sqrt
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint64_t
 
-from twinclust.fast.distance cimport prepare, prepare_centres
-from twinclust.fast.engine.data.dense_rows cimport Table, own_table, spread, squared_distance
-from twinclust.fast.engine.metric.to_centres cimport all_distances, own_distances
-from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.distance cimport prepare, prepare_centres, squared_distance
+from twinclust.fast.engine.data.dense_rows cimport Table, own_table, spread
+from twinclust.fast.engine.metric.kernels cimport exact_limit
+from twinclust.fast.engine.metric.space cimport formula_of
+from twinclust.fast.engine.metric.to_centres cimport all_distances, labelled_distances
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.kmeans cimport Lloyd
 
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import check_stopping
+from twinclust.contract.metrics import find_metric
 from twinclust.contract.results import Partition
 from twinclust.contract.starts import check_canopy_count, check_member_count
+from twinclust.fast.accel.kmeans.plan import PLAIN, plan
 from twinclust.fast.kmeans import nearest_centres
 
 # Small batches find the first centres, which strike off most rows; large ones keep the threads busy.
@@ -42,92 +43,62 @@ def canopy_centres(points: Any, tight: float, metric: str = "euclidean") -> np.n
     cdef Table rows = prepare(points, metric)
     inputs.check_not_negative("tight", tight)
     inputs.check_spread(spread(rows))
-    cdef double limit = squared_limit(tight, metric)
-    if Executor(<double>rows.n * rows.d).plain:
-        return np.array(strike_off(rows, np.arange(rows.n), limit), np.intp)
-    centres, start, size = [], 0, FIRST_BATCH
-    while start < rows.n:
-        batch = rows.array[start : start + size]
-        candidates = start + (beyond(batch, rows.array[centres], limit) if centres else np.arange(len(batch)))
-        while len(candidates):
-            found = strike_off(rows, candidates[:FEW_CANDIDATES].copy(), limit)
-            centres += found
-            check_canopy_count(len(centres), rows.n)
-            candidates = candidates[FEW_CANDIDATES:]
-            if len(candidates):
-                candidates = candidates[beyond(rows.array[candidates], rows.array[found], limit)]
-        start, size = start + size, min(4 * size, LARGEST_BATCH)
-    return np.array(centres, np.intp)
+    # The least squared distance that is not within the radius, so that no square root is needed.
+    cdef double limit = exact_limit(tight, formula_of(find_metric(metric)))
+    if plan(Executor(<double>rows.n * rows.d), rows) == PLAIN:
+        return strike_off(rows.float64(), limit)
+    return strike_off_in_batches(rows.array, limit)
 
 
-cdef list strike_off(Table points, Py_ssize_t[::1] candidates, double limit):
-    """The reference's loop. It overwrites `candidates`."""
-    cdef Py_ssize_t i, centre, kept, count = len(candidates)
+cdef strike_off(const double[:, ::1] points, double limit):
+    cdef Py_ssize_t[::1] candidates = np.arange(len(points), dtype=np.intp)
+    cdef Py_ssize_t i, centre, kept, count = len(points)
     centres = []
     while count:
         centre, kept = candidates[0], 0
         centres.append(centre)
-        check_canopy_count(len(centres), points.n)
-        for i in range(count):
+        check_canopy_count(len(centres), len(points))
+        for i in range(1, count):
             candidates[kept] = candidates[i]
-            kept += squared_distance(points, candidates[i], points, centre) > limit
+            kept += squared_distance(points, candidates[i], points, centre) >= limit
         count = kept
         PyErr_CheckSignals()
-    return centres
+    return np.array(centres, np.intp)
+
+
+cdef strike_off_in_batches(points, double limit):
+    centres, start, size = [], 0, FIRST_BATCH
+    while start < len(points):
+        batch = points[start : start + size]
+        candidates = start + (beyond(batch, points[centres], limit) if centres else np.arange(len(batch)))
+        while len(candidates):
+            few, candidates = candidates[:FEW_CANDIDATES], candidates[FEW_CANDIDATES:]
+            found = few[strike_off(points[few].astype(float, copy=False), limit)]
+            centres += found.tolist()
+            check_canopy_count(len(centres), len(points))
+            if len(candidates):
+                candidates = candidates[beyond(points[candidates], points[found], limit)]
+        start, size = start + size, min(4 * size, LARGEST_BATCH)
+    return np.array(centres, np.intp)
 
 
 cdef beyond(batch, centres, double limit):
     """The places in a batch of the rows that no centre is close enough to."""
-    cdef Table rows = own_table(batch)
-    centres = centres.astype(float)
-    labels = nearest_centres(rows, centres)
-    squares = own_distances(Executor(rows.n * rows.d), rows, <double*>data_ptr(centres), <int32_t*>data_ptr(labels))
-    return np.flatnonzero(squares > limit)
-
-
-cdef double squared_limit(double radius, metric) except -1:
-    """The largest squared distance that the reference's `within` accepts, since its rounding keeps order."""
-    cdef bint is_cosine = metric == "cosine"
-    cdef double higher, limit = 2 * radius if is_cosine else radius * radius
-    while (limit / 2 if is_cosine else sqrt(limit)) > radius:
-        limit = nextafter(limit, 0)
-    while True:
-        higher = nextafter(limit, INFINITY)
-        if (higher / 2 if is_cosine else sqrt(higher)) > radius:
-            return limit
-        limit = higher
+    cdef Table rows = own_table(batch), others = own_table(centres.astype(float))
+    cdef const int32_t[::1] labels = nearest_centres(rows, others)
+    return np.flatnonzero(labelled_distances(Executor(batch.size), rows, others, &labels[0]) >= limit)
 
 
 def canopy_members(points: Any, canopies: Any, loose: float, metric: str = "euclidean") -> list[np.ndarray]:
     """The rows within `loose` of each canopy's centre."""
     cdef Cover cover = Cover(prepare(points, metric), canopies, loose, metric)
-    cdef const uint64_t[:, ::1] over = cover.over_points
-    cdef Py_ssize_t[::1] ends = np.zeros(cover.canopies.n + 1, np.intp)
-    visit(over, ends[1:], NULL)
-    bounds = np.cumsum(ends)
-    ends = bounds
-    check_member_count(int(ends[cover.canopies.n]))
-    members = np.empty(ends[cover.canopies.n], np.int32)
-    visit(over, ends, <int32_t*>data_ptr(members))
-    return np.split(members, bounds[: cover.canopies.n - 1])
-
-
-cdef int visit(const uint64_t[:, ::1] over, Py_ssize_t[::1] places, int32_t* members) except -1:
-    """Advance a canopy's place for each row under it, having put the row there unless `members` is NULL."""
-    cdef Py_ssize_t row, word, canopy
-    cdef uint64_t bits
-    for row in range(over.shape[0]):
-        for word in range(over.shape[1]):
-            bits, canopy = over[row, word], 64 * word
-            while bits:
-                if bits & 1:
-                    if members:
-                        members[places[canopy]] = row
-                    places[canopy] += 1
-                bits, canopy = bits >> 1, canopy + 1
-        if not row % 4096:
-            PyErr_CheckSignals()
-    return 0
+    check_member_count(cover.memberships)
+    members = []
+    for first in range(0, cover.canopies.n, 8):
+        byte = cover.over_points.view(np.uint8)[:, first // 8].copy()
+        for bit in range(min(8, cover.canopies.n - first)):
+            members.append(np.flatnonzero(byte & (1 << bit) != 0).astype(np.int32))
+    return members
 
 
 def nearest_in_canopies(
@@ -137,7 +108,7 @@ def nearest_in_canopies(
     cdef Cover cover = Cover(prepare(points, metric), canopies, loose, metric)
     cdef Table targets = prepare_centres(centres, cover.points, metric)
     labels = nearest_centres(cover.points, targets)
-    for row, label in cover.corrections(targets, <int32_t*>data_ptr(labels)):
+    for row, label in cover.nearest(targets, labels):
         labels[row] = label
     return labels
 
@@ -159,18 +130,17 @@ def canopy_lloyd(
     restrict(fit, cover)
     while fit.iterations < max_iter and not fit.converged(tol):
         fit.update()
-        before = fit.labels
+        old_labels = fit.labels
         fit.assign()
         restrict(fit, cover)
-        fit.changed = np.count_nonzero(fit.labels != before)
+        fit.changed = np.count_nonzero(fit.labels != old_labels)
     return fit.partition()
 
 
 cdef restrict(Lloyd fit, Cover cover):
     """Move each row whose nearest centre is not allowed to the nearest that is."""
-    for row, label in cover.corrections(fit.positions, fit.label):
+    for row, label in cover.nearest(fit.centre_table, fit.label):
         fit.relabel(row, label)
-    fit.sums.refresh()
 
 
 cdef class Cover:
@@ -179,58 +149,57 @@ cdef class Cover:
     cdef Table points, canopies
     cdef Executor executor
     cdef double limit
-    cdef Py_ssize_t words
-    cdef object over_points
+    cdef object over_points, memberships
 
     def __init__(self, Table points, canopies, loose, metric):
         self.points, self.canopies = points, prepare_centres(canopies, points, metric)
         inputs.check_not_negative("loose", loose)
         check_canopy_count(self.canopies.n, points.n)
         self.executor = Executor(<double>points.n * self.canopies.n * points.d)
-        self.limit, self.words = squared_limit(loose, metric), (self.canopies.n + 63) // 64
-        self.over_points = self.over(points)
+        self.limit = exact_limit(loose, formula_of(find_metric(metric)))
+        self.over_points, self.memberships = self.over(points)
 
-    cdef over(self, Table rows):
-        result = np.zeros((rows.n, self.words), "<u8")
+    cdef tuple over(self, Table rows):
+        """The rows' bits, and how many are set."""
+        words, count = np.zeros((rows.n, (self.canopies.n + 63) // 64), np.uint64), 0
         size = max(BAND // self.canopies.n, 16)
         for start in range(0, rows.n, size):
-            squares = all_distances(self.executor, own_table(rows.array[start : start + size]), self.canopies)
-            bits = np.packbits(squares <= self.limit, axis=1, bitorder="little")
-            result.view("u1")[start : start + size, : bits.shape[1]] = bits
-        return result.astype(np.uint64, copy=False)
+            band = own_table(rows.array[start : start + size])
+            is_within = all_distances(self.executor, band, self.canopies) < self.limit
+            bits = np.packbits(is_within, axis=1, bitorder="little")
+            words.view(np.uint8)[start : start + size, : bits.shape[1]] = bits
+            count += int(np.count_nonzero(is_within))
+        return words, count
 
-    cdef list corrections(self, Table centres, const int32_t* labels):
+    cdef list nearest(self, Table centres, const int32_t[::1] labels):
         """(row, its nearest allowed centre), wherever that is not its label, the nearest centre of all."""
-        over_centres = self.over(centres)
-        cdef const uint64_t* theirs = <const uint64_t*>data_ptr(over_centres)
-        cdef const uint64_t* ours = <const uint64_t*>data_ptr(self.over_points)
-        cdef Py_ssize_t row, label
+        cdef const uint64_t[:, ::1] over_points = self.over_points, over_centres = self.over(centres)[0]
+        cdef const double[:, ::1] targets = centres.array
+        cdef double[:, ::1] point = np.empty((1, centres.d))
+        cdef Py_ssize_t row, column, centre, label
+        cdef double distance, least
         found = []
         for row in range(self.points.n):
-            if self.executor.plain or not meet(ours, theirs + labels[row] * self.words, self.words):
-                label = self.nearest(row, ours, centres, theirs)
-                if label >= 0 and label != labels[row]:
-                    found.append((row, label))
-                PyErr_CheckSignals()
-            ours += self.words
-        return found
-
-    cdef Py_ssize_t nearest(self, Py_ssize_t row, const uint64_t* over, Table centres,
-                            const uint64_t* over_centres) noexcept:
-        """The nearest centre that shares a canopy with the row; −1 if none does."""
-        cdef double distance, least = INFINITY
-        cdef Py_ssize_t centre, found = -1
-        for centre in range(centres.n):
-            if meet(over, over_centres + centre * self.words, self.words):
-                distance = squared_distance(self.points, row, centres, centre)
-                if distance < least:
-                    least, found = distance, centre
+            if overlap(over_points, row, over_centres, labels[row]):
+                continue
+            for column in range(centres.d):
+                point[0, column] = self.points.at(row, column)
+            least, label = INFINITY, -1
+            for centre in range(centres.n):
+                if overlap(over_points, row, over_centres, centre):
+                    distance = squared_distance(point, 0, targets, centre)
+                    if distance < least:
+                        least, label = distance, centre
+            if label >= 0:
+                found.append((row, label))
+            PyErr_CheckSignals()
         return found
 
 
-cdef inline bint meet(const uint64_t* a, const uint64_t* b, Py_ssize_t words) noexcept:
+cdef inline bint overlap(const uint64_t[:, ::1] a, Py_ssize_t i, const uint64_t[:, ::1] b, Py_ssize_t j) noexcept:
+    """Whether the sets a[i] and b[j] have a canopy in common."""
     cdef Py_ssize_t word
-    for word in range(words):
-        if a[word] & b[word]:
+    for word in range(a.shape[1]):
+        if a[i, word] & b[j, word]:
             return True
     return False

@@ -1,15 +1,12 @@
-"""k-means by Lloyd's algorithm: the twin of reference/kmeans.py, step for step.
+"""k-means by Lloyd's algorithm: the twin of reference/kmeans.py.
 
-What it does beyond the reference, and why none of that can change a bit of the result:
+The plain loops here are the reference's, with C types. Two things go further, and neither can change a bit:
 
 * `ClusterSums` keeps each cluster's sums exactly. Exact sums do not depend on their order and can be
-  subtracted from, so an iteration touches only the rows that changed cluster, on any thread.
-* `Search` finds nearest centres without most of the distances. It skips a row while bounds prove that
-  its centre still wins, and estimates the other rows' distances in int8 or float32 with a proved error.
-  Wherever two centres are too close to call, it does the arithmetic of `nearest`.
-
-An `Executor` holds the settings, threads and memory. Where `executor.plain` is set (tiny inputs, or
-`settings(simd=False)`), the plain loops below run instead: the reference, with types.
+  subtracted from, so an iteration touches only the rows that changed cluster.
+* Unless `plan` says "plain loop", accel/kmeans does `assign` without most of the distances. Hamerly's bounds
+  skip a row whose centre must still win, and screens estimate the rest in int8 or float32, with a proved
+  error. Wherever two centres are too close to call, it does the arithmetic of `nearest`.
 """
 
 from math import fsum
@@ -20,24 +17,21 @@ import numpy as np
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
 
-from twinclust.fast.accel.kmeans.assign cimport new_search
-from twinclust.fast.accel.kmeans.kernels cimport Surroundings
-from twinclust.fast.distance cimport prepare, prepare_centres, prepare_unchecked
-from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table, spread, squared_distance
+from twinclust.fast.distance cimport prepare_centres, prepare_unchecked, prepare_weighted, squared_distance
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table
 from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
 from twinclust.fast.engine.metric.space cimport unit
-from twinclust.fast.engine.metric.to_centres cimport own_distances, surroundings, total_cost
-from twinclust.fast.engine.runtime.arena cimport data_ptr
-from twinclust.fast.engine.runtime.cpu cimport MOST_LANES
+from twinclust.fast.engine.metric.to_centres cimport labelled_distances, summed_distances
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.step_guard cimport Stepwise
 from twinclust.fast.engine.runtime.tally cimport count_distances
 
 from twinclust.contract import inputs
-from twinclust.contract.kmeans import check_stopping
+from twinclust.contract.kmeans import SPHERICAL, check_stopping
 from twinclust.contract.results import Partition
+from twinclust.fast.accel.kmeans.hamerly import nearest_other_centres
+from twinclust.fast.accel.kmeans.plan import centre_search
 from twinclust.fast.engine.runtime.step_guard import step
 
 
@@ -51,30 +45,95 @@ def lloyd(
 ) -> Partition:
     """Alternate between the two halves of k-means until the clusters stop changing."""
     check_stopping(max_iter, tol)
-    cdef Lloyd fit = Lloyd(points, centres, weights, metric)
-    inputs.check_cluster_count(fit.k, fit.points.n)
-    while fit.iterations < max_iter and not fit.converged(tol):
+    cdef Lloyd fit = Lloyd(points, centres, weights, metric)  # it keeps sums and bounds from step to step
+    inputs.check_cluster_count(fit.centre_table.n, fit.points.n)
+    while fit.iterations < max_iter:
         fit.update()
         fit.assign()
+        if fit.converged(tol):
+            break
     return fit.partition()
+
+
+cdef assign(const double[:, ::1] points, const double[:, ::1] centres):
+    """Give each point to its nearest centre."""
+    result = np.empty(len(points), np.int32)
+    cdef int32_t[::1] labels = result
+    cdef Py_ssize_t row
+    for row in range(len(points)):
+        labels[row] = nearest(points, row, centres)
+        if row % 64 == 0:
+            PyErr_CheckSignals()  # compiled code hears Ctrl-C only when it asks
+    count_distances(len(points) * len(centres), 0, len(points) * len(centres))
+    return result
+
+
+cdef inline int32_t nearest(const double[:, ::1] points, Py_ssize_t row, const double[:, ::1] centres) noexcept:
+    """The number of the nearest centre; the lowest, if several tie."""
+    cdef double distance, least = INFINITY
+    cdef int32_t centre, found = 0
+    for centre in range(centres.shape[0]):
+        distance = squared_distance(points, row, centres, centre)
+        if distance < least:
+            least, found = distance, centre
+    return found
+
+
+cdef Table means(ClusterSums sums, Table centres, bint is_spherical):
+    """Move each centre to the mean of its points. One with no points, or no direction, stays where it is."""
+    result = centres.array.copy()
+    cdef double[:, ::1] moved = result
+    cdef const double* mean
+    cdef Py_ssize_t cluster, column
+    sums.refresh()
+    for cluster in range(centres.n):
+        if not sums.is_empty(cluster):
+            mean = sums.mean(cluster)
+            for column in range(centres.d):
+                moved[cluster, column] = mean[column]
+            if is_spherical and not unit(&moved[cluster, 0], centres.d):
+                result[cluster] = centres.array[cluster]
+    return own_table(result)
+
+
+def fill_empty_clusters(empty_clusters: list[int], farthest_rows, relabel) -> None:
+    """Give each empty cluster the row farthest from its centre, from a cluster with two distinct rows.
+
+    The two functions are a `Lloyd`'s methods, or their like for rows that are kept in chunks.
+    """
+    for empty in empty_clusters:
+        rows, distances, is_donor = farthest_rows()
+        if not is_donor.any():
+            break
+        largest = distances[is_donor].max()
+        if largest == 0:
+            raise ValueError(inputs.VANISHING_SQUARES)
+        relabel(int(rows[is_donor & (distances == largest)].min()), empty)
+
+
+cdef double total_cost(
+    Executor executor, Table points, Table centres, const int32_t[::1] labels, Weights weights, metric
+) except? -1:
+    """The inertia of a partition: Σ weight × cost. Cosine distance is half the squared distance."""
+    cdef double total = summed_distances(executor, points, weights, centres, &labels[0])
+    return total / 2 if metric in SPHERICAL else total
+
+
+cdef double shift(const double[:, ::1] old_centres, const double[:, ::1] centres) except? -1:
+    """The sum of the centres' squared moves."""
+    return fsum([squared_distance(old_centres, j, centres, j) for j in range(centres.shape[0])])
 
 
 def nearest_centres(points: Any, centres: Any, metric: str = "euclidean") -> np.ndarray:
     """The number of each point's nearest centre."""
     cdef Table rows = prepare_unchecked(points, metric, "points")
     cdef Table targets = prepare_centres(centres, rows, metric)
-    cdef Executor executor = Executor(<double>rows.n * targets.n * rows.d)
-    result = np.empty(rows.n, np.int32)
-    cdef int32_t* labels = <int32_t*>data_ptr(result)
-    cdef Py_ssize_t row
-    if executor.plain:
+    search = centre_search(Executor(<double>rows.n * targets.n * rows.d), rows, targets.n)
+    if search is None:
         rows.check()
-        for row in range(rows.n):
-            labels[row] = nearest(rows, row, targets)
-        count_distances(rows.n * targets.n, 0, rows.n * targets.n)
-    else:
-        new_search(executor, rows, targets.n, labels, None).assign(targets)
-    return result
+        return assign(rows.float64(), targets.array)
+    search.assign(targets)
+    return search.labels
 
 
 def inertia(points: Any, centres: Any, weights: Any = None, metric: str = "euclidean") -> float:
@@ -82,177 +141,122 @@ def inertia(points: Any, centres: Any, weights: Any = None, metric: str = "eucli
     cdef Table rows = prepare_unchecked(points, metric, "points")
     cdef Table targets = prepare_centres(centres, rows, metric)
     labels = nearest_centres(rows, targets, metric)
-    cdef Weights row_weights = Weights(weights, rows.n)
-    cdef const double* positions = <const double*>targets.rows.data
-    total = total_cost(Executor(<double>rows.n * rows.d), rows, row_weights, positions, <int32_t*>data_ptr(labels))
-    return total / 2 if metric == "cosine" else total
-
-
-cdef int32_t nearest(Table points, Py_ssize_t row, Table centres) except -1:
-    """The number of the nearest centre; the lowest, if several tie."""
-    cdef double distance, least = INFINITY
-    cdef int32_t centre, found = 0
-    for centre in range(centres.n):
-        distance = squared_distance(points, row, centres, centre)
-        if distance < least:
-            least, found = distance, centre
-    PyErr_CheckSignals()  # compiled code hears Ctrl-C only when it asks
-    return found
-
-
-cdef (Py_ssize_t, Py_ssize_t) closest_pair(Executor executor, Table centres) except *:
-    """The numbers of the two closest centres. One centre pairs with itself."""
-    buffer = surroundings(executor, centres)
-    cdef const Surroundings* around = <Surroundings*>data_ptr(buffer)
-    cdef Py_ssize_t centre, closest = 0
-    for centre in range(centres.n):
-        if around[centre].near_gap < around[closest].near_gap:
-            closest = centre
-    return closest, around[closest].nearest
+    return total_cost(Executor(<double>rows.n * rows.d), rows, targets, labels, Weights(weights, rows.n), metric)
 
 
 cdef class Lloyd(Stepwise):
-    """A fit in progress. It starts with every point assigned; call `update` and `assign` in turn."""
+    """`lloyd`, a step at a time. It starts with every point assigned; call `update` and `assign` in turn."""
 
     def __cinit__(self, points: Any, centres: Any, weights: Any = None, metric: str = "euclidean"):
-        self.points = prepare(points, metric)
-        self.weights = Weights(weights, self.points.n, is_part=self.points.whole is not None)
-        if self.points.whole is None:
-            inputs.check_spread(spread(self.points))
-        self.metric, self.iterations = metric, 0
-        self.label_array = np.zeros(self.points.n + MOST_LANES, np.int32)  # SIMD reads past the last row
-        self.label_array[: self.points.n] = -1
-        self.label = <int32_t*>data_ptr(self.label_array)
+        self.points, self.weights = prepare_weighted(points, weights, metric)
+        self.metric = metric
         cdef Table start = prepare_centres(centres, self.points, metric)
         self.executor = Executor(<double>self.points.n * start.n * self.points.d)
         self.sums = ClusterSums(self.executor, self.points, self.weights, start.n)
-        if not self.executor.plain:
-            self.search = new_search(self.executor, self.points, start.n, self.label, self.sums)
+        self.search = centre_search(self.executor, self.points, start.n, self.sums)
+        self.label = np.full(self.points.n, -1, np.int32) if self.search is None else self.search.labels
         self.place(start)
+
+    @property
+    def centres(self) -> np.ndarray:
+        return self.centre_table.array.copy()
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.label.base.copy()
 
     @step
     def place(self, centres: Any) -> None:
         """Start again from these centres, however many, and assign every point."""
-        self.move_to(centres)
-        self.assign()
+        self.move_centres(centres)
         self.changed, self.shift = self.points.n, INFINITY
 
-    @property
-    def centres(self) -> np.ndarray:
-        return self.positions.array.copy()
-
-    @property
-    def labels(self) -> np.ndarray:
-        return self.label_array[: self.points.n].copy()
+    @step
+    def move_centres(self, centres: Any) -> None:
+        """Assign every point to these centres. The sums and bounds are kept: to them, it is one more move."""
+        self.centre_table = own_table(prepare_centres(centres, self.points, self.metric).array.copy())
+        self.close_a, self.close_b = 0, self.centre_table.n - 1
+        self.sums.make_room(self.centre_table.n)
+        self.assign()
 
     @step
     def assign(self) -> None:
         """Give each point to its nearest centre, and count the points that changed cluster."""
+        cdef const int32_t[::1] labels
         cdef Py_ssize_t row
-        if self.executor.plain:
-            self.changed = 0
+        if self.search is None:
+            labels, self.changed = assign(self.points.float64(), self.centre_table.array), 0
             for row in range(self.points.n):
-                self.changed += self.relabel(row, nearest(self.points, row, self.positions))
-            count_distances(self.points.n * self.k, 0, self.points.n * self.k)
+                if labels[row] != self.label[row]:
+                    self.relabel(row, labels[row])
+                    self.changed += 1
         else:
-            self.changed = self.search.assign(self.positions)
+            self.changed = self.search.assign(self.centre_table)
         self.sums.refresh()
 
     @step
     def update(self) -> None:
         """Move each centre to the mean of its points, and add up the squared moves."""
-        self.refill()
-        cdef Table means = own_table(self.centres)
-        cdef Py_ssize_t cluster, j
-        for cluster in range(self.k):
-            self.mean(cluster, <double*>means.rows.data + cluster * means.d)
-        self.shift = fsum([squared_distance(self.positions, j, means, j) for j in range(self.k)])
-        self.positions = means
+        if empty_clusters := self.empty_clusters():
+            costs = self.costs()
+            fill_empty_clusters(empty_clusters, lambda: self.farthest_rows(costs), self.relabel)
+        cdef Table moved = means(self.sums, self.centre_table, self.metric in SPHERICAL)
+        self.shift = shift(self.centre_table.array, moved.array)
+        self.centre_table = moved
         self.iterations += 1
 
     @step
     def converged(self, tol: float = 0.0) -> bool:
-        """Whether no label changed, or the centres moved little beside the smallest gap between two."""
+        """Whether no label changed, or the centres moved little beside the distance between them."""
         if self.changed == 0:
             return True
-        # No gap is smaller than the smallest, so any one pair can show that the answer is no.
-        a, b = self.closest_pair
-        if self.shift > float(tol) * squared_distance(self.positions, a, self.positions, b):
+        cdef const double[:, ::1] centres = self.centre_table.array
+        # No pair is closer than the closest, so any one pair can show that the answer is no.
+        if self.shift > float(tol) * squared_distance(centres, self.close_a, centres, self.close_b):
             return False
-        self.closest_pair = closest_pair(self.executor, self.positions)
-        a, b = self.closest_pair
-        return self.shift <= float(tol) * squared_distance(self.positions, a, self.positions, b)
+        partners, distances = nearest_other_centres(self.centre_table)
+        self.close_a = distances.index(min(distances))
+        self.close_b = partners[self.close_a]
+        return self.shift <= float(tol) * squared_distance(centres, self.close_a, centres, self.close_b)
 
     @step
     def partition(self) -> Partition:
-        """The centres and labels so far, with their inertia: Σ weight × cost."""
-        cdef const double* centres = <const double*>self.positions.rows.data
-        inertia = total_cost(self.executor, self.points, self.weights, centres, self.label)
-        if self.metric == "cosine":
-            inertia /= 2
-        return Partition(self.centres, self.labels, inertia, self.iterations)
+        """The centres and labels so far, with their inertia."""
+        total = total_cost(self.executor, self.points, self.centre_table, self.label, self.weights, self.metric)
+        return Partition(self.centres, self.labels, total, self.iterations)
 
-    cdef move_to(self, centres):
-        """The labels, sums and bounds are kept: to them, this is one more move of the centres."""
-        self.positions = own_table(prepare_centres(centres, self.points, self.metric).array.copy())
-        self.k, self.closest_pair = self.positions.n, (0, self.positions.n - 1)
-        self.sums.make_room(self.k)
+    @step
+    def costs(self) -> np.ndarray:
+        """The squared distance from each point to its own centre."""
+        return labelled_distances(self.executor, self.points, self.centre_table, &self.label[0])
 
-    cdef bint relabel(self, Py_ssize_t row, int32_t cluster) noexcept:
-        """Put a row in a cluster, with its share of the sums. Return whether that was a change."""
-        cdef int32_t was = self.label[row]
-        if cluster != was:
-            self.label[row] = cluster
-            self.sums.move(row, was, self.label)
-            if self.search is not None:
-                self.search.forget(row)
-        return cluster != was
+    def empty_clusters(self) -> list[int]:
+        return [cluster for cluster in range(self.centre_table.n) if self.sums.is_empty(cluster)]
 
-    cdef void mean(self, Py_ssize_t cluster, double* centre) noexcept:
-        """Move `centre` to where it belongs, or leave it if the cluster's rows do not say."""
-        cdef Py_ssize_t size = self.points.d * sizeof(double)
-        if self.sums.is_empty(cluster):
-            return
-        memcpy(centre, self.sums.mean(cluster), size)
-        if self.metric == "cosine" and not unit(centre, self.points.d):
-            memcpy(centre, <const double*>self.positions.rows.data + cluster * self.points.d, size)
-
-    cdef refill(self):
-        """Give each empty cluster the row farthest from its centre, from a cluster with two distinct rows."""
-        cdef Py_ssize_t cluster
-        empties = [cluster for cluster in range(self.k) if self.sums.is_empty(cluster)]
-        if not empties:
-            return
-        costs = own_distances(self.executor, self.points, <const double*>self.positions.rows.data, self.label)
-        if self.weights.values:
-            costs[self.weights.array == 0] = -1
-        self.keep_spare(costs, np.ones(self.k, np.uint8))
-        for cluster in empties:
-            farthest = costs.argmax()
-            if costs[farthest] < 0:
-                break
-            if costs[farthest] == 0:
-                raise ValueError(inputs.VANISHING_SQUARES)
-            donor = np.zeros(self.k, np.uint8)
-            donor[self.label[farthest]] = True
-            self.relabel(farthest, cluster)
-            costs[farthest] = -1
-            self.keep_spare(costs, donor)
-        self.sums.refresh()
-
-    cdef keep_spare(self, double[::1] costs, unsigned char[::1] suspect):
-        """Strike out (cost −1) the rows that the suspect clusters cannot spare."""
-        cdef Py_ssize_t[::1] first = np.full(self.k, -1, np.intp)
-        cdef Py_ssize_t row, cluster, suspects = np.count_nonzero(suspect)
+    @step
+    def farthest_rows(self, const double[::1] costs not None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each cluster: its costliest row, that cost (−1 if it is empty), and whether its rows differ."""
+        if len(costs) != self.points.n:
+            raise ValueError("there must be one cost for each point")
+        cdef Py_ssize_t row, cluster, k = self.centre_table.n
+        cdef Py_ssize_t[::1] farthest = np.zeros(k, np.intp)
+        cdef double[::1] largest = np.full(k, -1.0)
+        cdef unsigned char[::1] is_donor = np.zeros(k, bool)
         for row in range(self.points.n):
             cluster = self.label[row]
-            if suspect[cluster] and self.weights.at(row) > 0:
-                if first[cluster] < 0:
-                    first[cluster] = row
-                elif self.points.differ(row, first[cluster]):
-                    suspect[cluster], suspects = False, suspects - 1
-                    if not suspects:
-                        return
-        for row in range(self.points.n):
-            if suspect[self.label[row]]:
-                costs[row] = -1
+            if self.weights.at(row) > 0:
+                if not is_donor[cluster] and largest[cluster] >= 0:
+                    is_donor[cluster] = self.points.differ(row, farthest[cluster])
+                if costs[row] > largest[cluster]:
+                    farthest[cluster], largest[cluster] = row, costs[row]
+        return farthest.base, largest.base, is_donor.base
+
+    cpdef relabel(self, Py_ssize_t row, int32_t cluster):
+        """Put a row in a cluster, with its part of the sums."""
+        if not (0 <= row < self.points.n and 0 <= cluster < self.centre_table.n):
+            raise IndexError(f"there is no row {row}, or no cluster {cluster}")
+        cdef int32_t old = self.label[row]
+        self.label[row] = cluster
+        self.sums.move(row, old, &self.label[0])
+        if self.search is not None:
+            self.search.forget(row)

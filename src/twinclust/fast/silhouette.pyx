@@ -13,10 +13,10 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t
 
-from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table
+from twinclust.fast.engine.data.dense_rows cimport own_table
 from twinclust.fast.engine.data.labels cimport Labelling
 from twinclust.fast.engine.exact.accumulator cimport rounded
-from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
+from twinclust.fast.engine.exact.cluster_sums cimport cluster_means
 from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
 from twinclust.fast.engine.metric.kernels cimport distance_of
 from twinclust.fast.engine.metric.space cimport Space
@@ -54,15 +54,6 @@ def silhouettes(points: Any, labellings: Any, metric: str = "euclidean") -> list
         for i, cluster in doubtful:
             means.note(i, cluster, means.total_distance(i, cluster))
     return [means.widths()[originals] for means in every]
-
-
-cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, Py_ssize_t k):
-    cdef ClusterSums sums = ClusterSums(executor, points, Weights(None, points.n), k)
-    cdef int32_t[::1] rows = np.flatnonzero(labels.base >= 0).astype(np.int32)
-    cdef int32_t[::1] was = np.full(len(rows), -1, np.int32)
-    sums.move_all(&rows[0], &was[0], len(rows), &labels[0], 0)
-    sums.refresh()
-    return np.array(<double[:k, : points.d]>sums.means)
 
 
 cdef inline double width(double own, double other) noexcept:

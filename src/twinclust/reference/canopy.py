@@ -1,6 +1,5 @@
 """Canopies: cover the rows with overlapping balls in one pass, then compare only within them."""
 
-from math import sqrt
 from typing import Any
 
 from twinclust.contract import inputs
@@ -8,7 +7,7 @@ from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
 from twinclust.contract.starts import check_canopy_count, check_member_count
-from twinclust.reference.distance import prepare, prepare_centres, spread, squared_distance
+from twinclust.reference.distance import distance, prepare, prepare_centres, spread
 from twinclust.reference.kmeans import Lloyd, nearest
 
 
@@ -81,8 +80,7 @@ def canopy_lloyd(
 
 
 def within(a: Row, b: Row, radius: float, metric: str) -> bool:
-    square = squared_distance(a, b)
-    return (square / 2 if metric == "cosine" else sqrt(square)) <= float(radius)
+    return distance(a, b, metric) <= float(radius)
 
 
 class Cover:

@@ -8,7 +8,7 @@ from typing import Any
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Row, Rows
-from twinclust.contract.kmeans import METRICS
+from twinclust.contract.kmeans import METRICS, SPHERICAL
 from twinclust.contract.metrics import find_metric
 
 
@@ -52,6 +52,14 @@ def prepare(points: Any, metric: str = "euclidean", name: str = "points") -> Row
     return unit_rows(rows, name) if is_unit else rows
 
 
+def prepare_weighted(points: Any, weights: Any, metric: str) -> tuple[Rows, Row]:
+    """Prepare rows that are to be clustered, and a weight for each."""
+    points = prepare(points, metric)
+    weights = inputs.as_weights(weights, len(points))
+    inputs.check_spread(spread(points))
+    return points, weights
+
+
 def prepare_weights(weights: Any, count: int) -> list[float] | None:
     """Check the weights of `count` rows. The result is None if they are all 1."""
     weights = inputs.as_weights(weights, count)
@@ -65,6 +73,11 @@ def prepare_centres(centres: Any, points: Rows, metric: str) -> Rows:
     return centres
 
 
+def distance(a: Row, b: Row, metric: str) -> float:
+    square = squared_distance(a, b)
+    return square / 2 if metric in SPHERICAL else sqrt(square)
+
+
 def centre_distances(points: Any, centres: Any, metric: str = "euclidean") -> Rows:
     """The distance from each point to each centre.
 
@@ -73,5 +86,4 @@ def centre_distances(points: Any, centres: Any, metric: str = "euclidean") -> Ro
     """
     points = prepare(points, metric)
     centres = prepare_centres(centres, points, metric)
-    squares = [[squared_distance(point, centre) for centre in centres] for point in points]
-    return [[square / 2 if metric == "cosine" else sqrt(square) for square in row] for row in squares]
+    return [[distance(point, centre, metric) for centre in centres] for point in points]

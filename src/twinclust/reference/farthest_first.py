@@ -7,7 +7,7 @@ from typing import Any
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance, Row, Rows
 from twinclust.contract.starts import check_first
-from twinclust.reference.distance import prepare, spread, squared_distance
+from twinclust.reference.distance import prepare_weighted, squared_distance
 
 
 def farthest_first(
@@ -18,9 +18,9 @@ def farthest_first(
     >>> farthest_first([[0], [1], [6], [10]], 3)
     [0, 3, 2]
     """
-    points, gaps = begin(points, k, weights, metric)
+    points, costs = begin(points, k, weights, metric)
     check_first(first, len(points))
-    return traverse(points, k, int(first), gaps, lambda gaps: gaps.index(max(gaps)))
+    return traverse(points, k, int(first), costs, lambda costs: costs.index(max(costs)))
 
 
 def far_random(points: Any, k: int, rng: Chance, weights: Any = None, metric: str = "euclidean") -> list[int]:
@@ -29,29 +29,29 @@ def far_random(points: Any, k: int, rng: Chance, weights: Any = None, metric: st
     "Nearly" is drawn afresh each time: from a half to the whole of the largest distance.
     """
 
-    def pick(gaps: Row) -> int:
-        share = (1 + inputs.next_draw(rng)) / 2
-        least = share * share * max(gaps)
-        far = [row for row, gap in enumerate(gaps) if gap >= least]
+    def pick(costs: Row) -> int:
+        fraction = (1 + inputs.next_draw(rng)) / 2
+        least = fraction * fraction * max(costs)
+        far = [row for row, cost in enumerate(costs) if cost >= least]
         return far[int(inputs.next_draw(rng) * len(far))]
 
-    points, gaps = begin(points, k, weights, metric)
-    return traverse(points, k, pick(gaps), gaps, pick)
+    points, costs = begin(points, k, weights, metric)
+    return traverse(points, k, pick(costs), costs, pick)
 
 
 def begin(points: Any, k: int, weights: Any, metric: str) -> tuple[Rows, Row]:
-    """The rows, and the squared gap from each to its nearest centre: ∞ at first, or −∞ without weight."""
-    points = prepare(points, metric)
-    weights = inputs.as_weights(weights, len(points))
+    """The rows, and each one's squared distance to its nearest centre: ∞ at first, or −∞ without weight."""
+    points, weights = prepare_weighted(points, weights, metric)
     inputs.check_cluster_count(k, len(points))
-    inputs.check_spread(spread(points))
     return points, [inf if weight else -inf for weight in weights]
 
 
-def traverse(points: Rows, k: int, first: int, gaps: Row, pick: Callable[[Row], int]) -> list[int]:
+def traverse(points: Rows, k: int, first: int, costs: Row, pick: Callable[[Row], int]) -> list[int]:
     chosen = [first]
     while len(chosen) < k:
         newest = points[chosen[-1]]
-        gaps = [min(gap, squared_distance(point, newest)) for point, gap in zip(points, gaps, strict=True)]
-        chosen.append(pick(gaps))
+        costs = [
+            min(cost, squared_distance(point, newest)) for point, cost in zip(points, costs, strict=True)
+        ]
+        chosen.append(pick(costs))
     return chosen

@@ -4,9 +4,9 @@ from math import fsum, inf
 from typing import Any
 
 from twinclust.contract import inputs
-from twinclust.contract.refinement import STRIDE, TICKETS, Mergers, Survey, as_sizes
+from twinclust.contract.refinement import MODULUS, STRIDE, Mergers, Survey, as_sizes
 from twinclust.reference.distance import prepare, squared_distance
-from twinclust.reference.kmeans import Lloyd
+from twinclust.reference.kmeans import Lloyd, costs, members
 
 
 class RefinableLloyd(Lloyd):
@@ -14,44 +14,45 @@ class RefinableLloyd(Lloyd):
 
     def sizes(self) -> list[float]:
         """The weight of each cluster."""
-        clusters = range(len(self.centres))
-        return [fsum(self.weights[row] for row in self.members(cluster)) for cluster in clusters]
+        rows = members(self.labels, self.weights)
+        return [fsum(self.weights[row] for row in rows.get(j, [])) for j in range(len(self.centres))]
 
-    def survey(self, first_ticket: int) -> Survey:
-        """Add up each cluster's error, and draw one of its rows about in proportion to its share.
+    def survey(self, seed: int) -> Survey:
+        """Add up each cluster's error, and draw one of its rows about in proportion to its error.
 
-        This is priority sampling: divide each row's error by its ticket, and take the highest.
+        This is priority sampling: divide each row's error by a random number, and take the highest.
         A cluster with no error gives its centre.
 
-        >>> RefinableLloyd([[0], [4], [9]], [[1], [9]]).survey(first_ticket=2**31)[:2]
+        >>> RefinableLloyd([[0], [4], [9]], [[1], [9]]).survey(seed=2**31)[:2]
         ([10.0, 0.0], [[4.0], [9.0]])
         """
-        inputs.check_count("first_ticket", first_ticket, least=0)
+        inputs.check_count("seed", seed, least=0)
         terms: list[list[float]] = [[] for _ in self.centres]
         drawn, priorities = list(self.centres), [0.0] * len(self.centres)
+        distances = costs(self.points, self.centres, self.labels)
         for row, cluster in enumerate(self.labels):
-            error = self.weights[row] * self.cost(row)
+            error = self.weights[row] * distances[row]
             terms[cluster].append(error)
-            priority = error / (1 + (int(first_ticket) + row * STRIDE) % TICKETS)
+            priority = error / (1 + (int(seed) + row * STRIDE) % MODULUS)
             if priority > priorities[cluster]:
                 drawn[cluster], priorities[cluster] = self.points[row], priority
         return Survey(list(map(fsum, terms)), list(map(list, drawn)), priorities)
 
 
 def mergers(centres: Any, sizes: Any) -> Mergers:
-    """Price the joining of each cluster to its nearest, by Ward's formula: gap² × a·b / (a + b).
+    """Price the joining of each cluster to its nearest, by Ward's formula: distance² × a·b / (a + b).
 
     >>> mergers([[0], [2], [9]], sizes=[1, 1, 1])
     Mergers(partners=[1, 0, 1], costs=[2.0, 2.0, 24.5])
     """
     centres = prepare(centres, name="centres")
     sizes = as_sizes(sizes, len(centres))
-    partners, costs = [], []
+    partners, prices = [], []
     for cluster, centre in enumerate(centres):
-        gaps = [squared_distance(centre, other) for other in centres]
-        gaps[cluster] = inf
-        partner = gaps.index(min(gaps))
+        distances = [squared_distance(centre, other) for other in centres]
+        distances[cluster] = inf
+        partner = distances.index(min(distances))
         a, b = sizes[cluster], sizes[partner]
         partners.append(partner)
-        costs.append(gaps[partner] * (a * b / (a + b)) if a else 0.0)
-    return Mergers(partners, costs)
+        prices.append(distances[partner] * (a * b / (a + b)) if a else 0.0)
+    return Mergers(partners, prices)

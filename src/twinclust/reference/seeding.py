@@ -1,13 +1,13 @@
 """Greedy k-means++: spread the starting centres by drawing rows in proportion to their squared distance."""
 
 from bisect import bisect_right
-from math import fsum
+from math import fsum, inf
 from typing import Any
 
 from twinclust.contract import inputs
-from twinclust.contract.inputs import Chance
-from twinclust.contract.kmeans import SMALLEST_POTENTIAL, as_trials
-from twinclust.reference.distance import prepare, spread, squared_distance
+from twinclust.contract.inputs import Chance, Row, Rows
+from twinclust.contract.kmeans import SMALLEST_POTENTIAL, SeedingCosts, as_trials
+from twinclust.reference.distance import prepare_weighted, squared_distance
 
 
 def kmeans_plusplus(
@@ -18,36 +18,51 @@ def kmeans_plusplus(
     metric: str = "euclidean",
     trials: int | None = None,
 ) -> list[int]:
-    """Choose k rows as centres. For each, draw a few candidates and keep the one that helps most.
+    """Choose k rows as centres, far from each other.
 
     >>> from random import Random
     >>> kmeans_plusplus([[0], [1], [10], [11]], 2, Random(0))
     [3, 1]
     """
-    points = prepare(points, metric)
-    weights = inputs.as_weights(weights, len(points))
+    points, weights = prepare_weighted(points, weights, metric)
     inputs.check_cluster_count(k, len(points))
-    inputs.check_spread(spread(points))
-    trials = as_trials(trials, k)
+    return greedy_seeding(Costs(points, weights), k, rng, as_trials(trials, k))
 
-    def costs_from(centre: int) -> list[float]:
-        return [w * squared_distance(point, points[centre]) for point, w in zip(points, weights, strict=True)]
 
-    chosen = [draw(weights, rng)]
-    costs = costs_from(chosen[0])
+def greedy_seeding(costs: SeedingCosts, k: int, rng: Chance, trials: int) -> list[int]:
+    """Draw the first centre. For each of the others, draw a few candidates and keep the best."""
+    chosen = costs.draw(rng, 1)
     while len(chosen) < k:
-        # Once every row lies on a centre, any further centre is a repeat.
-        odds = costs if fsum(costs) >= SMALLEST_POTENTIAL else weights
-        candidates = [draw(odds, rng) for _ in range(trials)]
-        outcomes = [list(map(min, costs, costs_from(candidate))) for candidate in candidates]
-        potentials = [fsum(outcome) for outcome in outcomes]
-        best = potentials.index(min(potentials))
-        chosen.append(candidates[best])
-        costs = outcomes[best]
+        costs.add_centre(chosen[-1])
+        candidates = costs.draw(rng, trials)
+        chosen.append(costs.best_of(candidates))
     return chosen
 
 
-def draw(odds: list[float], rng: Chance) -> int:
-    """Pick a row in proportion to its odds: the first whose running sum passes a random share of the sum."""
-    target = inputs.next_draw(rng) * fsum(odds)
-    return bisect_right(range(len(odds)), target, key=lambda row: fsum(odds[: row + 1]))
+class Costs:
+    """Each row's weight × squared distance to its nearest centre so far. Their sum is the *potential*."""
+
+    def __init__(self, points: Rows, weights: Row) -> None:
+        self.points, self.weights, self.costs = points, weights, [inf] * len(points)
+
+    def draw(self, rng: Chance, count: int) -> list[int]:
+        """Draw rows by cost; but by weight before the first centre, and once every row lies on one."""
+        chances = self.costs if SMALLEST_POTENTIAL <= fsum(self.costs) < inf else self.weights
+        return [first_past(chances, inputs.next_draw(rng) * fsum(chances)) for _ in range(count)]
+
+    def best_of(self, candidates: list[int]) -> int:
+        """The candidate that leaves the lowest potential; the first, if several tie."""
+        return min(candidates, key=lambda candidate: fsum(self.with_centre(candidate)))
+
+    def add_centre(self, centre: int) -> None:
+        self.costs = self.with_centre(centre)
+
+    def with_centre(self, centre: int) -> Row:
+        """The costs, were this row a centre too."""
+        rows = zip(self.points, self.weights, self.costs, strict=True)
+        return [min(cost, w * squared_distance(point, self.points[centre])) for point, w, cost in rows]
+
+
+def first_past(chances: Row, target: float) -> int:
+    """The first row whose running sum passes the target."""
+    return bisect_right(range(len(chances)), target, key=lambda row: fsum(chances[: row + 1]))

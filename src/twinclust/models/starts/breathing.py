@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from twinclust.contract.inputs import LARGEST_VALUE, Chance, next_draw
-from twinclust.contract.refinement import TICKETS, Survey
+from twinclust.contract.refinement import MODULUS, Survey
 
 MOST_BREATHS = 40
 SHALLOWEST = 8  # centres in a breath; fewer are hardly cheaper, and find less
@@ -35,7 +35,7 @@ class Fit(Protocol):
     def update(self) -> None: ...
     def converged(self, tol: float) -> bool: ...
     def sizes(self) -> list[float]: ...
-    def survey(self, first_ticket: int) -> Survey: ...
+    def survey(self, seed: int) -> Survey: ...
 
 
 class Refiner(NamedTuple):
@@ -98,7 +98,7 @@ class Refiner(NamedTuple):
         return self.survey()
 
     def survey(self) -> Survey:
-        return self.fit.survey(int(next_draw(self.rng) * TICKETS))
+        return self.fit.survey(int(next_draw(self.rng) * MODULUS))
 
     def settle(self, steps: int) -> int:
         return coast(self.fit, min(steps, self.max_iter), self.tol, self.bar)

@@ -1,1 +1,1 @@
-"""ClusterSums that never round, and so may be added in any order, on any thread."""
+"""Sums that never round, and so may be added in any order, on any thread."""

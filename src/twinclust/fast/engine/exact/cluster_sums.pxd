@@ -1,34 +1,34 @@
 from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights
-from twinclust.fast.engine.exact.kernels cimport Grid, cluster_sums_kernels
+from twinclust.fast.engine.exact.kernels cimport LimbLayout, cluster_sums_kernels
 from twinclust.fast.engine.runtime.arena cimport PerThread
 from twinclust.fast.engine.runtime.executor cimport Executor
-
-
-cdef tuple bit_range(Table points, Weights weights)
 
 
 cdef class ClusterSums:
     cdef Executor executor
     cdef Table points
     cdef Weights weights
-    cdef Grid grid
+    cdef LimbLayout layout
     cdef const cluster_sums_kernels* kernels
     cdef Py_ssize_t k  # the clusters that there is room for
     cdef PerThread sums, touched
     cdef double* means
     cdef char* unsure
 
-    cdef int choose_grid(self) except -1
+    cdef int choose_layout(self) except -1
     cdef int make_room(self, Py_ssize_t k) except -1
-    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* was, Py_ssize_t count, const int32_t* labels,
+    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old_labels, Py_ssize_t count, const int32_t* labels,
                              int worker) noexcept nogil
-    cdef void move(self, int32_t row, int32_t was, const int32_t* labels) noexcept
+    cdef void move(self, int32_t row, int32_t old_label, const int32_t* labels) noexcept
     cdef double* cluster(self, Py_ssize_t cluster, int worker) noexcept nogil
     cdef bint is_empty(self, Py_ssize_t cluster) noexcept nogil
     cdef void refresh_cluster(self, Py_ssize_t cluster) noexcept nogil
     cdef int refresh(self) except -1
-    cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t place)
+    cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t column)
     cdef double weight(self, Py_ssize_t cluster) except -1
     cdef const double* mean(self, Py_ssize_t cluster) noexcept
+
+
+cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, Py_ssize_t k, Weights weights=*)

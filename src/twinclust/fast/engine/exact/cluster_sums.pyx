@@ -1,22 +1,29 @@
-"""Each cluster's exact sums (cext/exact/cluster_sums.h), kept up to date as rows come and go, and its exact mean.
+"""Each cluster's exact sums (cext/exact/cluster_sums.h), kept up as rows come and go, and its exact mean.
 
 Each thread has its own sums. `refresh` merges them into the first thread's, for the clusters touched.
+Chunks of one table cut their values into the same limbs, so plain addition merges their sums exactly too.
 """
 
+from collections import namedtuple
 from fractions import Fraction
 from math import fsum
 
+import numpy as np
+
 from libc.math cimport ilogb, isnan, ldexp
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights
 from twinclust.fast.engine.data.kernels cimport Magnitudes
 from twinclust.fast.engine.exact.kernels cimport (
-    WEIGHT_SCALE, Grid, cluster_size, cluster_sums_for, line_size, weight_place
+    WEIGHT_SCALE, LimbLayout, cluster_size, cluster_sums_for, limb_size, weight_column
 )
 from twinclust.fast.engine.runtime.arena cimport PerThread, thread_local
 from twinclust.fast.engine.runtime.executor cimport Executor
+
+# What sets a table's limbs: its number of rows, and that every term is under 2^top and a multiple of 2^bottom.
+Whole = namedtuple("Whole", "rows top bottom", module=__name__)
 
 
 cdef void refresh_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
@@ -25,8 +32,7 @@ cdef void refresh_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _w
         (<ClusterSums>context).refresh_cluster(cluster)
 
 
-cdef tuple bit_range(Table points, Weights weights):
-    """Every term of the sums is under 2^top, and a multiple of 2^bottom."""
+def measure_whole(Table points not None, Weights weights not None) -> Whole:
     points.check()
     cdef Magnitudes values = points.magnitudes, factors = weights.magnitudes
     cdef int top = ilogb(values.largest or 1) + 1
@@ -35,22 +41,37 @@ cdef tuple bit_range(Table points, Weights weights):
     if weights.values:  # the terms are weight × value, and the weight itself
         top = max(top, 1) + ilogb((factors.largest or 1) * WEIGHT_SCALE) + 1
         bottom = min(bottom, 0) + ilogb((factors.smallest or 1) * WEIGHT_SCALE) - 52
-    return top, bottom
+    return Whole(points.n, top, bottom)
+
+
+def as_part(Table points not None, whole: Whole) -> Table:
+    """Mark these rows as one chunk of a greater table."""
+    points.whole = whole
+    return points
+
+
+cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, Py_ssize_t k, Weights weights=None):
+    """The exact means of k clusters; zeros for an empty one. A row labelled −1 is in none."""
+    cdef ClusterSums sums = ClusterSums(executor, points, weights or Weights(None, points.n), k)
+    cdef int32_t[::1] rows = np.arange(points.n, dtype=np.int32), old_labels = np.full(points.n, -1, np.int32)
+    sums.move_all(&rows[0], &old_labels[0], points.n, &labels[0], 0)
+    sums.refresh()
+    return np.array(<double[:k, : points.d]>sums.means)
 
 
 cdef class ClusterSums:
     def __init__(self, Executor executor, Table points, Weights weights, Py_ssize_t k):
         self.executor, self.points, self.weights = executor, points, weights
         self.kernels = cluster_sums_for(executor.target)
-        self.choose_grid()
+        self.choose_layout()
         self.make_room(k)
 
     cdef int make_room(self, Py_ssize_t k) except -1:
         """Allow for k clusters, keeping the sums so far, which must have been refreshed."""
         if k <= self.k:
             return 0
-        k = max(k, 2 * self.k)  # the executor keeps the old memory, so grow seldom
-        cdef Py_ssize_t size = cluster_size(&self.grid) * sizeof(double), d = self.points.d
+        k = max(k, 2 * self.k)  # the arena keeps the old memory, so grow seldom
+        cdef Py_ssize_t size = cluster_size(&self.layout) * sizeof(double), d = self.points.d
         cdef PerThread sums = self.executor.arena.per_thread(k * size)
         cdef double* means = <double*>self.executor.arena.alloc(k * d * sizeof(double))
         self.touched, self.unsure = self.executor.arena.per_thread(k), <char*>self.executor.arena.alloc(k)
@@ -60,11 +81,11 @@ cdef class ClusterSums:
         self.sums, self.means, self.k = sums, means, k
         return 0
 
-    cdef int choose_grid(self) except -1:
+    cdef int choose_layout(self) except -1:
         """Enough limbs for every bit of every term: 2 or 3 for ordinary data, dozens for the widest range."""
         cdef Py_ssize_t rows
         cdef int top, bottom
-        rows, top, bottom = self.points.whole or (self.points.n, *bit_range(self.points, self.weights))
+        rows, top, bottom = self.points.whole or measure_whole(self.points, self.weights)
         # Between merges a limb takes at most 4 terms a row: two parts of a product, in and out.
         cdef int bits = min(50, 53 - (ilogb(4.0 * rows) + 1))
         cdef int limbs = (top - bottom + bits - 1) // bits
@@ -72,27 +93,27 @@ cdef class ClusterSums:
         cdef int limb
         for limb in range(limbs):
             rounders[limb] = ldexp(1.5, 52 + top - (limb + 1) * bits)
-        self.grid = Grid(self.points.d, limbs, rounders, self.weights.values)
+        self.layout = LimbLayout(self.points.d, limbs, rounders, self.weights.values)
         return 0
 
-    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* was, Py_ssize_t count, const int32_t* labels,
+    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old_labels, Py_ssize_t count, const int32_t* labels,
                              int worker) noexcept nogil:
         """Move those of the rows whose label is no longer what it was, and return their number."""
-        return self.kernels.move(&self.grid, &self.points.rows, rows, was, count, labels,
+        return self.kernels.move(&self.layout, &self.points.rows, rows, old_labels, count, labels,
                                  self.cluster(0, worker), <char*>thread_local(self.touched, worker))
 
-    cdef void move(self, int32_t row, int32_t was, const int32_t* labels) noexcept:
-        self.move_all(&row, &was, 1, labels, 0)
+    cdef void move(self, int32_t row, int32_t old_label, const int32_t* labels) noexcept:
+        self.move_all(&row, &old_label, 1, labels, 0)
 
     cdef double* cluster(self, Py_ssize_t cluster, int worker) noexcept nogil:
-        return <double*>thread_local(self.sums, worker) + cluster * cluster_size(&self.grid)
+        return <double*>thread_local(self.sums, worker) + cluster * cluster_size(&self.layout)
 
     cdef bint is_empty(self, Py_ssize_t cluster) noexcept nogil:
         """Rows take out the very limbs they put in, so a cluster with no weight has only zeros."""
-        cdef const double* weight = self.cluster(cluster, 0) + weight_place(&self.grid)
+        cdef const double* weight = self.cluster(cluster, 0) + weight_column(&self.layout)
         cdef Py_ssize_t limb
-        for limb in range(self.grid.limbs):
-            if weight[limb * line_size(&self.grid)]:
+        for limb in range(self.layout.limbs):
+            if weight[limb * limb_size(&self.layout)]:
                 return False
         return True
 
@@ -103,40 +124,52 @@ cdef class ClusterSums:
         for worker in range(self.executor.threads):
             touched = <char*>thread_local(self.touched, worker) + cluster
             if touched[0] and worker:
-                self.kernels.merge(&self.grid, self.cluster(cluster, 0), self.cluster(cluster, worker))
+                self.kernels.merge(&self.layout, self.cluster(cluster, 0), self.cluster(cluster, worker))
             changed |= touched[0]
             touched[0] = False
         if changed and not self.is_empty(cluster):
             self.unsure[cluster] = self.kernels.mean(
-                &self.grid, self.cluster(cluster, 0), self.means + cluster * self.grid.columns
+                &self.layout, self.cluster(cluster, 0), self.means + cluster * self.layout.columns
             )
 
     cdef int refresh(self) except -1:
         """Bring `is_empty` and `mean` up to date."""
-        self.executor.parallel_for(refresh_shard, <void*>self, self.k, 20 + 2 * self.grid.columns, 1)
+        self.executor.parallel_for(refresh_shard, <void*>self, self.k, 20 + 2 * self.layout.columns, 1)
         cdef Py_ssize_t cluster, column
         cdef double* mean
         for cluster in range(self.k):
             if self.unsure[cluster] and not self.is_empty(cluster):
-                mean = self.means + cluster * self.grid.columns
-                weight = self.exact_value(cluster, weight_place(&self.grid))
-                for column in range(self.grid.columns):
+                mean = self.means + cluster * self.layout.columns
+                weight = self.exact_value(cluster, weight_column(&self.layout))
+                for column in range(self.layout.columns):
                     if isnan(mean[column]):
                         mean[column] = float(self.exact_value(cluster, column) / weight)
             self.unsure[cluster] = False
         return 0
 
-    cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t place):
-        cdef const double* limbs = self.cluster(cluster, 0) + place
-        return sum([Fraction(limbs[limb * line_size(&self.grid)]) for limb in range(self.grid.limbs)])
+    cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t column):
+        cdef const double* limbs = self.cluster(cluster, 0) + column
+        return sum([Fraction(limbs[limb * limb_size(&self.layout)]) for limb in range(self.layout.limbs)])
 
     cdef double weight(self, Py_ssize_t cluster) except -1:
         """A cluster's exact weight, rounded once."""
-        cdef const double* limbs = self.cluster(cluster, 0) + weight_place(&self.grid)
+        cdef const double* limbs = self.cluster(cluster, 0) + weight_column(&self.layout)
         if not self.weights.values:
             return limbs[0]
-        return fsum([limbs[limb * line_size(&self.grid)] for limb in range(self.grid.limbs)]) / WEIGHT_SCALE
+        return fsum([limbs[limb * limb_size(&self.layout)] for limb in range(self.layout.limbs)]) / WEIGHT_SCALE
 
     cdef const double* mean(self, Py_ssize_t cluster) noexcept:
         """A cluster's exact mean, rounded once; NULL if it has no weight."""
-        return NULL if self.is_empty(cluster) else self.means + cluster * self.grid.columns
+        return NULL if self.is_empty(cluster) else self.means + cluster * self.layout.columns
+
+    def limbs(self, Py_ssize_t k) -> np.ndarray:
+        """A copy of the first k clusters' sums."""
+        return np.array(<double[: min(k, self.k), : cluster_size(&self.layout)]>self.cluster(0, 0))
+
+    def load(self, const double[:, ::1] limbs not None) -> None:
+        """Replace the sums by these, the total of every chunk's `limbs`."""
+        if len(limbs) > self.k or limbs.shape[1] != cluster_size(&self.layout):
+            raise ValueError("the sums do not belong to this table")
+        memcpy(self.cluster(0, 0), &limbs[0, 0], limbs.nbytes)
+        memset(self.touched.start, True, len(limbs))
+        self.refresh()

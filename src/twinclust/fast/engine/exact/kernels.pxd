@@ -6,22 +6,22 @@ from twinclust.fast.engine.data.kernels cimport Rows
 
 
 cdef extern from "exact/cluster_sums.h" nogil:
-    ctypedef struct Grid:
+    ctypedef struct LimbLayout:
         Py_ssize_t columns, limbs
         const double* rounders
         const double* weights
 
     ctypedef struct cluster_sums_kernels:
-        Py_ssize_t move(const Grid*, const Rows*, int32_t* list, int32_t* was, Py_ssize_t count,
+        Py_ssize_t move(const LimbLayout*, const Rows*, int32_t* list, int32_t* old_labels, Py_ssize_t count,
                         const int32_t* labels, double* sums, char* touched) nogil
-        void merge(const Grid*, double* into, double* source) nogil
-        int mean(const Grid*, const double* sums, double* out) nogil
+        void merge(const LimbLayout*, double* into, double* source) nogil
+        int mean(const LimbLayout*, const double* sums, double* out) nogil
 
     const double WEIGHT_SCALE
     const cluster_sums_kernels* cluster_sums_for(int target)
-    Py_ssize_t weight_place(const Grid*)
-    Py_ssize_t line_size(const Grid*)
-    Py_ssize_t cluster_size(const Grid*)
+    Py_ssize_t weight_column(const LimbLayout*)
+    Py_ssize_t limb_size(const LimbLayout*)
+    Py_ssize_t cluster_size(const LimbLayout*)
 
 cdef extern from "exact/accumulator.h" nogil:
     enum:

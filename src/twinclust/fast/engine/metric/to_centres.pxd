@@ -5,8 +5,12 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 
 
 cdef own_distances(Executor executor, Table points, const double* centres, const int32_t* labels)
-cdef double total_cost(Executor executor, Table points, Weights weights, const double* centres,
-                       const int32_t* labels) except? -1
+cdef double summed_distances(Executor executor, Table points, Weights weights, Table centres,
+                             const int32_t* labels) except? -1
+cdef by_column(Table table)
 cdef all_distances(Executor executor, Table points, Table others)
-cdef surroundings(Executor executor, Table centres, Py_ssize_t wanted=*, const double* drifts=*)
 cdef divided(Executor executor, Table points, const double* divisors)
+
+
+cdef inline labelled_distances(Executor executor, Table points, Table centres, const int32_t* labels):
+    return own_distances(executor, points, <const double*>centres.rows.data, labels)

@@ -1,4 +1,4 @@
-"""Many exact squared distances at once: the kernels of cext/metric/to_centres.c, shared out over the threads."""
+"""Many exact squared distances at once: the kernels of cext/metric/to_centres.c, on every thread."""
 
 from numpy import empty
 
@@ -6,7 +6,6 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from twinclust.fast.accel.kmeans.kernels cimport Surroundings, hamerly_for, hamerly_kernels
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights
 from twinclust.fast.engine.data.kernels cimport Rows
 from twinclust.fast.engine.exact.accumulator cimport merged
@@ -18,63 +17,62 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 
 cdef enum:
     RUN = 256  # distances held on the stack before they are added up
-    BAND = 4  # rows of a distance matrix held at a time
+    BAND = 4  # rows that the `to_all` kernel takes together
 
 
-cdef struct Measure:
+cdef struct Task:
     const to_centres_kernels* kernels
-    const hamerly_kernels* pruning
     const Rows* rows
     const double* others
     const int32_t* labels
     const double* weights
-    const double* drifts
-    Py_ssize_t count, wanted
+    Py_ssize_t count
     double* out
-    PerThread scratch
+    PerThread totals
 
 
-cdef Measure measure(Executor executor, Table points, const double* others) noexcept:
-    cdef Measure job
-    memset(&job, 0, sizeof(job))
-    job.kernels, job.rows, job.others = to_centres_for(executor.target), &points.rows, others
-    return job
+cdef Task new_task(Executor executor, Table points, const double* others) noexcept:
+    cdef Task task
+    memset(&task, 0, sizeof(task))
+    task.kernels, task.rows, task.others = to_centres_for(executor.target), &points.rows, others
+    return task
 
 
 cdef void own_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
-    cdef Measure* job = <Measure*>context
-    job.kernels.to_own(job.rows, NULL, start, stop - start, job.others, job.labels, job.out + start)
+    cdef Task* task = <Task*>context
+    task.kernels.to_own(task.rows, NULL, start, stop - start, task.others, task.labels, task.out + start)
 
 
 cdef own_distances(Executor executor, Table points, const double* centres, const int32_t* labels):
     """From each row to its own centre; to the first centre if `labels` is NULL."""
     distances = empty(points.n)
-    cdef Measure job = measure(executor, points, centres)
-    job.labels, job.out = labels, <double*>data_ptr(distances)
-    executor.parallel_for(own_shard, &job, points.n, 1 + 0.2 * points.d)
+    cdef Task task = new_task(executor, points, centres)
+    task.labels, task.out = labels, <double*>data_ptr(distances)
+    executor.parallel_for(own_shard, &task, points.n, 1 + 0.2 * points.d)
     return distances
 
 
 cdef void cost_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Measure* job = <Measure*>context
-    cdef Accumulator* total = <Accumulator*>thread_local(job.scratch, worker)
+    cdef Task* task = <Task*>context
+    cdef Accumulator* total = <Accumulator*>thread_local(task.totals, worker)
     cdef double distances[RUN]
     cdef Py_ssize_t i, size
     while start < stop:
         size = min(<Py_ssize_t>RUN, stop - start)
-        job.kernels.to_own(job.rows, NULL, start, size, job.others, job.labels, distances)
+        task.kernels.to_own(task.rows, NULL, start, size, task.others, task.labels, distances)
         for i in range(size):
-            accumulator_add(total, job.weights[start + i] * distances[i] if job.weights else distances[i])
+            accumulator_add(total, task.weights[start + i] * distances[i] if task.weights else distances[i])
         start += size
 
 
-cdef double total_cost(Executor executor, Table points, Weights weights, const double* centres,
-                       const int32_t* labels) except? -1:
+cdef double summed_distances(Executor executor, Table points, Weights weights, Table centres,
+                             const int32_t* labels) except? -1:
     """The exact sum of weight × own_distances."""
-    cdef Measure job = measure(executor, points, centres)
-    job.labels, job.weights, job.scratch = labels, weights.values, executor.arena.per_thread(sizeof(Accumulator))
-    executor.parallel_for(cost_shard, &job, points.n, 3 + 0.2 * points.d)
-    return merged(job.scratch, executor.threads)
+    cdef Task task = new_task(executor, points, <const double*>centres.rows.data)
+    task.labels, task.weights = labels, weights.values
+    task.totals = executor.arena.per_thread(sizeof(Accumulator))
+    executor.parallel_for(cost_shard, &task, points.n, 3 + 0.2 * points.d)
+    return merged(task.totals, executor.threads)
 
 
 cdef by_column(Table table):
@@ -89,58 +87,30 @@ cdef by_column(Table table):
     return columns
 
 
-cdef inline void to_all(Measure* job, Py_ssize_t start, Py_ssize_t stop, double* out) noexcept nogil:
-    job.kernels.to_all(job.rows, start, stop, job.others, round_up(job.count, MOST_LANES), job.count, out)
-
-
 cdef void all_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
-    cdef Measure* job = <Measure*>context
-    to_all(job, start, stop, job.out + start * job.count)
+    cdef Task* task = <Task*>context
+    cdef Py_ssize_t stride = round_up(task.count, MOST_LANES)
+    task.kernels.to_all(task.rows, start, stop, task.others, stride, task.count, task.out + start * task.count)
 
 
 cdef all_distances(Executor executor, Table points, Table others):
     """From each row to each of the others."""
     distances, columns = empty((points.n, others.n)), by_column(others)
-    cdef Measure job = measure(executor, points, <double*>data_ptr(columns))
-    job.count, job.out = others.n, <double*>data_ptr(distances)
-    executor.parallel_for(all_shard, &job, points.n, others.n * (0.5 + 0.05 * points.d), BAND)
+    cdef Task task = new_task(executor, points, <double*>data_ptr(columns))
+    task.count, task.out = others.n, <double*>data_ptr(distances)
+    executor.parallel_for(all_shard, &task, points.n, others.n * (0.5 + 0.05 * points.d), BAND)
     return distances
 
 
-cdef void surroundings_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Measure* job = <Measure*>context
-    cdef double* band = <double*>thread_local(job.scratch, worker)
-    cdef double* gaps
-    cdef Py_ssize_t row
-    for row in range(start, stop):
-        if row % BAND == 0:
-            to_all(job, row, min(row + BAND, stop), band)
-        gaps = band + row % BAND * job.count
-        gaps[row] = INFINITY
-        (<Surroundings*>job.out)[row] = job.pruning.survey(gaps, job.drifts, job.count, job.wanted)
-
-
-cdef surroundings(Executor executor, Table centres, Py_ssize_t wanted=0, const double* drifts=NULL):
-    """A buffer of each centre's `Surroundings` (cext/kmeans/hamerly.h). `drifts` has MOST_LANES spare places."""
-    cdef Py_ssize_t count = round_up(centres.n, MOST_LANES), size = BAND * count * sizeof(double)
-    found, columns = bytearray(centres.n * sizeof(Surroundings)), by_column(centres)
-    bands = empty(executor.threads * BAND * count)
-    cdef Measure job = measure(executor, centres, <double*>data_ptr(columns))
-    job.pruning, job.drifts, job.count, job.wanted = hamerly_for(executor.target), drifts, count, wanted
-    job.scratch, job.out = PerThread(<char*>data_ptr(bands), size), <double*>data_ptr(found)
-    executor.parallel_for(surroundings_shard, &job, centres.n, 20 + count * (0.3 + 0.05 * centres.d), BAND)
-    return found
-
-
 cdef void divide_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
-    cdef Measure* job = <Measure*>context
-    job.kernels.divide(job.rows, start, stop, job.others, job.out)
+    cdef Task* task = <Task*>context
+    task.kernels.divide(task.rows, start, stop, task.others, task.out)
 
 
 cdef divided(Executor executor, Table points, const double* divisors):
     """Each row over its divisor, in float64."""
     result = empty((points.n, points.d))
-    cdef Measure job = measure(executor, points, divisors)
-    job.out = <double*>data_ptr(result)
-    executor.parallel_for(divide_shard, &job, points.n, 1 + points.d)
+    cdef Task task = new_task(executor, points, divisors)
+    task.out = <double*>data_ptr(result)
+    executor.parallel_for(divide_shard, &task, points.n, 1 + points.d)
     return result

@@ -31,7 +31,7 @@ cdef extern from "screen/quantise.h" nogil:
 cdef extern from "screen/nearest_centre.h" nogil:
     ctypedef struct nearest_centre_kernels:
         Py_ssize_t nearest(const Codes*, const Rows*, int32_t* list, Py_ssize_t count, const Rows* centres,
-                           const float* centre_sketches, Nearest, float* scratch, int64_t* refined) nogil
+                           const float* centre_codes, Nearest, float* scratch, int64_t* rechecked) nogil
 
     const Py_ssize_t MOST_SCREENED_CENTRES
     const nearest_centre_kernels* nearest_centre_for(int target)

@@ -1,6 +1,6 @@
-"""Choosing where to centre and how to scale a table's sketches (cext/screen/quantise.h), and making them.
+"""Choosing where to centre and how to scale a table's codes (cext/screen/quantise.h), and making them.
 
-Any choice is safe. A good one keeps the sketches' errors, which grow with the rows' lengths, small.
+Any choice is safe. A good one keeps the codes' errors, which grow with the rows' lengths, small.
 """
 
 import numpy as np
@@ -31,11 +31,11 @@ cdef bint worth_screening(Executor executor, Table points, double centres):
     screen = executor.settings.screen
     if screen == "off" or points.d > MOST_SCREENED_COLUMNS or centres > MOST_SCREENED_CENTRES:
         return False
-    return screen != "auto" or centres * points.n * points.d >= LEAST_SCREENED_WORK
+    return not executor.settings.shortcuts or centres * points.n * points.d >= LEAST_SCREENED_WORK
 
 
 cdef bint prefers_int8(Executor executor, Table points, double centres):
-    """`centres` is how many each sketch of a row will meet."""
+    """`centres` is how many a row's code will meet."""
     if executor.settings.screen != "auto":
         return executor.settings.screen == "int8"
     return executor.target >= AVX2 and points.d >= LEAST_INT8_COLUMNS and points.d * centres >= LEAST_INT8_WORK
@@ -62,25 +62,25 @@ cdef tuple origin_and_scale(Table points):
     cdef Py_ssize_t size = min(<Py_ssize_t>LARGEST_SAMPLE, points.n // 512 + 5, points.n), i, column
     cdef Py_ssize_t sample[LARGEST_SAMPLE]
     cdef double values[LARGEST_SAMPLE]
-    cdef double reaches[LARGEST_SAMPLE]
+    cdef double radii[LARGEST_SAMPLE]
     origin = np.zeros(round_up(points.d, MOST_LANES))
     cdef double* middle = <double*>data_ptr(origin)
     for i in range(size):
         # Steps of the golden ratio cover the table evenly without falling in with any period of its rows.
-        sample[i], reaches[i] = <Py_ssize_t>(i * 0.6180339887 % 1 * points.n), 0
+        sample[i], radii[i] = <Py_ssize_t>(i * 0.6180339887 % 1 * points.n), 0
     for column in range(points.d):
         for i in range(size):
             values[i] = points.at(sample[i], column)
         middle[column] = median(values, size)
         for i in range(size):
-            reaches[i] = max(reaches[i], fabs(values[i] - middle[column]))
+            radii[i] = max(radii[i], fabs(values[i] - middle[column]))
     cdef int exponent = 0
-    frexp(median(reaches, size) or max([reaches[i] for i in range(size)]), &exponent)
+    frexp(median(radii, size) or max([radii[i] for i in range(size)]), &exponent)
     points.derived["origin and scale"] = origin, ldexp(1, -max(-MOST_SCALING, min(exponent, MOST_SCALING)))
     return points.derived["origin and scale"]
 
 
-cdef struct Sketching:
+cdef struct Encoding:
     const quantise_kernels* kernels
     const Codes* codes
     const Rows* rows
@@ -89,17 +89,17 @@ cdef struct Sketching:
     PerThread scratch
 
 
-cdef void sketch_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Sketching* job = <Sketching*>context
-    cdef float* scratch = <float*>thread_local(job.scratch, worker)
-    if job.are_centres:
-        job.kernels.centres(job.codes, job.rows, start, stop, job.groups, scratch)
+cdef void encode_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Encoding* task = <Encoding*>context
+    cdef float* scratch = <float*>thread_local(task.scratch, worker)
+    if task.are_centres:
+        task.kernels.centres(task.codes, task.rows, start, stop, task.groups, scratch)
     else:
-        job.kernels.rows(job.codes, job.rows, start, stop, job.groups, scratch)
+        task.kernels.rows(task.codes, task.rows, start, stop, task.groups, scratch)
 
 
 cdef class Quantiser:
-    """One way of sketching one table, and the centres that it is compared with."""
+    """Rounds one table's rows, and the centres that they are compared with, to float32 or int8 codes."""
 
     def __init__(self, Executor executor, Table points, bint is_int8):
         origin, scale = origin_and_scale(points)
@@ -116,16 +116,16 @@ cdef class Quantiser:
         self.scratch = executor.arena.per_thread(encode_scratch(points.d) * sizeof(float))
 
     cdef int store_rows(self, Table points) except -1:
-        """Sketch every row once, for work that visits them again and again."""
-        key = ("int8 sketches", self.executor.target)
+        """Encode every row once, for work that visits them again and again."""
+        key = ("int8 codes", self.executor.target)
         self.stored = points.derived.get(key) if self.codes.is_int8 else None
         cdef bint is_new = self.stored is None
         if is_new:
             self.stored = np.empty(codes_size(&self.codes, points.n) + MOST_LANES, np.float32)
         cdef float* groups = <float*>round_up(<Py_ssize_t>data_ptr(self.stored), MOST_LANES * sizeof(float))
-        cdef Sketching job = Sketching(self.kernels, &self.codes, &points.rows, False, groups, self.scratch)
+        cdef Encoding task = Encoding(self.kernels, &self.codes, &points.rows, False, groups, self.scratch)
         if is_new:
-            self.executor.parallel_for(sketch_shard, &job, points.n, 1 + 0.3 * points.d)
+            self.executor.parallel_for(encode_shard, &task, points.n, 1 + 0.3 * points.d)
         if self.codes.is_int8:  # small enough to keep, so that seeding and every restart share them
             points.derived[key] = self.stored
         self.codes.groups = groups
@@ -133,7 +133,7 @@ cdef class Quantiser:
 
     cdef float* encode_window(self, Table points, Py_ssize_t start, Py_ssize_t count, float* groups,
                               int worker) noexcept nogil:
-        """Sketch a few rows into `groups`, for a table too large to store them all."""
+        """Encode a few rows into `groups`, for a table too large to store them all."""
         cdef Rows rows = points.rows
         rows.data = <const char*>rows.data + start * points.d * (4 if rows.is_float32 else 8)
         rows.count = count
@@ -141,5 +141,5 @@ cdef class Quantiser:
         return groups
 
     cdef int encode_centres(self, const Rows* centres, float* groups) except -1:
-        cdef Sketching job = Sketching(self.kernels, &self.codes, centres, True, groups, self.scratch)
-        return self.executor.parallel_for(sketch_shard, &job, centres.count, 1 + 0.3 * centres.columns)
+        cdef Encoding task = Encoding(self.kernels, &self.codes, centres, True, groups, self.scratch)
+        return self.executor.parallel_for(encode_shard, &task, centres.count, 1 + 0.3 * centres.columns)

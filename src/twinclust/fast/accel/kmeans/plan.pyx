@@ -1,0 +1,62 @@
+"""Which routes the k-means family takes, and when. Each function after `plan` gives None for the plain loop."""
+
+from twinclust.fast.engine.data.dense_rows cimport Table
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.tally cimport take_route
+from twinclust.fast.engine.screen.quantised_rows cimport prefers_int8, worth_screening
+
+from twinclust.fast.accel.kmeans.hamerly import HamerlySearch
+from twinclust.fast.accel.kmeans.search import CentreSearch
+from twinclust.fast.accel.kmeans.seeding import ScreenedCosts
+from twinclust.fast.accel.kmeans.traversal import BlockedCosts
+
+PLAIN = ["plain loop"]
+
+cdef enum:
+    FEW_PAIRS = 2500  # of a row and a centre; under this, encoding the centres costs more than it saves
+    FEW_CENTRES = 2  # with so few, the rows that int8 leaves are measured as soon as encoded again
+    PASSES = 8  # how often a fit typically returns to a row, which repays storing its int8 code
+    DRAWING_WORK = 50  # a plain draw of k-means++ costs a row about as much as this many columns
+
+
+cpdef list plan(Executor executor, Table points, str task="measure", double k=0):
+    """The routes of a task, in the order that a row meets them. Each hands on the rows it cannot decide.
+
+    The task is to "fit", "predict" or "seed" with k centres, or only to "measure" distances.
+    """
+    settings, routes = executor.settings, []
+    if executor.plain:
+        return [take_route("plain loop")]
+    if task == "fit" and settings.pruning:
+        routes.append("Hamerly bounds")
+    is_small = settings.shortcuts and task != "seed" and points.n * k < FEW_PAIRS
+    if k and not is_small and worth_screening(executor, points, k):
+        passes = PASSES if task == "fit" and not points.is_mapped else 1
+        use_int8 = prefers_int8(executor, points, k * passes)
+        if use_int8:
+            routes.append("int8 screen")
+        if not use_int8 or (task != "seed" and k > FEW_CENTRES):
+            routes.append("float32 screen")
+    return [take_route(route) for route in [*routes, "SIMD loop"]]
+
+
+def centre_search(Executor executor, Table points, Py_ssize_t k, sums=None):
+    """A search for each row's nearest of about k centres. A fit gives its `sums`, to be kept up to date."""
+    routes = plan(executor, points, "predict" if sums is None else "fit", k)
+    if routes == PLAIN:
+        return None
+    return (HamerlySearch if "Hamerly bounds" in routes else CentreSearch)(executor, points, routes, sums)
+
+
+def seeding_costs(Table points, weights, Py_ssize_t k, Py_ssize_t trials, is_part=False):
+    """A chunk's rows have no plain loop: only `ScreenedCosts` can report to the other chunks."""
+    cdef Executor executor = Executor(<double>points.n * trials * (points.d + DRAWING_WORK))
+    routes = plan(executor, points, "seed", (k - 1) * trials)
+    if routes == PLAIN and not is_part:
+        return None
+    return ScreenedCosts(executor, points, routes, weights, k, trials)
+
+
+def traversal_costs(Table points, costs):
+    cdef Executor executor = Executor(<double>points.n * (points.d + 4))
+    return None if plan(executor, points) == PLAIN else BlockedCosts(executor, points, costs)
