@@ -23,7 +23,7 @@ class Rule:
 
     name: str
     text: str
-    # Inputs that turn on this rule alone, and on which nothing rounds.
+    # Inputs that turn on this rule alone. Where their tables hold whole numbers, rounding is no excuse.
     examples: Sequence[Arguments] = ()
     # Whether an input turns on it, so that no other rule takes the blame; or a clause that says how it does.
     when: Callable[[Arguments], bool | str] | None = None

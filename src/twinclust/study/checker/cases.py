@@ -158,7 +158,7 @@ class Paper:
                     given = {name: as_array(value, usual.get(name)) for name, value in example.items()}
                     kept = {name: value for name, value in usual.items() if not isinstance(value, np.ndarray)}
                     in_order = dict.fromkeys(self.required) | kept | given
-                    yield from fair([Case(self.pair, in_order, EXAMPLE, (rule.name,), exact=True)])
+                    yield from fair([Case(self.pair, in_order, EXAMPLE, (rule.name,), is_whole(in_order))])
 
     def table_cases(self, maker: Any, sizes: Sequence[Any], seeds: int, *aims: str) -> Iterator[Case]:
         kind = ORDINARY if maker is awkward.groups else maker.__name__.replace("_", " ")
@@ -203,6 +203,10 @@ class Paper:
 
 def fair(cases: Iterator[Case] | list[Case]) -> list[Case]:
     return [case for case in cases if case.is_fair]
+
+
+def is_whole(arguments: Arguments) -> bool:
+    return all((each % 1 == 0).all() for each in arguments.values() if isinstance(each, np.ndarray))
 
 
 def as_array(value: Any, usual: Any) -> Any:

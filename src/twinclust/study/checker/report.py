@@ -97,7 +97,7 @@ class Report(Result):
         return min(earned, key=lambda trial: trial.sample.size["n"], default=None)
 
     def including(self, yours: Submission, arguments: Arguments, name: str, expected: Any = None) -> "Report":
-        """The report with a race's input too, which is called `name`, and given to the build that is timed."""
+        """The report with a race's input too, called `name`, and given to the build that is timed."""
         case = Case(self.pair, arguments, name, (RACE,))
         if expected is not None:
             vars(case)["expected"] = fields_of(expected)

@@ -214,7 +214,16 @@ LLOYD = Rulebook(
         Convention("It stops when the centres barely move, though rows still change.", stops_on_small_moves),
     ],
 )
-NEAREST_CENTRES = Rulebook([Rule("ties", TIE, TIED, lambda a: has_tied_minimum(to_centres(a, a["centres"])))])
+# The two squares are one bit apart, and have the same root.
+ONE_ROOT = {"points": [[0, 0]], "centres": [[1, 2**-26], [1, 0]]}
+NEAREST_CENTRES = Rulebook(
+    [
+        Rule("ties", TIE, TIED, lambda given: has_tied_minimum(to_centres(given, given["centres"]))),
+        Rule(
+            "near ties", "Squared distances that differ only in their last digits are told apart.", [ONE_ROOT]
+        ),
+    ]
+)
 KMODES = categorical(Alternation("kmodes", to_prototypes), lambda codes: codes, arguments=codes_and_centres)
 KPROTOTYPES = categorical(
     Alternation("kprototypes", to_prototypes),
