@@ -85,7 +85,7 @@ types_option = click.option(
 per_option = click.option(
     "--per",
     metavar="COLUMN",
-    help="Add up orders by this column of customers; `--per row` leaves the rows as they are.  [default: found]",
+    help="Add up orders by this column of customers, or not at all with `--per row`.  [default: found]",
 )
 
 

@@ -66,7 +66,7 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})|\d{4}[-/]\d\d|\d{4}年\d\d?月(?:\d\d?日)?"
     rf"|(?:\d\d?(?:st|nd|rd|th|\.)?[ -])?{_MONTH},?[ -](?:\d\d?(?:st|nd|rd|th)?,? )?\d{{2,4}}"
-    r"|\d\d?\.? (?:de )?\pL{3,10}\.? (?:de )?(?:19|20)\d\d"
+    r"|\d\d?\.? (?:de )?[a-zà-ž]{3,10}\.? (?:de )?(?:19|20)\d\d"
 )
 TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
 _DATE = rf"(?i)^(?:(?:[a-z]{{3,9}}, )?(?:{_DAY})(?:,?[ T]{TIME})?|{TIME})$"
@@ -105,7 +105,7 @@ def column_text(column: pd.Series) -> pa.Array:
 
 
 def sample(column: pd.Series) -> pa.Array:
-    """A column's tidy cells. A long one is sorted and thinned evenly, so the rows' order makes no difference."""
+    """A column's tidy cells. A long one is sorted and thinned, so the rows' order makes no difference."""
     if len(column) <= _SAMPLE_CELLS:
         return tidy(column_text(column))
     places = np.linspace(0, len(column) - 1, _SAMPLE_CELLS).astype(int)

@@ -31,7 +31,7 @@ def are_dates(name: str, cells: pa.Array) -> bool:
     if not len(cells):
         return False
     counted = words.is_named(name, words.DATE) and not words.is_named(name, ["to date", *words.ORDER_VALUE])
-    if matches(cells, r"^\d+([.,]\d+)?$").all():
+    if matches(cells, r"^-?\d+([.,]\d+)?$").all():
         return mostly(cells, _YYYYMMDD) or (counted and mostly(cells, _COUNT))
     return bool(is_date(cells).mean() >= MOSTLY)
 

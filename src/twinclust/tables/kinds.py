@@ -70,7 +70,7 @@ def platform_columns(names: Sequence[str]) -> set[str]:
 
 
 def kind_of(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind:
-    """What a column holds, given a `sample` of its cells. One that the user has `chosen` is used if it can be."""
+    """What a column holds, given a `sample` of its cells. One that the user has `chosen` is used."""
     filled = cells.filter(~is_gap(cells))
     found = Numbers(filled).found
     share = found.mean() if len(found) else 0

@@ -42,7 +42,7 @@ def header_names(rows: list[list[str]]) -> list[str]:
 
 
 def name_every_column(names: list[str], rows: list[list[str]], separator: str) -> list[str]:
-    """Add an empty name to a header that is one cell short: in front, over R's row names, or else at the end."""
+    """Add an empty name to a header that is one cell short: first, over R's row names, or else last."""
     longer = [row for row in rows if len(row) == len(names) + 1]
     if 2 * len(longer) <= sum(len(row) >= len(names) for row in rows) or not any(
         row[-1].strip() for row in longer
@@ -127,7 +127,7 @@ class Head:
         return bool(self.sizes[i] > self.full / 2 and not is_comment)
 
     def _is_title(self, i: int, below: int) -> bool:
-        """Whether a wide row stands over a header, and is a merged cell, a stamp or a sentence cut at commas."""
+        """Whether a wide row over a header is a merged cell, a stamp or a sentence cut at its commas."""
         cells, names, kinds = [c for c in self.rows[i] if c.strip()], self.rows[below], self.kinds[below]
         heads = len(set(filled(names))) == self.sizes[below] >= len(cells) > 1 and (kinds <= WORD).all()
         if not heads or _is_units(names) or not (kinds == WORD)[self.typed].all():
@@ -138,7 +138,7 @@ class Head:
         return len(set(cells)) == 1 or bool(self.typed.any() and (spaced or stamped))
 
     def _is_sure_header(self, i: int) -> bool:
-        """Whether a row near the top follows a blank one, or has its own word over each of several numbers."""
+        """Whether a row near the top follows a blank one, or has a word over each of several numbers."""
         names_each = (self.kinds[i] == WORD).all() and len(set(self.rows[i])) == len(self.usual)
         return bool(i < 10 and (not self.sizes[i - 1] or (i < 3 and names_each and self.typed.sum() > 1)))
 
@@ -167,7 +167,7 @@ class Head:
         return found
 
     def _reads_as_data(self, i: int) -> bool:
-        """Whether a first row with no word above a number is data: it has numbers, or its words come again."""
+        """Whether a first row with no word above a number is data: it has numbers, or its words recur."""
         return bool(self.alike[i] or 2 * self._recurring(i).sum() >= self.sizes[i])
 
     def _with_merged(self, header: int, first: int) -> Top:
@@ -185,7 +185,7 @@ class Head:
         return Top((header,), first)
 
     def _spans(self, i: int) -> bool:
-        """Whether a row has several words, one of which could be merged over several cells of the next row."""
+        """Whether a row has several words, one of which could be merged over several cells below."""
         groups, parts = self.kinds[i : i + 2] != GAP
         if groups.sum() < 2 or (self.kinds[i] > WORD).any() or filled(self.rows[i])[0].endswith(":"):
             return False

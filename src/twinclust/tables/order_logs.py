@@ -159,7 +159,8 @@ def text_codes(column: pd.Series) -> np.ndarray:
 
 def count_distinct(customers: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
     """How many different codes each of `size` customers has."""
-    return np.bincount(np.unique(customers.astype(np.int64) << 32 | codes) >> 32, minlength=size)
+    pairs = np.sort(customers.astype(np.int64) << 32 | codes)
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) != 0] >> 32, minlength=size)
 
 
 def days_covered(days: np.ndarray, last: int) -> int:

@@ -27,7 +27,6 @@ from twinclust.tables.order_logs import (
     customer_codes,
     days_covered,
     find_orders,
-    text_codes,
 )
 from twinclust.tables.privacy import Note
 from twinclust.tables.ratings import as_points, find_scale
@@ -182,7 +181,7 @@ class _Lines:
         if not 2 * before / 3 <= now <= 3 * before / 2:
             self.notes.append(
                 Note(
-                    "These orders cover {:day} and the model's covered {}, so counts and spend are not alike.",
+                    "These orders cover {:day} and the model's covered {}, so their sums are not alike.",
                     now,
                     before,
                 )
@@ -197,12 +196,13 @@ class _Lines:
         cells = column_text(column)
         if name in self.log.averaged and (scale := find_scale(cells)) is not None:
             cells = as_points(cells, scale)
-        numbers = Numbers(cells)
+        encoded = pc.dictionary_encode(cells)  # prices repeat, so each is parsed once
+        numbers, indices = Numbers(encoded.dictionary), encoded.indices.to_numpy()
         mark = self.marks.of(name, numbers)
         one_unit(name, numbers)
         self.comma |= mark == ","
-        self._note_unreadable(name, strays(name, cells, numbers.found, "numbers"))
-        return numbers.values(mark)
+        self._note_unreadable(name, strays(name, cells, numbers.found[indices], "numbers"))
+        return numbers.values(mark)[indices]
 
     def _note_unreadable(self, name: str, cells: Counter[str]) -> None:
         if cells:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from twinclust.tables import sources
 from twinclust.tables.cells import as_text, matches
@@ -94,17 +95,20 @@ def read_table(
 
 
 def _read_text(path: Path, encoding: str | None, header: int | None) -> Table:
-    rows, separator, used, newline = sources.text_rows(path, encoding)
-    table, _, _ = _extract(path, rows, header, separator)
-    table.separator, table.encoding, table.newline = separator, used, newline
-    if encoding is None and not used.startswith("utf") and (letters := _letters_beyond_ascii(table)):
-        table.notes.append(
-            Note(
-                "Guessed the encoding[ {}; if any of {} is wrong, name another with --encoding, such as cp1252].",
-                used,
-                " ".join(letters[:_QUOTED_LETTERS]),
+    text = sources.TextFile(path, encoding)
+    table, _, _ = _extract(path, text.rows(), header, text)
+    table.separator, table.encoding, table.newline = text.separator, text.encoding, text.newline
+    if encoding is None and not text.encoding.startswith("utf"):
+        if letters := " ".join(_letters_beyond_ascii(table)[:_QUOTED_LETTERS]):
+            table.notes.append(
+                Note(
+                    "Guessed the encoding[ {}; if any of {} is wrong, name one with --encoding].",
+                    text.encoding,
+                    letters,
+                )
             )
-        )
+        else:
+            table.encoding = "utf-8"  # which can write whatever the segments are called
     return table
 
 
@@ -113,7 +117,7 @@ def _letters_beyond_ascii(table: Table) -> list[str]:
     letters = set("".join(table.header))
     for _, column in table.cells.items():
         cells = pa.array(column)
-        letters.update(*cells.filter(matches(cells, r"[^\0-\x7f]")).unique().to_pylist())
+        letters.update(*cells.filter(pc.invert(pc.string_is_ascii(cells))).unique().to_pylist())
     return sorted(letter for letter in letters if not letter.isascii())
 
 
@@ -136,7 +140,7 @@ def _read_sheet(path: Path, sheet: str | None, header: int | None) -> Table:
 
 
 def _extract(
-    path: Path, rows: Iterator[list[str]], header: int | None, separator: str = ""
+    path: Path, rows: Iterator[list[str]], header: int | None, text: sources.TextFile | None = None
 ) -> tuple[Table, np.ndarray, list[bool]]:
     """The table among the rows, the indices of its rows, and which columns it keeps."""
     head = list(islice(rows, EDGE_ROWS + abs(header or 0)))
@@ -146,12 +150,16 @@ def _extract(
     if header is not None and not 0 <= header <= len(head):
         raise TableError(f"it has no row {header} for --header.")
     top = Head(head).top() if header is None else Top((header - 1,) if header else (), header)
+    separator = text.separator if text else ""
     written = header_names([head[i] for i in top.header])
     written = (
         name_every_column(written, head[top.first :], separator) if written else no_names(head, top.first)
     )
 
-    columns, misfits = _columns(chain(head[top.first :], rows), len(written), top.first, separator == " ")
+    rest = chain(head[top.first :], rows)
+    one_line_each = not any("\n" in cell or "\r" in cell for row in head[: top.first] for cell in row)
+    regular = text.regular_columns(top.first, len(written)) if text and one_line_each else None
+    columns, misfits = (regular, {}) if regular else _columns(rest, len(written), top.first, separator == " ")
     body = Body(columns, written if top.header else [])
     for index, row in misfits.items():
         if not body.is_footer(index, row):
@@ -204,20 +212,23 @@ def _columns(
     """
     pieces: list[list[pa.Array]] = [[pa.array([], pa.string())] for _ in range(width)]
     misfits: dict[int, list[str]] = {}
-    done = 0
-    while batch := list(islice(rows, max(_BATCH_CELLS // width, EDGE_ROWS))):
-        for i in np.flatnonzero(np.fromiter(map(len, batch), int) != width).tolist():
-            if filled(batch[i][width:]) or (spaced and 0 < len(filled(batch[i])) < width):
-                misfits[done + i], batch[i] = batch[i], []
-            batch[i] = (batch[i] + [""] * width)[:width]
-        done += len(batch)
-        if len(misfits) > min(_MOST_FOOTERS, done / 2):
+    numbered, batch_rows = enumerate(rows), max(_BATCH_CELLS // width, EDGE_ROWS)
+    while True:
+        batch: list[str] = []
+        for i, row in islice(numbered, batch_rows):
+            if len(row) != width:
+                if filled(row[width:]) or (spaced and 0 < len(filled(row)) < width):
+                    misfits[i], row = row, []
+                row = (row + [""] * width)[:width]
+            batch += row
+        if not batch:
+            return [pa.concat_arrays(pieces.pop(0)) for _ in range(width)], misfits
+        if len(misfits) > min(_MOST_FOOTERS, (i + 1) / 2):
             raise _misfit_error(first + min(misfits), misfits[min(misfits)], width)
-        sources.check_size(done * width, sources.MAX_CELLS, "cells")
-        cells = pa.array(list(chain.from_iterable(batch)), pa.string())
+        sources.check_size((i + 1) * width, sources.MAX_CELLS, "cells")
+        cells = pa.array(batch, pa.string())
         for j, piece in enumerate(pieces):
             piece.append(cells.take(np.arange(j, len(cells), width)))
-    return [pa.concat_arrays(pieces.pop(0)) for _ in range(width)], misfits
 
 
 def _misfit_error(index: int, row: list[str], width: int) -> TableError:

@@ -8,6 +8,7 @@ import statistics
 import zipfile
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import clevercsv
 import narwhals as nw
 import pandas as pd
 import pyarrow as pa
+import pyarrow.csv
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from twinclust.tables.cells import NUMBER, NUMERIC, cell_kinds, matches
@@ -32,7 +34,7 @@ _SNIFFED_CHARACTERS = 30_000
 _COVER_ROWS = 30
 # Many systems export these under the name of a workbook or a CSV file.
 _DISGUISES = {
-    r"(<[^>]*>\s*)*?<(!doctype html|html|table|head|body|meta|div|style)[\s>]|mime-version:": "a web page (HTML)",
+    r"(<[^>]*>\s*)*?<(!doctype html|html|table|head|meta|div|style)[\s>]|mime-version:": "an HTML page",
     r"<\?xml|<workbook": "an XML file",
     r'\[\s*[\[{]|\{\s*"[^"]*"\s*:': "a JSON file",
     r"ID;P(WXL|SCALC|;)": "a SYLK file",
@@ -59,37 +61,80 @@ def is_workbook(path: Path) -> bool:
         return file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def text_rows(path: Path, encoding: str | None) -> tuple[Iterator[list[str]], str, str, str]:
-    """A text file's rows, separator, encoding and line ending. A `sep=` line comes as a blank row."""
-    data = path.read_bytes()
-    if encoding is None:
-        # Offered the DOS code pages too, chardet takes the euro sign of "12,50 €" for a Hebrew letter.
-        era = chardet.EncodingEra.MODERN_WEB
-        found = chardet.detect(data, encoding_era=era, max_bytes=len(data), prefer_superset=True)
-        if (encoding := found["encoding"]) is None:
-            raise TableError(f"it is a binary file ({found['mime_type']}); {_SAVE_AGAIN}")
-    try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-        sample = text.read(_SNIFFED_CHARACTERS)
-    except LookupError:
-        raise TableError(f"there is no encoding called {encoding!r}; try utf-8, cp1252 or gbk.") from None
-    marked, sample = sample.startswith("\ufeff"), sample.removeprefix("\ufeff")
+class TextFile:
+    """A text file, and how it is written: its `encoding`, `separator` and `newline`."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self._data = path.read_bytes()
+        encoding = encoding or _detect_encoding(self._data)
+        try:
+            sample = io.TextIOWrapper(io.BytesIO(self._data), encoding, newline="").read(_SNIFFED_CHARACTERS)
+        except LookupError:
+            raise TableError(f"there is no encoding called {encoding!r}; try utf-8, cp1252 or gbk.") from None
+        self.encoding = codecs.lookup(encoding).name
+        if sample.startswith("\ufeff") and self.encoding == "utf-8":
+            self.encoding = "utf-8-sig"
+        sample = sample.removeprefix("\ufeff")
+        _check_is_table(sample)
+        self._stated = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', sample, re.IGNORECASE)
+        self.separator = separator = self._stated[1] if self._stated else _sniff(sample)
+        self.newline = "\r\n" if "\r\n" in sample else "\n"
+        self._padded = separator == " " or (f'{separator} "' in sample and f'{separator}"' not in sample)
+
+    def rows(self) -> Iterator[list[str]]:
+        """Each row's cells. A `sep=` line comes as a blank row."""
+        text = io.TextIOWrapper(io.BytesIO(self._data), self.encoding, newline="")
+        first = text.readline().removeprefix("\ufeff")
+        lines = chain(["" if self._stated else first], text)
+        reader = csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=self._padded)
+        line = 0
+        try:
+            for row in reader:
+                line = reader.line_num
+                yield row
+        except csv.Error as error:
+            raise TableError(
+                f"line {line + 1} has a stray quotation mark or an endless cell ({error})."
+            ) from None
+
+    def regular_columns(self, first: int, width: int) -> list[pa.Array] | None:
+        """The cells of `rows` from the `first` on, several times faster, if each line is one full row."""
+        data, separator = self._data, self.separator
+        stray_quote = f'"(?<=[^{separator}"\\n]")[^{separator}"\\r\\n]'.encode()
+        if self._padded or separator not in _SEPARATORS or b"\0" in data or re.search(stray_quote, data):
+            return None
+        lines = data.count(b"\n") + (not data.endswith(b"\n")) - first
+        check_size(lines * width, MAX_CELLS, "cells")
+        names = [str(j) for j in range(width)]
+        encoding = "utf8" if self.encoding.startswith("utf-8") else self.encoding
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(skip_rows=first, column_names=names, encoding=encoding),
+                pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+        except pa.ArrowInvalid:
+            return None
+        regular = len(table) == lines and data.count(b'"') % 2 == 0
+        return [column.combine_chunks() for column in table.columns] if regular else None
+
+
+def _detect_encoding(data: bytes) -> str:
+    # Offered the DOS code pages too, chardet takes the euro sign of "12,50 €" for a Hebrew letter.
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(data, encoding_era=era, max_bytes=len(data), prefer_superset=True)
+    if found["encoding"] is None:
+        raise TableError(f"it is a binary file ({found['mime_type']}); {_SAVE_AGAIN}")
+    return found["encoding"]
+
+
+def _check_is_table(sample: str) -> None:
     if "\0" in sample[:100]:
         raise TableError("it holds NUL bytes, so it is a binary file or needs --encoding.")
     for opening, what in _DISGUISES.items():
         if re.match(rf"(?is)\s*({opening})", sample):
             raise TableError(f"it is really {what}; {_SAVE_AGAIN}")
-    text.seek(0)
-    text.read(marked)
-    encoding = codecs.lookup(encoding).name
-    if marked and encoding == "utf-8":
-        encoding = "utf-8-sig"
-
-    stated = re.match(r'"?sep=(.)"?[,;\t]*[\r\n]', sample, re.IGNORECASE)
-    separator = stated[1] if stated else _sniff(sample)
-    padded = f'{separator} "' in sample and f'{separator}"' not in sample.replace(f'{separator} "', "")
-    reader = csv.reader(text, delimiter=separator, strict=True, skipinitialspace=padded or separator == " ")
-    return _checked(reader, bool(stated)), separator, encoding, "\r\n" if "\r\n" in sample else "\n"
 
 
 def _sniff(sample: str) -> str:
@@ -113,21 +158,6 @@ def _is_spaced(sample: str, rival: str) -> bool:
     rivalled = matches(cells.filter(~numeric), rf'^[^"]*[{rival}]').any()
     one_value = cell_kinds([lines])[0] >= NUMERIC  # "1 200" or "3 May 2024"
     return bool(numeric.reshape(-1, width).mean(axis=0).max() > 0.5 > one_value.mean() and not rivalled)
-
-
-def _checked(reader: Any, skip_first: bool) -> Iterator[list[str]]:
-    line = 0
-    try:
-        if skip_first:
-            next(reader)
-            yield []
-        for row in reader:
-            line = reader.line_num
-            yield row
-    except csv.Error as error:
-        raise TableError(
-            f"line {line + 1} has a stray quotation mark or an endless cell ({error})."
-        ) from None
 
 
 def sheet_rows(path: Path, sheet: str | None) -> tuple[list[list[Any]], str, list[str]]:

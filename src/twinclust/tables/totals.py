@@ -33,24 +33,34 @@ def find_totals(columns: list[pa.Array], usual: np.ndarray) -> np.ndarray:
     found = np.zeros(len(columns[0]), bool)
     if not len(numeric):
         return found
-    values = np.column_stack([_values(columns[j]) for j in numeric])
+    values = _values([columns[j] for j in numeric])
     labels = [columns[j] for j in sorted({0, *np.flatnonzero(usual == WORD)[:_MOST_LABELS]})]
     labelled = _holding(labels, _TOTAL)
     # Totals stand under their rows or over them.
-    for order in (np.arange(len(found)), np.arange(len(found))[::-1]):
+    down, up = np.arange(len(found)), np.arange(len(found))[::-1]
+    for order in (down, up):
         found[_subtotals(values, order[~found[order]], labelled, _LABELLED_TERMS)] = True
         for family in _families(values, labels, order[~found[order]]):
             found[_subtotals(values, order[~found[order]], family, _BARE_TERMS)] = True
+    for order in (down, up):
         found[_end_summaries(values, labels, order[~found[order]])] = True
     return found
 
 
-def _values(column: pa.Array) -> np.ndarray:
-    encoded = pc.dictionary_encode(column)
-    numbers = Numbers(encoded.dictionary)
-    # Cells such as 1.250 add up either way among themselves, and only as thousands beside 980.
-    as_thousands = "," if matches(numbers.doubtful, r"\.").any() else "."
-    return numbers.values(next(iter(numbers.marks), as_thousands))[encoded.indices.to_numpy()]
+def _values(columns: list[pa.Array]) -> np.ndarray:
+    """The columns' numbers. Where no cell shows the decimal mark, the likes of 1.250 are thousands."""
+    values, parsed = np.empty((len(columns[0]), len(columns)), order="F"), {}
+    for j, column in enumerate(columns):
+        try:
+            values[:, j] = column.cast(pa.int64())
+        except pa.ArrowInvalid:
+            encoded = pc.dictionary_encode(column)
+            parsed[j] = Numbers(encoded.dictionary), encoded.indices.to_numpy()
+    shown = [mark for numbers, _ in parsed.values() for mark in numbers.marks]
+    for j, (numbers, indices) in parsed.items():
+        as_thousands = "," if matches(numbers.doubtful, r"\.").any() else "."
+        values[:, j] = numbers.values([*numbers.marks, *shown, as_thousands][0])[indices]
+    return values
 
 
 def _holding(labels: list[pa.Array], pattern: str) -> np.ndarray:
@@ -78,10 +88,12 @@ def _subtotals(values: np.ndarray, rows: np.ndarray, family: np.ndarray, enough:
     places = np.flatnonzero(family[rows])
     if not 0 < len(places) <= 0.6 * len(rows):
         return rows[:0]
-    # Each may reach back to the last of its family, to the last of a higher level, or to the top.
+    # Each may reach back to the last of its family, to the last of a higher level, or to the top, where a
+    # grand total may stand in the first row.
     lengths = np.diff(places, prepend=-1) - 1
     higher = np.maximum.accumulate(np.where(lengths == 0, places, 0))
-    starts = np.array([np.append(0, places[:-1]), np.append(0, higher[:-1]), np.zeros_like(places)])
+    reaches = (places[:-1], higher[:-1], 0 * places[:-1])
+    starts = np.minimum([np.append(top, reach) for reach in reaches for top in (0, 1)], places)
     terms = _terms(values[rows], places, starts).max(axis=0)
     telling = terms[(terms > 0) & (lengths != 1)]  # a row that repeats one other proves nothing
     if telling.sum() < enough or len(places) > min(2 * np.count_nonzero(terms), 5 * len(telling)):
@@ -117,7 +129,7 @@ def _is_near(total: np.ndarray, written: np.ndarray) -> np.ndarray:
 def _end_summaries(values: np.ndarray, labels: list[pa.Array], rows: np.ndarray) -> np.ndarray:
     """Those of the last few rows that are the sum, or another statistic, of the data before them."""
     first = max(len(rows) - _END_ROWS, 2)
-    named = _holding([column.take(rows[first:]) for column in labels], _STATISTIC)
+    named = np.any([_names_statistic(column, rows[first:]) for column in labels], axis=0)
     values, is_data = values[rows], np.ones(len(rows), bool)
     total, count = np.nansum(values[:first], axis=0), np.isfinite(values[:first]).sum(axis=0)
     spread = pd.DataFrame(values[:first][:1000]).std().to_numpy()
@@ -134,6 +146,14 @@ def _end_summaries(values: np.ndarray, labels: list[pa.Array], rows: np.ndarray)
         if is_data[end]:
             total, count = total + np.nan_to_num(own), count + given
     return rows[~is_data]
+
+
+def _names_statistic(labels: pa.Array, rows: np.ndarray) -> np.ndarray:
+    """Whether each row's label is a word such as "Average", and not a category that other rows have too."""
+    own = labels.take(rows)
+    named = matches(own, _STATISTIC)
+    named[named] = [pc.sum(pc.equal(labels, label)).as_py() == 1 for label in own.filter(named)]
+    return named
 
 
 def _is_statistic(above: np.ndarray, own: np.ndarray) -> bool:

@@ -15,17 +15,17 @@ def _words(text: str) -> tuple[str, ...]:
 
 # In columns' names
 CUSTOMER = _words(
-    "customer cust client buyer shopper purchaser cliente kunde kunden kund klant klanten klient asiakas "
-    "客户 会员 顧客"
+    "customer cust client buyer shopper purchaser cliente kunde kunden kund klant klanten "
+    "klient asiakas 客户 会员 顧客"
 )
 PERSON = CUSTOMER + _words(
-    "user member respondent participant subscriber contact account acct employee patient student guest "
-    "donor person household cardholder loyalty 用户"
+    "user member respondent participant subscriber contact account acct employee patient "
+    "student guest donor person household cardholder loyalty 用户"
 )
 STAFF = _words("employee staff rep agent manager owner cashier seller vendor supplier by")
 ORDER = _words(
-    "order invoice transaction txn receipt purchase basket bill booking bestell bestellung auftrag rechnung "
-    "commande facture pedido factura ordine 订单"
+    "order invoice transaction txn receipt purchase basket bill booking bestell bestellung "
+    "auftrag rechnung commande facture pedido factura ordine 订单"
 )
 ID = _words(
     "id uuid guid key rownames code codigo código iban sku ean ref reference ssn 编号 序号 号码 编码 "
@@ -43,8 +43,8 @@ PHONE = _words(
     "telephone téléphone telefon telefono teléfono phone tel mobile cell handy whatsapp fax 手机 电话"
 )
 CODE = _words(
-    "id code region channel type category class group segment status zone branch store country state gender sex "
-    "department district cluster filiale kanal geschlecht 地区 渠道 类型 类别 性别 门店"
+    "id code region channel type category class group segment status zone branch store country "
+    "state gender sex department district cluster filiale kanal geschlecht 地区 渠道 类型 类别 性别 门店"
 )
 DATE = _words("date dt dob birthday joined created updated signup since timestamp fecha datum 日期")
 LATER = _words("ship shipped shipping delivery delivered due paid updated modified refund return cancelled")
@@ -56,13 +56,13 @@ LIFE_EVENT = _words(  # dates that say what a customer is like
 )
 # Stems, in the names of two-valued columns and of numbers.
 OUTCOME = _words(
-    "churn attrit cancel renew response responded converted conversion exited claim clm default fraud "
-    "surviv 流失"
+    "churn attrit cancel renew response responded converted conversion exited claim clm default "
+    "fraud surviv 流失"
 )
 OUTCOME_AMOUNT = _words("claim clm payout churn")
 SPEND = _words(
-    "spend spent spending revenue sales monetary charges purchases turnover amount amt premium profit ltv "
-    "clv umsatz betrag montant importe 金额 销售额"
+    "spend spent spending revenue sales monetary charges purchases turnover amount amt premium "
+    "profit ltv clv umsatz betrag montant importe 金额 销售额"
 )
 NOT_SUMMED = _words(
     "avg average mean median max min per score rate ratio share percent pct frequency num number count trx "
@@ -72,7 +72,8 @@ ORDER_VALUE = (*SPEND, *_words("total subtotal value paid net gross summe valor 
 PRICE = _words("price unit preis einzelpreis prix precio preço prezzo prijs pris cena 单价")
 QUANTITY = _words("quantity qty units items number_of menge anzahl quantité cantidad quantidade aantal 数量")
 NOT_SPEND = _words(
-    "tax vat discount shipping freight cost profit margin fee tip refund refunded balance lifetime income salary count ltv clv"
+    "tax vat discount shipping freight cost profit margin fee tip refund refunded balance lifetime income "
+    "salary count ltv clv"
 )
 
 # A survey platform's own columns: those that give it away, and those that count only beside them.
@@ -80,9 +81,10 @@ PLATFORMS = {
     "Qualtrics": (
         _words("duration_in_seconds recorded_date location_latitude recipient_email external_reference"),
         _words(
-            "start_date end_date status ip_address progress finished response_id response_type user_language "
-            "location_longitude location_accuracy distribution_channel recipient_last_name recipient_first_name "
-            "external_data_reference q_recaptcha_score q_relevant_id_duplicate_score q_relevant_id_fraud_score"
+            "start_date end_date status ip_address progress finished response_id response_type "
+            "user_language location_longitude location_accuracy distribution_channel recipient_last_name "
+            "recipient_first_name external_data_reference q_recaptcha_score q_relevant_id_duplicate_score "
+            "q_relevant_id_fraud_score"
         ),
     ),
     "SurveyMonkey": (
@@ -104,9 +106,10 @@ TIMING = _words("first_click last_click page_submit click_count")  # after a que
 
 # In cells
 NO_NUMBER = _words(
-    "none nil unknown missing not_available not_applicable not_sure tbd inf -inf +inf infinity -infinity no_answer "
-    "no_opinion don't_know don’t_know dont_know do_not_know i_don't_know i_don’t_know i_do_not_know "
-    "prefer_not_to_say prefer_not_to_answer k.a. k._a. 无 未知 不详 (blank) (empty) (none) (not_set)"
+    "none nil unknown missing not_available not_applicable not_sure tbd inf -inf +inf infinity "
+    "-infinity no_answer no_opinion don't_know don’t_know dont_know do_not_know i_don't_know "
+    "i_don’t_know i_do_not_know prefer_not_to_say prefer_not_to_answer k.a. k._a. 无 未知 不详 "
+    "(blank) (empty) (none) (not_set)"
 )
 YES = _words("x ✓ ✔ 1 yes y true checked selected ja 是")
 NO = _words("0 no n false unchecked not_selected nein 否")
@@ -123,12 +126,12 @@ REFUND = _words("refund return credit_note credit_memo chargeback gutschrift ret
 VOID = _words("refunded returned cancelled canceled void voided failed storniert annulé cancelado 已取消")
 DEBIT, CREDIT = _words("DR Dr dr DB debit Debit"), _words("CR Cr cr credit Credit")
 CURRENCIES = _words(
-    "元 円 zł Kč kr kr. Rs Rs. R RM Rp Ft lei TL USD EUR GBP CHF JPY CNY RMB INR CAD AUD NZD SGD HKD BRL MXN ZAR "
-    "AED SEK NOK DKK PLN CZK HUF"
+    "元 円 zł Kč kr kr. Rs Rs. R RM Rp Ft lei TL USD EUR GBP CHF JPY CNY RMB INR CAD AUD NZD SGD "
+    "HKD BRL MXN ZAR AED SEK NOK DKK PLN CZK HUF"
 )
 MEASURES = _words(
-    "m mm cm km g mg kg lb lbs oz ft mi ml kWh °C °F m2 h min year years yr yrs month months day days pcs unit "
-    "units Jahre Tage Stk Stk. 次 岁 天 件 个 人 笔 单 分"
+    "m mm cm km g mg kg lb lbs oz ft mi ml kWh °C °F m2 h min year years yr yrs month months "
+    "day days pcs unit units Jahre Tage Stk Stk. 次 岁 天 件 个 人 笔 单 分"
 )
 # How each month's name begins.
 MONTHS = [

@@ -26,7 +26,8 @@ _ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".xlsx", "")
 _OUR_HEADER = re.compile(r'(?:[^"\r\n]|"[^"]*")*segment(_\d+|)(.)segment_name\1\2outlier\1\r?\n')
 _BATCH_ROWS = 50_000
 _FORMULA = r"^[\s\pZ]*[=+@＝＋－＠-]"
-_PHONE_OR_DASH = r"^ *(\+[\d ()./-]*( ?(x|ext\.?) ?\d+)?|-+) *$"
+# A phone number, a duration or a dash, which begin as a formula does.
+_HARMLESS = r"^ *(\+[\d ()./-]*( ?(x|ext\.?) ?\d+)?|-\d+:[\d:.]+|-+) *$"
 # No leading zero, plus sign or run of digits so long that it is a label.
 _BARE_NUMBER = r"^(-?(0|[1-9]\d{0,10})([.,]\d+)?)?$"
 _SHEET_ROWS, _SHEET_CELL_LENGTH, _SHEET_DIGITS = 1_048_576, 32_767, 15
@@ -134,7 +135,7 @@ def _fields(cells: pa.Array, separator: str) -> pa.Array:
     if any(sign in text for sign in "=+-@＝＋－＠"):
         risky = matches(cells, _FORMULA)
         suspects = pc.utf8_trim_whitespace(cells.filter(risky))
-        risky[risky] = ~(matches(suspects, NUMBER) | matches(suspects, _PHONE_OR_DASH))
+        risky[risky] = ~(matches(suspects, NUMBER) | matches(suspects, _HARMLESS))
         if risky.any():
             cells = pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
     if any(sign in text for sign in '"\r\n,;\t' + separator):
@@ -177,7 +178,7 @@ def _write_sheet(table: Table, header: list[str], extra: list[pd.Series], path: 
 
 
 def _sheet_cells(column: pd.Series) -> list[Any]:
-    """A column for a workbook: numbers that can be summed, unless a digit would be lost or two cells merged."""
+    """A column for a workbook: numbers that can be summed, unless that loses a digit or merges two cells."""
     cells = column_text(column)
     if not matches(cells, _BARE_NUMBER).all():
         return cells.to_pylist()
