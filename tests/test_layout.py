@@ -24,6 +24,7 @@ LEVELS = [
     {"selection"},
     {"tables"},
     {"study"},
+    {"course"},
     {"cli"},
     {"__main__"},
 ]
