@@ -86,6 +86,11 @@ def test_a_box_is_ticked_by_any_wording():
     assert box.tolist() == ["No", "Yes"] * 10
 
 
+def test_columns_that_share_out_places_are_ranks_and_ratings_are_not():
+    for rows, form in [(np.argsort(RNG.random((60, 4))) + 1, "rank"), (RNG.randint(1, 5, (60, 4)), "")]:
+        assert {each.form for each in infer_readings(pd.DataFrame(rows, columns=list("abcd")))} == {form}
+
+
 def test_the_star_wars_survey(shared):
     readings = infer_readings(read_table(shared / "tables/starwars_survey.csv").cells)
     assert all(set(each.levels) == {"Yes", "No"} for each in readings[3:9])

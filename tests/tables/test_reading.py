@@ -105,7 +105,19 @@ def test_a_customer_with_gaps_is_kept_wherever_it_stands(tmp_path, row, place):
 
 def test_repeated_headers_subtotals_and_unlabelled_totals_are_skipped_and_noted(tmp_path):
     total = ["", "", str(sum(int(row[2]) for row in ROWS))]
-    table = read(tmp_path, as_csv([HEADER, *ROWS[:6], ["Subtotal", "", sum(int(row[2]) for row in ROWS[:6])], HEADER, *ROWS[6:], total]))
+    table = read(
+        tmp_path,
+        as_csv(
+            [
+                HEADER,
+                *ROWS[:6],
+                ["Subtotal", "", sum(int(row[2]) for row in ROWS[:6])],
+                HEADER,
+                *ROWS[6:],
+                total,
+            ]
+        ),
+    )
     assert table.cells.to_numpy().tolist() == ROWS
     assert "Skipped 3 rows" in table.notes[0]
 

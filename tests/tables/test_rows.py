@@ -80,7 +80,7 @@ def test_the_quick_parser_gives_the_plain_ones_cells(tmp_path, text):
 @pytest.mark.parametrize("place", [0, 9])
 def test_a_label_alone_makes_no_total(tmp_path, place):
     table = SAMPLE.copy()
-    table.insert(place, "Test", np.random.RandomState(0).choice(LOOK_ALIKES[:2] + ["Iron"], 300))
+    table.insert(place, "Test", np.random.RandomState(0).choice([*LOOK_ALIKES[:2], "Iron"], 300))
     assert len(read(tmp_path, table.to_csv(index=False)).cells) == 300
 
 
@@ -188,6 +188,15 @@ def test_a_file_in_disguise_is_named(tmp_path, content, what):
     with pytest.raises(TableError, match=what) as caught:
         read(tmp_path, content, "in.xls")
     assert "password" not in str(caught.value)
+
+
+def test_formulas_with_no_values_are_not_read_as_blanks(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["n", 4, 9])
+        sheet.write_formula("B2", "=A2*2", value="")
+    with pytest.raises(TableError, match="never been calculated"):
+        read_table(tmp_path / "in.xlsx")
 
 
 def test_text_named_as_a_workbook_is_read(tmp_path):

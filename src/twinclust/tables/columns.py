@@ -29,7 +29,7 @@ from twinclust.tables.cells import (
 from twinclust.tables.dates import ORDERS, last_day, read_days
 from twinclust.tables.errors import TableError
 from twinclust.tables.kinds import Kind, kind_of, platform_columns
-from twinclust.tables.ratings import as_points, as_yes_or_no, find_scale, is_ticked
+from twinclust.tables.ratings import as_points, as_yes_or_no, find_ranked, find_scale, is_ticked
 from twinclust.tables.reading import distinct_names
 
 ADDED = ("segment", "segment_name", "outlier")
@@ -143,6 +143,16 @@ def infer_readings(
                 reading = Reading(name, "number", "days", form="date", dates=dates)
                 last_date = max(last_date, last_day([days]))
         readings.append(replace(reading, decimal=decimal) if reading.kind == "number" else reading)
+    return _related(readings, frame.set_axis(names, axis=1), last_date, {names[i] for i in declared})
+
+
+def _related(
+    readings: list[Reading], frame: pd.DataFrame, last_date: int, declared: set[str]
+) -> list[Reading]:
+    """Add what only several columns together can show."""
+    plain = [each.name for each in readings if each.kind == "number" and not (each.form or each.rated)]
+    ranked = find_ranked({name: frame[name] for name in plain}) - declared
+    readings = [replace(each, form="rank") if each.name in ranked else each for each in readings]
     return [replace(each, last_date=last_date) if each.form == "date" else each for each in readings]
 
 

@@ -174,7 +174,7 @@ def _never_repeat(name: str, column: pd.Series) -> bool:
     values = Numbers(column_text(column)).values(",")
     values = np.sort(values[np.isfinite(values)])
     count, repeats = len(values), np.count_nonzero(np.diff(values) == 0)
-    if count < 5:
+    if count < 5 or is_named(name, words.RANK):
         return False
     if not repeats and values[-1] - values[0] < count + count // 6:
         return True

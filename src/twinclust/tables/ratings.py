@@ -3,11 +3,23 @@
 import re
 from collections import Counter
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from twinclust.tables import words
-from twinclust.tables.cells import MOSTLY, each_spelling, is_gap, is_missing, level_key, tally
+from twinclust.tables.cells import (
+    MOSTLY,
+    Numbers,
+    column_text,
+    each_spelling,
+    is_gap,
+    is_missing,
+    level_key,
+    matches,
+    tally,
+)
 
 _OPPOSITES = [
     ("disagree", "agree"),
@@ -90,6 +102,23 @@ def as_yes_or_no(cells: pa.Array) -> pa.Array:
     """A blank box as "No", and a ticked one as "Yes"."""
     answers = each_spelling(cells, lambda cell: "No" if level_key(cell) in ("", *words.NO) else "Yes")
     return pc.if_else(is_missing(cells) & (pc.binary_length(cells).to_numpy() > 0), "", answers)
+
+
+def find_ranked(columns: dict[str, pd.Series]) -> set[str]:
+    """The columns of an order of preference: n of them, which share out the places 1 to n in every row."""
+    groups: dict[float, dict[str, np.ndarray]] = {}
+    for name, column in columns.items():
+        if matches(column_text(column.iloc[:_MOST_ANSWERS]), r"^(\d\d?)?$").all():
+            places = Numbers(column_text(column)).values(".")
+            groups.setdefault(np.nanmax(places, initial=0), {})[name] = places
+    ranked = set()
+    for size, group in groups.items():
+        if len(group) == size >= _FEWEST_ANSWERS:
+            rows = np.sort(list(group.values()), axis=0).T
+            answered = rows[np.isfinite(rows).all(axis=1)]
+            if (answered == np.arange(1, size + 1)).all(axis=1).sum() > MOSTLY * len(answered):
+                ranked |= set(group)
+    return ranked
 
 
 def _answer(cell: str) -> str:

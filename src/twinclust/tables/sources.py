@@ -8,6 +8,7 @@ import statistics
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -176,6 +177,7 @@ def sheet_rows(path: Path, sheet: str | None) -> tuple[list[list[Any]], str, lis
             )
             last_row, last_column = chosen.end or (0, 0)
             check_size(last_row * last_column, MAX_CELLS, "cells")
+            _check_calculated(path, names.index(chosen.name) + 1)
             rows = chosen.to_python(skip_empty_area=False, preserve_errors=True)
             return rows, chosen.name, [name for name in names if name != chosen.name]
     except PasswordError:
@@ -200,6 +202,15 @@ def _check_archive(path: Path) -> None:
             if extent:
                 width = sum((letter - 64) * 26**place for place, letter in enumerate(extent[1][::-1]))
                 check_size(width * int(extent[2]), MAX_CELLS, "cells")
+
+
+def _check_calculated(path: Path, sheet: int) -> None:
+    """A program may write formulas without their values, which would read as blanks."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(path) as archive:
+        with archive.open(f"xl/worksheets/sheet{sheet}.xml") as part:
+            top = part.read(1 << 20)
+        if re.search(rb'<c(?![^>]*t="str")[^>]*><f>[^<]*</f>(<v ?/>|<v></v>)?</c>', top):
+            raise TableError(f"its formulas have never been calculated; {_SAVE_AGAIN}")
 
 
 def _first_table(book: CalamineWorkbook) -> Any:

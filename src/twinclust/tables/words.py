@@ -138,7 +138,8 @@ MONTHS = [
     _words(starts)
     for starts in (
         "jan jän ene gen", "feb fév fev", "mar mär mrz maa mrt", "apr avr abr", "may mai mei mag maj",
-        "jun juin giu", "jul juil lug", "aug aoû aou ago", "sep set", "oct okt out ott", "nov", "dec dez déc dic",
+        "jun juin giu", "jul juil lug", "aug aoû aou ago", "sep set",
+        "oct okt out ott", "nov", "dec dez déc dic",
     )
 ]  # fmt: skip
 
