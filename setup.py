@@ -154,7 +154,10 @@ if __name__ == "__main__":  # Cython's worker processes may import this file
     setup(
         package_dir={"": "src"},
         packages=find_packages("src"),
-        package_data={"": ["*.pyx", "*.pxd", "*.html", "*.css", "*.js", "py.typed"], "twinclust.course": ["*.toml", "rungs/*", "solutions/*"]},
+        package_data={
+            "": ["*.pyx", "*.pxd", "*.html", "*.css", "*.js", "py.typed"],
+            "twinclust.course": ["*.toml", "rungs/*", "solutions/*"],
+        },
         ext_modules=extensions() if WITH_EXTENSIONS else [],
         cmdclass={"build_ext": BuildWithKernels, "build_py": BuildWithKernelSources},
     )

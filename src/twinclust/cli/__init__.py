@@ -12,11 +12,8 @@ COMMANDS = {
     "compare": "Time both twins and check that they return the same bits.",
     "profile": "Show where the time goes, and what each technique gains.",
     "show": "Read the two twins side by side.",
-<<<<<<< ours
     "trace": "Write a page that plays the reference, line by line.",
-=======
     "learn": "Take a course: write the algorithms, then make one fast.",
->>>>>>> theirs
 }
 
 
