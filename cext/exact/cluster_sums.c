@@ -36,27 +36,27 @@ INLINE void move_row(LimbLayout layout, Rows rows, int32_t row, double *to, doub
     transfer(layout, weight, to + total, from ? from + total : NULL);
 }
 
-static ptrdiff_t move(const LimbLayout *shared, const Rows *table, int32_t *list, int32_t *old_labels,
+static ptrdiff_t move(const LimbLayout *shared, const Rows *table, int32_t *list, int32_t *old,
                       ptrdiff_t count, const int32_t *labels, double *sums, char *touched) {
     enum { AHEAD = 4 };
     LimbLayout layout = *shared;
     Rows rows = *table;
     ptrdiff_t moved = 0, size = cluster_size(&layout);
     for (ptrdiff_t i = 0; i < count; i++) {
-        int32_t row = list[i], old = old_labels[i];
-        list[moved] = row, old_labels[moved] = old;
-        moved += labels[row] != old;
+        int32_t row = list[i], source = old[i];
+        list[moved] = row, old[moved] = source;
+        moved += labels[row] != source;
     }
     for (ptrdiff_t i = 0; i < moved; i++) {
-        int32_t row = list[i], old = old_labels[i], label = labels[row];
+        int32_t row = list[i], source = old[i], label = labels[row];
         double *to = sums + label * size;
         touched[label] = 1;
-        if (old < 0) {
+        if (source < 0) {
             FOR_EITHER_TYPE(rows, move_row(layout, rows, row, to, NULL))
         } else {
             if (i + AHEAD < moved) prefetch_row(rows, list[i + AHEAD]);
-            touched[old] = 1;
-            FOR_EITHER_TYPE(rows, move_row(layout, rows, row, to, sums + old * size))
+            touched[source] = 1;
+            FOR_EITHER_TYPE(rows, move_row(layout, rows, row, to, sums + source * size))
         }
     }
     return moved;
@@ -66,13 +66,13 @@ static void merge(const LimbLayout *layout, double *into, double *from) {
     for (ptrdiff_t i = 0, size = cluster_size(layout); i < size; i++) into[i] += from[i], from[i] = 0;
 }
 
-/* A sum that is high + low, give or take `slack`. */
+/* A double-double: a sum that is high + low, give or take `slack`. */
 typedef struct {
     vd high, low, slack;
-} DoubleDouble;
+} Sum2;
 
-INLINE DoubleDouble join_limbs(const LimbLayout *layout, const double *sums) {
-    DoubleDouble sum = {0};
+INLINE Sum2 join_limbs(const LimbLayout *layout, const double *sums) {
+    Sum2 sum = {0};
     for (ptrdiff_t l = 0; l < layout->limbs; l++) {
         vd lost = add_exactly(&sum.high, vd_load(sums + l * limb_size(layout)));
         sum.slack += vd_abs(add_exactly(&sum.low, lost));
@@ -83,7 +83,7 @@ INLINE DoubleDouble join_limbs(const LimbLayout *layout, const double *sums) {
 
 /* Divide, then divide the remainder. The quotient is first + correction ± error, so if both ends of that
  * range round to the same float64, it is the answer. Exact ties have no error, and round as they should. */
-INLINE vd divide(DoubleDouble sum, DoubleDouble weight) {
+INLINE vd divide(Sum2 sum, Sum2 weight) {
     const vd zero = {0}, unknown = vd_set(NAN);
     vd first = sum.high / weight.high, remainder = vd_fma(-first, weight.high, sum.high);
     vd lost = sum.slack + vd_abs(add_exactly(&remainder, sum.low)), tail = first * weight.low;
@@ -100,8 +100,8 @@ INLINE vd divide(DoubleDouble sum, DoubleDouble weight) {
 }
 
 static int mean(const LimbLayout *layout, const double *sums, double *out) {
-    DoubleDouble weight = join_limbs(layout, sums + weight_column(layout));
-    weight = (DoubleDouble){vd_set(LANE(weight.high, 0)), vd_set(LANE(weight.low, 0)), vd_set(LANE(weight.slack, 0))};
+    Sum2 weight = join_limbs(layout, sums + weight_column(layout));
+    weight = (Sum2){vd_set(LANE(weight.high, 0)), vd_set(LANE(weight.low, 0)), vd_set(LANE(weight.slack, 0))};
     unsigned known = first_lanes(DLANES);
     FOR_EACH_CHUNK(layout->columns, {
         vd means = divide(join_limbs(layout, sums + column), weight);

@@ -15,15 +15,15 @@ typedef struct {
 #define WEIGHT_SCALE 0x1p400
 
 /* A cluster's sums hold, for each limb: one number per column, padding, the total weight, padding. */
-static inline ptrdiff_t weight_column(const LimbLayout *layout) { return round_up(layout->columns, MOST_LANES / 2); }
+static inline ptrdiff_t weight_column(const LimbLayout *of) { return round_up(of->columns, MOST_LANES / 2); }
 static inline ptrdiff_t limb_size(const LimbLayout *layout) { return weight_column(layout) + MOST_LANES / 2; }
 static inline ptrdiff_t cluster_size(const LimbLayout *layout) { return layout->limbs * limb_size(layout); }
 
 typedef struct {
-    /* Each listed row has gone from cluster old_labels[i] (−1 for none) to labels[row]. Move those that differ,
+    /* Each listed row has gone from cluster old[i] (−1 for none) to labels[row]. Move those that differ,
      * mark their clusters as touched, and return their number. The two lists are overwritten. */
-    ptrdiff_t (*move)(const LimbLayout *layout, const Rows *rows, int32_t *list, int32_t *old_labels, ptrdiff_t count,
-                      const int32_t *labels, double *sums, char *touched);
+    ptrdiff_t (*move)(const LimbLayout *layout, const Rows *rows, int32_t *list, int32_t *old,
+                      ptrdiff_t count, const int32_t *labels, double *sums, char *touched);
 
     /* Add one cluster's sums to another's, and clear them. */
     void (*merge)(const LimbLayout *layout, double *into, double *from);

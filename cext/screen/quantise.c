@@ -83,26 +83,14 @@ static void encode_centre_group(const Codes *codes, Rows centres, const int32_t 
     vf_store(WORD(group, BASE), vf_if_less(squares, limit, base_of(squares, centres.columns), vf_set(FAR)));
 }
 
-INLINE void rows_from(ptrdiff_t first, ptrdiff_t stop, int32_t *members) {
-    for (int i = 0; i < LANES; i++) members[i] = (int32_t)MIN(first + i, stop - 1);
-}
-
-static void encode_rows(const Codes *codes, const Rows *rows, ptrdiff_t start, ptrdiff_t stop,
-                        float *groups, float *scratch) {
-    for (ptrdiff_t first = start; first < round_up(stop, TILE); first += LANES) {
+static void encode(const Codes *codes, const Rows *rows, int are_centres, ptrdiff_t start, ptrdiff_t stop,
+                   float *groups, float *scratch) {
+    for (ptrdiff_t first = start; first < (are_centres ? stop : round_up(stop, TILE)); first += LANES) {
         int32_t members[LANES];
-        rows_from(first, stop, members);
-        encode_row_group(codes, *rows, members, groups + first * code_words(codes), scratch);
-    }
-}
-
-static void encode_centres(const Codes *codes, const Rows *centres, ptrdiff_t start, ptrdiff_t stop,
-                           float *groups, float *scratch) {
-    for (ptrdiff_t first = start; first < stop; first += LANES) {
-        int32_t members[LANES];
-        rows_from(first, stop, members);
+        for (int i = 0; i < LANES; i++) members[i] = (int32_t)MIN(first + i, stop - 1);
         float *group = groups + first * code_words(codes);
-        encode_centre_group(codes, *centres, members, stop - first, group, scratch);
+        if (are_centres) encode_centre_group(codes, *rows, members, stop - first, group, scratch);
+        else encode_row_group(codes, *rows, members, group, scratch);
     }
 }
 
@@ -127,4 +115,4 @@ static const float *gather(const Codes *codes, const Rows *rows, const int32_t *
     return group;
 }
 
-DEFINE_KERNELS(quantise) = {encode_rows, encode_centres, gather};
+DEFINE_KERNELS(quantise) = {encode, gather};

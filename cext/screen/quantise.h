@@ -28,10 +28,8 @@ typedef struct {
     const float *groups;  /* every row's code, or NULL if they are made when needed */
 } Codes;
 
-static inline ptrdiff_t float32_words(ptrdiff_t columns) { return 1 + columns; }
-
 static inline ptrdiff_t code_words(const Codes *codes) {
-    return codes->is_int8 ? INT8_HEADER + (codes->columns + 3) / 4 : float32_words(codes->columns);
+    return codes->is_int8 ? INT8_HEADER + (codes->columns + 3) / 4 : 1 + codes->columns;
 }
 
 /* Floats that hold the codes of `count` rows, in whole pairs of groups. */
@@ -43,13 +41,10 @@ static inline ptrdiff_t codes_size(const Codes *codes, ptrdiff_t count) {
 static inline ptrdiff_t encode_scratch(ptrdiff_t columns) { return (1 + round_up(columns, 4)) * MOST_LANES; }
 
 typedef struct {
-    /* Encode rows start..stop into their places in `groups`. `start` is a multiple of 2·MOST_LANES. */
-    void (*rows)(const Codes *codes, const Rows *rows, ptrdiff_t start, ptrdiff_t stop, float *groups,
-                 float *scratch);
-
-    /* The same for centres. Places past the last centre are filled with FAR ones. */
-    void (*centres)(const Codes *codes, const Rows *centres, ptrdiff_t start, ptrdiff_t stop, float *groups,
-                    float *scratch);
+    /* Encode rows start..stop into their places in `groups`. `start` is a multiple of 2·MOST_LANES.
+     * If the rows are centres, the places past the last are filled with FAR ones. */
+    void (*encode)(const Codes *codes, const Rows *rows, int are_centres, ptrdiff_t start, ptrdiff_t stop,
+                   float *groups, float *scratch);
 
     /* The group for any LANES rows, in rising order: a stored one, or else one built in `group`. */
     const float *(*gather)(const Codes *codes, const Rows *rows, const int32_t *members, float *group,

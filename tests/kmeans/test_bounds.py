@@ -49,7 +49,7 @@ def labels_along(twin, points, path):
 
 @pytest.mark.parametrize(("unit", "step"), [(1, 1e-8), (1, 1e-3), (1e-43, 1e-3)])
 def test_a_centre_that_creeps_up_on_rows(unit, step):
-    # Float32 cannot see the smallest steps, and the centre that moves is no neighbour of the rows' own.
+    # Float32 cannot see the smallest steps.
     points = padded((0.5 - np.linspace(0, 30 * step, 100))[:, None] * unit)
     path = [np.array([[-0.2], [-0.1], [0], [1 - taken * step]]) * unit for taken in range(60)]
     seen = assert_routes_agree(lambda twin: labels_along(twin, points, path), ONE_THREAD)

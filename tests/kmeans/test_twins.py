@@ -65,7 +65,7 @@ def test_any_floats_give_the_same_result_or_the_same_error(points):
 
 @each_maker
 @pytest.mark.parametrize(("n", "d", "k"), [(5000, 2, 9), (9000, 3, 24), (1500, 20, 3), (500, 70, 40)])
-def test_routes_agree_on_sizes_that_reach_neighbours_shards_and_stored_codes(maker, n, d, k):
+def test_routes_agree_on_sizes_that_reach_bounds_shards_and_stored_codes(maker, n, d, k):
     rng = np.random.default_rng([n, MAKERS.index(maker)])
     points, weights = maker(rng, n, d), WEIGHTS[rng.integers(len(WEIGHTS))](rng, n)
     points = as_float32(points) if rng.random() < 0.3 else points

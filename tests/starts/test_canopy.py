@@ -1,5 +1,9 @@
 """Canopies and restricted k-means: cases by hand, SciPy's distances, and twin against twin."""
 
+import platform
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -10,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.awkward import MAKERS, groups, lattice, tables
 from tests.routes import ROUTES, assert_routes_agree, assert_same_bits
-from twinclust import Canopy, CanopyKMeans, KMeans
+from twinclust import Canopy, CanopyKMeans, KMeans, fast
 from twinclust.contract import starts as rules
 from twinclust.contract.results import plain
 
@@ -141,3 +145,31 @@ def test_a_row_moved_by_its_canopies_is_searched_again():
             lambda twin, n=steps: twin.canopy_lloyd(points, [[0.9, 0.45], [0, 0]], [[0, 0]], 1, max_iter=n)
         )
         assert fit[1][0] == label
+
+
+FLUSHED = """
+import ctypes, ctypes.util
+from twinclust import Canopy
+
+libm, environment = ctypes.CDLL(ctypes.util.find_library("m")), (ctypes.c_uint32 * 8)()
+libm.fegetenv(environment)
+environment[7] |= 0x8040  # MXCSR: flush to zero, and denormals are zero
+libm.fesetenv(environment)
+assert float("2.3e-308") / 4 == 0
+model = Canopy(1, 0).fit([[row // 2, 0] for row in range(1200)])
+assert model.center_indices_.tolist() == [*range(0, 1200, 2)]
+"""
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="sets an x86 register")
+def test_a_tight_radius_of_zero_finishes_when_another_library_has_set_flush_to_zero():
+    subprocess.run([sys.executable, "-c", FLUSHED], check=True, timeout=120)
+
+
+def test_canopies_do_not_depend_on_the_default_integer(monkeypatch):
+    points, arange = groups(np.random.default_rng(0), 3000, 2), np.arange
+    expected = fast.canopy_centres(points, 0.5).tolist()
+    monkeypatch.setattr(np, "arange", lambda n, dtype=np.int32: arange(n, dtype=dtype))  # as on Windows
+    for simd in (True, False):
+        with fast.settings(simd=simd):
+            assert fast.canopy_centres(points, 0.5).tolist() == expected

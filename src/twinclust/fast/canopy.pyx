@@ -147,7 +147,6 @@ cdef class Cover:
     """Some canopies, and which of them lie over each point: a bit for each, 64 to a word."""
 
     cdef Table points, canopies
-    cdef Executor executor
     cdef double limit
     cdef object over_points, memberships
 
@@ -155,17 +154,16 @@ cdef class Cover:
         self.points, self.canopies = points, prepare_centres(canopies, points, metric)
         inputs.check_not_negative("loose", loose)
         check_canopy_count(self.canopies.n, points.n)
-        self.executor = Executor(<double>points.n * self.canopies.n * points.d)
         self.limit = exact_limit(loose, formula_of(find_metric(metric)))
         self.over_points, self.memberships = self.over(points)
 
     cdef tuple over(self, Table rows):
         """The rows' bits, and how many are set."""
         words, count = np.zeros((rows.n, (self.canopies.n + 63) // 64), np.uint64), 0
-        size = max(BAND // self.canopies.n, 16)
+        size, executor = max(BAND // self.canopies.n, 16), Executor(<double>rows.n * self.canopies.n * rows.d)
         for start in range(0, rows.n, size):
             band = own_table(rows.array[start : start + size])
-            is_within = all_distances(self.executor, band, self.canopies) < self.limit
+            is_within = all_distances(executor, band, self.canopies) < self.limit
             bits = np.packbits(is_within, axis=1, bitorder="little")
             words.view(np.uint8)[start : start + size, : bits.shape[1]] = bits
             count += int(np.count_nonzero(is_within))
@@ -196,7 +194,7 @@ cdef class Cover:
         return found
 
 
-cdef inline bint overlap(const uint64_t[:, ::1] a, Py_ssize_t i, const uint64_t[:, ::1] b, Py_ssize_t j) noexcept:
+cdef inline bint overlap(const uint64_t[:, ::1] a, size_t i, const uint64_t[:, ::1] b, size_t j) noexcept:
     """Whether the sets a[i] and b[j] have a canopy in common."""
     cdef Py_ssize_t word
     for word in range(a.shape[1]):

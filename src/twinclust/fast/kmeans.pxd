@@ -21,3 +21,6 @@ cdef class Lloyd(Stepwise):
     cdef object search  # None if the plain loop runs
 
     cpdef relabel(self, Py_ssize_t row, int32_t cluster)
+
+
+cdef tuple nearest_others(Table centres)

@@ -21,8 +21,10 @@ from libc.stdint cimport int32_t
 from twinclust.fast.distance cimport prepare_centres, prepare_unchecked, prepare_weighted, squared_distance
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table
 from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
+from twinclust.fast.engine.exact.accumulator cimport rounded
+from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
 from twinclust.fast.engine.metric.space cimport unit
-from twinclust.fast.engine.metric.to_centres cimport labelled_distances, summed_distances
+from twinclust.fast.engine.metric.to_centres cimport all_distances, labelled_distances
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.step_guard cimport Stepwise
 from twinclust.fast.engine.runtime.tally cimport count_distances
@@ -30,9 +32,10 @@ from twinclust.fast.engine.runtime.tally cimport count_distances
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import SPHERICAL, check_stopping
 from twinclust.contract.results import Partition
-from twinclust.fast.accel.kmeans.hamerly import nearest_other_centres
 from twinclust.fast.accel.kmeans.plan import centre_search
 from twinclust.fast.engine.runtime.step_guard import step
+
+cdef Py_ssize_t BAND = 256  # rows of the k × k distances between centres that are held at a time
 
 
 def lloyd(
@@ -68,10 +71,10 @@ cdef assign(const double[:, ::1] points, const double[:, ::1] centres):
     return result
 
 
-cdef inline int32_t nearest(const double[:, ::1] points, Py_ssize_t row, const double[:, ::1] centres) noexcept:
+cdef inline int nearest(const double[:, ::1] points, Py_ssize_t row, const double[:, ::1] centres) noexcept:
     """The number of the nearest centre; the lowest, if several tie."""
     cdef double distance, least = INFINITY
-    cdef int32_t centre, found = 0
+    cdef int centre, found = 0
     for centre in range(centres.shape[0]):
         distance = squared_distance(points, row, centres, centre)
         if distance < least:
@@ -111,17 +114,31 @@ def fill_empty_clusters(empty_clusters: list[int], farthest_rows, relabel) -> No
         relabel(int(rows[is_donor & (distances == largest)].min()), empty)
 
 
-cdef double total_cost(
-    Executor executor, Table points, Table centres, const int32_t[::1] labels, Weights weights, metric
-) except? -1:
+cdef double total_cost(const double[::1] costs, Weights weights, metric) except? -1:
     """The inertia of a partition: Σ weight × cost. Cosine distance is half the squared distance."""
-    cdef double total = summed_distances(executor, points, weights, centres, &labels[0])
-    return total / 2 if metric in SPHERICAL else total
+    cdef Accumulator total = empty_accumulator()  # it adds exactly, as `fsum` does
+    cdef Py_ssize_t row
+    for row in range(len(costs)):
+        accumulator_add(&total, weights.at(row) * costs[row])
+    return rounded(&total) / 2 if metric in SPHERICAL else rounded(&total)
 
 
 cdef double shift(const double[:, ::1] old_centres, const double[:, ::1] centres) except? -1:
     """The sum of the centres' squared moves."""
     return fsum([squared_distance(old_centres, j, centres, j) for j in range(centres.shape[0])])
+
+
+cdef tuple nearest_others(Table centres):
+    """Each centre's nearest other, and the squared distance to it. A lone centre is its own, at ∞."""
+    cdef Executor executor = Executor(<double>centres.n * centres.n * centres.d)
+    partners, distances = [], []
+    for start in range(0, centres.n, BAND):
+        squares = all_distances(executor, own_table(centres.array[start : start + BAND]), centres)
+        squares.ravel()[start :: centres.n + 1] = INFINITY  # the diagonal
+        found = squares.argmin(axis=1).tolist()
+        partners += found
+        distances += [squares.item(row, partner) for row, partner in enumerate(found)]
+    return partners, distances
 
 
 def nearest_centres(points: Any, centres: Any, metric: str = "euclidean") -> np.ndarray:
@@ -140,8 +157,9 @@ def inertia(points: Any, centres: Any, weights: Any = None, metric: str = "eucli
     """Σ weight × cost, with each point at its nearest centre."""
     cdef Table rows = prepare_unchecked(points, metric, "points")
     cdef Table targets = prepare_centres(centres, rows, metric)
-    labels = nearest_centres(rows, targets, metric)
-    return total_cost(Executor(<double>rows.n * rows.d), rows, targets, labels, Weights(weights, rows.n), metric)
+    cdef const int32_t[::1] labels = nearest_centres(rows, targets, metric)
+    costs = labelled_distances(Executor(<double>rows.n * rows.d), rows, targets, &labels[0])
+    return total_cost(costs, Weights(weights, rows.n), metric)
 
 
 cdef class Lloyd(Stepwise):
@@ -214,7 +232,7 @@ cdef class Lloyd(Stepwise):
         # No pair is closer than the closest, so any one pair can show that the answer is no.
         if self.shift > float(tol) * squared_distance(centres, self.close_a, centres, self.close_b):
             return False
-        partners, distances = nearest_other_centres(self.centre_table)
+        partners, distances = nearest_others(self.centre_table)
         self.close_a = distances.index(min(distances))
         self.close_b = partners[self.close_a]
         return self.shift <= float(tol) * squared_distance(centres, self.close_a, centres, self.close_b)
@@ -222,7 +240,7 @@ cdef class Lloyd(Stepwise):
     @step
     def partition(self) -> Partition:
         """The centres and labels so far, with their inertia."""
-        total = total_cost(self.executor, self.points, self.centre_table, self.label, self.weights, self.metric)
+        total = total_cost(self.costs(), self.weights, self.metric)
         return Partition(self.centres, self.labels, total, self.iterations)
 
     @step
@@ -255,8 +273,8 @@ cdef class Lloyd(Stepwise):
         """Put a row in a cluster, with its part of the sums."""
         if not (0 <= row < self.points.n and 0 <= cluster < self.centre_table.n):
             raise IndexError(f"there is no row {row}, or no cluster {cluster}")
-        cdef int32_t old = self.label[row]
+        cdef int32_t moved = row, old = self.label[row]
         self.label[row] = cluster
-        self.sums.move(row, old, &self.label[0])
+        self.sums.move_all(&moved, &old, 1, &self.label[0], 0)
         if self.search is not None:
             self.search.forget(row)

@@ -13,11 +13,10 @@ from libc.stdint cimport uint32_t
 from twinclust.fast.distance cimport prepare
 from twinclust.fast.engine.exact.accumulator cimport exact, rounded
 from twinclust.fast.engine.exact.kernels cimport ACCUMULATOR_DIGITS, Accumulator, accumulator_add
-from twinclust.fast.kmeans cimport Lloyd
+from twinclust.fast.kmeans cimport Lloyd, nearest_others
 
 from twinclust.contract import inputs
 from twinclust.contract.refinement import MODULUS, STRIDE, Mergers, Survey, as_sizes
-from twinclust.fast.accel.kmeans.hamerly import nearest_other_centres
 from twinclust.fast.engine.runtime.step_guard import step
 
 cdef object ACCUMULATOR = np.dtype([("digits", np.int64, ACCUMULATOR_DIGITS)])
@@ -51,7 +50,7 @@ cdef class RefinableLloyd(Lloyd):
             number += stride
         is_part = self.points.whole is not None  # a chunk's errors are yet to be added to the others'
         errors = [exact(&totals[j]) if is_part else <object>rounded(&totals[j]) for j in range(k)]
-        drawn = np.where(priorities.base[:, None], self.points.array.take(rows.base, 0), self.centre_table.array)
+        drawn = np.where(priorities.base[:, None], self.points.array.take(rows.base, 0), self.centres)
         return Survey(errors, drawn, priorities.base.tolist())
 
 
@@ -59,7 +58,7 @@ def mergers(centres: Any, sizes: Any) -> Mergers:
     """Price the joining of each cluster to its nearest, by Ward's formula: distance² × a·b / (a + b)."""
     centres = prepare(centres, "euclidean", "centres")
     sizes = as_sizes(sizes, len(centres))
-    partners, distances = nearest_other_centres(centres)
+    partners, distances = nearest_others(centres)
     cdef double a, b, distance
     prices = []
     for a, partner, distance in zip(sizes, partners, distances):

@@ -54,18 +54,16 @@ cdef class Costs:
 
     cdef const double[:, ::1] points
     cdef const double[::1] weights, costs
-    cdef double potential
 
     def __init__(self, points, weights):
         self.points, self.weights = points, np.ones(len(points)) if weights is None else weights
-        self.costs, self.potential = np.full(len(points), INFINITY), INFINITY
+        self.costs = np.full(len(points), INFINITY)
 
     def draw(self, rng: Chance, count: int) -> list[int]:
         """Draw rows by cost; but by weight before the first centre, and once every row lies on one."""
-        cdef const double[::1] chances = self.weights
-        if SMALLEST_POTENTIAL <= self.potential < INFINITY:
-            chances = self.costs
-        total = exact_sum(chances)
+        chances, total = self.costs, exact_sum(self.costs) if self.costs[0] < INFINITY else 0
+        if total < SMALLEST_POTENTIAL:
+            chances, total = self.weights, exact_sum(self.weights)
         return [first_past(chances, inputs.next_draw(rng) * total) for _ in range(count)]
 
     def best_of(self, candidates: list[int]) -> int:
@@ -74,16 +72,15 @@ cdef class Costs:
 
     def add_centre(self, centre: int) -> None:
         self.costs = self.with_centre(centre)
-        self.potential = exact_sum(self.costs)
 
     cdef double[::1] with_centre(self, Py_ssize_t centre):
         """The costs, were this row a centre too."""
-        cdef const double[:, ::1] points = self.points
-        cdef double[::1] costs = np.empty(len(points))
+        cdef const double[:, ::1] rows = self.points
+        cdef double[::1] costs = np.empty(len(rows))
         cdef Py_ssize_t row
-        for row in range(len(points)):
-            costs[row] = min(self.costs[row], self.weights[row] * squared_distance(points, row, points, centre))
-        count_distances(len(points), 0, len(points))
+        for row in range(len(rows)):
+            costs[row] = min(self.costs[row], self.weights[row] * squared_distance(rows, row, rows, centre))
+        count_distances(len(rows), 0, len(rows))
         PyErr_CheckSignals()
         return costs
 

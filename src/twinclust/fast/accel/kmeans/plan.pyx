@@ -1,9 +1,10 @@
-"""Which routes the k-means family takes, and when. Each function after `plan` gives None for the plain loop."""
+"""Which routes the k-means family takes. Each function after `plan` gives None for the plain loop."""
 
 from twinclust.fast.engine.data.dense_rows cimport Table
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport take_route
-from twinclust.fast.engine.screen.quantised_rows cimport prefers_int8, worth_screening
+from twinclust.fast.engine.screen.kernels cimport MOST_SCREENED_CENTRES, MOST_SCREENED_COLUMNS
+from twinclust.fast.engine.screen.quantised_rows cimport prefers_int8
 
 from twinclust.fast.accel.kmeans.hamerly import HamerlySearch
 from twinclust.fast.accel.kmeans.search import CentreSearch
@@ -13,6 +14,7 @@ from twinclust.fast.accel.kmeans.traversal import BlockedCosts
 PLAIN = ["plain loop"]
 
 cdef enum:
+    FEW_PRODUCTS = 5000  # rows × centres × columns; under this the SIMD loop has finished sooner
     FEW_PAIRS = 2500  # of a row and a centre; under this, encoding the centres costs more than it saves
     FEW_CENTRES = 2  # with so few, the rows that int8 leaves are measured as soon as encoded again
     PASSES = 8  # how often a fit typically returns to a row, which repays storing its int8 code
@@ -24,13 +26,14 @@ cpdef list plan(Executor executor, Table points, str task="measure", double k=0)
 
     The task is to "fit", "predict" or "seed" with k centres, or only to "measure" distances.
     """
-    settings, routes = executor.settings, []
+    settings, n, d, routes = executor.settings, points.n, points.d, []
     if executor.plain:
         return [take_route("plain loop")]
     if task == "fit" and settings.pruning:
         routes.append("Hamerly bounds")
-    is_small = settings.shortcuts and task != "seed" and points.n * k < FEW_PAIRS
-    if k and not is_small and worth_screening(executor, points, k):
+    can_screen = settings.screen != "off" and 0 < k <= MOST_SCREENED_CENTRES and d <= MOST_SCREENED_COLUMNS
+    is_small = n * k * d < FEW_PRODUCTS or (task != "seed" and n * k < FEW_PAIRS)
+    if can_screen and not (is_small and settings.shortcuts):
         passes = PASSES if task == "fit" and not points.is_mapped else 1
         use_int8 = prefers_int8(executor, points, k * passes)
         if use_int8:
@@ -43,9 +46,8 @@ cpdef list plan(Executor executor, Table points, str task="measure", double k=0)
 def centre_search(Executor executor, Table points, Py_ssize_t k, sums=None):
     """A search for each row's nearest of about k centres. A fit gives its `sums`, to be kept up to date."""
     routes = plan(executor, points, "predict" if sums is None else "fit", k)
-    if routes == PLAIN:
-        return None
-    return (HamerlySearch if "Hamerly bounds" in routes else CentreSearch)(executor, points, routes, sums)
+    search = HamerlySearch if "Hamerly bounds" in routes else CentreSearch
+    return None if routes == PLAIN else search(executor, points, routes, sums)
 
 
 def seeding_costs(Table points, weights, Py_ssize_t k, Py_ssize_t trials, is_part=False):

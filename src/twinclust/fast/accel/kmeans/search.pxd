@@ -26,6 +26,7 @@ cdef class CentreSearch:
     cdef PerThread lists, scratch, counts
 
     cdef int make_room(self, Py_ssize_t k) except -1
+    cdef set_centres(self, Table centres)
     cpdef Py_ssize_t assign(self, Table centres) except -1
     cdef Py_ssize_t list_rows(self, Py_ssize_t start, Py_ssize_t stop, int32_t* rows) noexcept nogil
     cdef void assign_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil

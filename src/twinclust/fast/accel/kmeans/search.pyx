@@ -73,19 +73,22 @@ cdef class CentreSearch:
         self.scratch, self.room = self.executor.arena.per_thread(size), k
         return 0
 
-    cpdef Py_ssize_t assign(self, Table centres) except -1:
-        """Label every row, given float64 centres that will not be changed. Return how many labels changed."""
-        cdef Py_ssize_t changed = 0, i
+    cdef set_centres(self, Table centres):
         self.centres = centres
         if centres.n > MOST_SCREENED_CENTRES:
             self.screens = 0
         if centres.n > self.room:
             self.make_room(max(centres.n, 2 * self.room))  # the arena keeps the old memory, so grow seldom
+
+    cpdef Py_ssize_t assign(self, Table centres) except -1:
+        """Label every row, given float64 centres that will not be changed. Return how many labels changed."""
+        cdef Py_ssize_t changed = 0, i
+        self.set_centres(centres)
         for i in range(self.screens):
             (<Quantiser>self.quantisers[i]).encode_centres(&centres.rows, self.centre_codes[i])
         memset(self.counts.start, 0, self.counts.stride * self.executor.threads)
-        cdef double time = 2 + (centres.n + 16) * (centres.d + 5) / 120.0  # nanoseconds a row
-        self.executor.parallel_for(assign_shard, <void*>self, self.points.n, time, ROW_ALIGNMENT, LARGEST_SHARD)
+        cdef double ns = 2 + (centres.n + 16) * (centres.d + 5) / 120.0  # the time for a row
+        self.executor.parallel_for(assign_shard, <void*>self, self.points.n, ns, ROW_ALIGNMENT, LARGEST_SHARD)
         count_distances(self.points.n * centres.n, 0, 0)
         cdef Counts* counts
         for i in range(self.executor.threads):
@@ -130,6 +133,7 @@ cdef class CentreSearch:
         cdef void* scratch = thread_local(self.scratch, worker)
         cdef Py_ssize_t k = self.centres.n, d = self.centres.d, target = self.executor.target, i
         cdef int64_t rechecked
+        cdef double largest
         for i in range(self.screens):
             # A screen that fails most rows (tight groups far apart, say) sits out the rest of the pass.
             if count and counts.failed[i] < TRIAL + counts.tried[i] * 2 // 3:
@@ -143,7 +147,6 @@ cdef class CentreSearch:
                 counts.exact += rechecked
                 # Rechecking counts as failing as many rows as the float32 screen does in that time.
                 counts.failed[i] += count + rechecked * (RECHECK_COST * (d + 100)) // (k * (d + 5))
-        cdef double largest
         if count and not self.points.checked:
             # No screen labels a row with a bad value, so only this stretch can hold one.
             largest = magnitudes_for(target).scan(&self.points.rows, rows[0], rows[count - 1] + 1).largest

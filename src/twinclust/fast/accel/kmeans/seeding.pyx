@@ -39,7 +39,7 @@ cdef extern from "kmeans/seeding_gain.h" nogil:
 
     ctypedef struct seeding_gain_kernels:
         void screen(const Codes*, Py_ssize_t count, const float* closest, const float* weights,
-                    const float* candidates, Py_ssize_t trials, uint32_t* marks, Py_ssize_t stride, Gain*) nogil
+                    const float* candidates, Py_ssize_t trials, uint32_t* marks, Py_ssize_t, Gain*) nogil
         Py_ssize_t marked(const uint32_t* marks, Py_ssize_t start, Py_ssize_t stop, int32_t* list) nogil
         double rough_sum(const double* values, const double* weights, Py_ssize_t count) nogil
 
@@ -51,12 +51,12 @@ cdef enum:
     WINDOW = 256  # rows encoded at a time, and screened while still in the cache, if no codes are stored
     FEW_CENTRES = 4  # encoding the rows again for each costs less than the memory to store them
 
-# Scaled squares stay between these, so that float32 products with the weights neither vanish nor overflow.
-cdef double LEAST_SCALED = 2.0**-60, MOST_SCALED = 2.0**90, LEAST_SCALED_WEIGHT = 2.0**-60
+# Scaled squares and weights stay between these, so that their float32 products neither vanish nor overflow.
+cdef double LEAST_SCALED = 2.0**-60, MOST_SCALED = 2.0**90
 
 
 cdef class Sampler:
-    """Draws a row in proportion to weights[row] × values[row]. NULL, for either, stands for all 1."""
+    """Draws rows in proportion to weights[row] × values[row]. NULL weights, or both NULL, mean all 1."""
 
     cdef const seeding_gain_kernels* kernels
     cdef const double* weights
@@ -66,9 +66,8 @@ cdef class Sampler:
     cdef double* running  # the rough sum of the blocks before each
     cdef double rough_total
 
-    def __init__(self, Executor executor, Weights weights, Py_ssize_t n):
-        self.kernels, self.weights, self.n = seeding_gain_for(executor.target), weights.values, n
-        self.blocks = (n + BLOCK - 1) // BLOCK
+    def __init__(self, Executor executor, Py_ssize_t n):
+        self.kernels, self.n, self.blocks = seeding_gain_for(executor.target), n, (n + BLOCK - 1) // BLOCK
         self.block_sums = <double*>executor.arena.alloc((2 * self.blocks + 1) * sizeof(double))
         self.running = self.block_sums + self.blocks
 
@@ -82,7 +81,7 @@ cdef class Sampler:
         if self.values:
             self.block_sums[block] = self.kernels.rough_sum(self.values + first, weights, size)
         else:
-            self.block_sums[block] = self.kernels.rough_sum(weights, NULL, size) if weights else size
+            self.block_sums[block] = size
 
     cdef void accumulate(self) noexcept:
         cdef Py_ssize_t block
@@ -121,6 +120,11 @@ cdef class Sampler:
         return bisect_right(range(self.n), target, key=lambda last: float(before + self.exact_sum(last + 1)))
 
 
+cdef struct Totals:  # of one thread, in one call of `measure`
+    Accumulator gain
+    int64_t measured
+
+
 cdef void screen_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     (<ScreenedCosts>context).screen_shard(start, stop, worker)
 
@@ -153,7 +157,7 @@ cdef class ScreenedCosts:
     cdef Py_ssize_t trial
     cdef const int32_t* labels
     cdef bint accepting
-    cdef PerThread exact_gains, measured
+    cdef PerThread totals
 
     def __init__(self, Executor executor, Table points, routes, Weights weights, k, Py_ssize_t trials):
         cdef Py_ssize_t row, block
@@ -161,7 +165,8 @@ cdef class ScreenedCosts:
         self.closest = <double*>executor.arena.alloc(points.n * sizeof(double))
         for row in range(points.n):
             self.closest[row] = INFINITY
-        self.by_weight, self.by_cost = Sampler(executor, weights, points.n), Sampler(executor, weights, points.n)
+        self.by_weight, self.by_cost = Sampler(executor, points.n), Sampler(executor, points.n)
+        self.by_weight.values = self.by_cost.weights = weights.values
         self.by_cost.values = self.closest
         for block in range(self.by_weight.blocks):
             self.by_weight.sum_block(block)
@@ -169,8 +174,7 @@ cdef class ScreenedCosts:
         self.words = (points.n + MARK_BITS - 1) // MARK_BITS
         self.marks = <uint32_t*>executor.arena.alloc(trials * self.words * sizeof(uint32_t))
         memset(self.marks, 0xFF, trials * self.words * sizeof(uint32_t))  # with no screen, they stay so
-        self.exact_gains = executor.arena.per_thread(sizeof(Accumulator))
-        self.measured = executor.arena.per_thread(sizeof(int64_t))
+        self.totals = executor.arena.per_thread(sizeof(Totals))
         if "screen" in routes[0]:
             self.prepare_screen(Quantiser(executor, points, "int8 screen" in routes), k)
 
@@ -233,7 +237,7 @@ cdef class ScreenedCosts:
 
     def gain(self, Py_ssize_t trial, bint is_rounded=False):
         self.measure(trial, False, NULL)
-        cdef Accumulator total = gathered(self.exact_gains, self.executor.threads)
+        cdef Accumulator total = gathered(self.totals, self.executor.threads)
         return <object>rounded(&total) if is_rounded else exact(&total)
 
     def screen(self, candidates) -> None:
@@ -268,7 +272,7 @@ cdef class ScreenedCosts:
     cdef list contenders(self, double slack):
         """The trials, less those whose gain the screen shows to be more than `slack` below another's."""
         cdef Py_ssize_t trial, worker, count = self.candidates.n
-        if self.quantiser is None or self.weights.magnitudes.smallest * self.weight_scale < LEAST_SCALED_WEIGHT:
+        if self.quantiser is None or self.weights.magnitudes.smallest * self.weight_scale < LEAST_SCALED:
             return list(range(count))
         cdef Gain* gains = <Gain*>thread_local(self.gains, 0)
         cdef double best = 0
@@ -282,30 +286,33 @@ cdef class ScreenedCosts:
         return [trial for trial in range(count) if not gains[trial].most + slack < best]
 
     cdef measure(self, Py_ssize_t trial, bint accepting, const int32_t* labels):
-        """Work out a trial's distance to its marked rows. Keep them if `accepting`, or else add up its gain."""
+        """Find a trial's distance to its marked rows. Keep them if `accepting`, or else add up its gain."""
         self.trial, self.accepting, self.labels = trial, accepting, labels
-        memset(self.measured.start, 0, self.measured.stride * self.executor.threads)
-        memset(self.exact_gains.start, 0, self.exact_gains.stride * self.executor.threads)
-        self.executor.parallel_for(measure_shard, <void*>self, self.points.n, 0.5 + self.points.d / 32.0, BLOCK)
+        memset(self.totals.start, 0, self.totals.stride * self.executor.threads)
+        cdef double nanoseconds = 0.5 + self.points.d / 32.0
+        self.executor.parallel_for(measure_shard, <void*>self, self.points.n, nanoseconds, BLOCK)
         self.by_cost.accumulate()
         for worker in range(self.executor.threads):
-            count_distances(0, 0, (<int64_t*>thread_local(self.measured, worker))[0])
+            count_distances(0, 0, (<Totals*>thread_local(self.totals, worker)).measured)
 
     cdef void measure_batch(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
         cdef int32_t[BATCH + MOST_LANES] rows
         cdef double[BATCH] distances
         cdef const double* centre = <const double*>self.candidates.rows.data + self.trial * self.points.d
-        cdef Py_ssize_t i, count = self.by_cost.kernels.marked(self.marks + self.trial * self.words, start, stop, rows)
-        to_centres_for(self.executor.target).to_own(&self.points.rows, rows, 0, count, centre, self.labels, distances)
-        (<int64_t*>thread_local(self.measured, worker))[0] += count
+        cdef const uint32_t* marks = self.marks + self.trial * self.words
+        cdef Totals* totals = <Totals*>thread_local(self.totals, worker)
+        cdef Py_ssize_t i, count = self.by_cost.kernels.marked(marks, start, stop, rows)
+        to_centres_for(self.executor.target).to_own(
+            &self.points.rows, rows, 0, count, centre, self.labels, distances
+        )
+        totals.measured += count
         if self.accepting:
             self.keep(start, rows, distances, count)
             return
-        cdef Accumulator* gain = <Accumulator*>thread_local(self.exact_gains, worker)
         for i in range(count):
             if distances[i] < self.closest[rows[i]]:
-                accumulator_add(gain, self.by_cost.chance(rows[i]))
-                accumulator_add(gain, -(self.weights.at(rows[i]) * distances[i]))
+                accumulator_add(&totals.gain, self.by_cost.chance(rows[i]))
+                accumulator_add(&totals.gain, -(self.weights.at(rows[i]) * distances[i]))
 
     cdef void keep(self, Py_ssize_t start, const int32_t* rows, const double* distances,
                    Py_ssize_t count) noexcept nogil:

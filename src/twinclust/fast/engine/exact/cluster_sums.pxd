@@ -19,9 +19,8 @@ cdef class ClusterSums:
 
     cdef int choose_layout(self) except -1
     cdef int make_room(self, Py_ssize_t k) except -1
-    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old_labels, Py_ssize_t count, const int32_t* labels,
+    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old, Py_ssize_t count, const int32_t* labels,
                              int worker) noexcept nogil
-    cdef void move(self, int32_t row, int32_t old_label, const int32_t* labels) noexcept
     cdef double* cluster(self, Py_ssize_t cluster, int worker) noexcept nogil
     cdef bint is_empty(self, Py_ssize_t cluster) noexcept nogil
     cdef void refresh_cluster(self, Py_ssize_t cluster) noexcept nogil
@@ -31,4 +30,4 @@ cdef class ClusterSums:
     cdef const double* mean(self, Py_ssize_t cluster) noexcept
 
 
-cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, Py_ssize_t k, Weights weights=*)
+cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, int k, Weights weights=*)

@@ -22,7 +22,7 @@ from twinclust.fast.engine.exact.kernels cimport (
 from twinclust.fast.engine.runtime.arena cimport PerThread, thread_local
 from twinclust.fast.engine.runtime.executor cimport Executor
 
-# What sets a table's limbs: its number of rows, and that every term is under 2^top and a multiple of 2^bottom.
+# What sets a table's limbs: its row count, and that every term is under 2^top and a multiple of 2^bottom.
 Whole = namedtuple("Whole", "rows top bottom", module=__name__)
 
 
@@ -50,7 +50,7 @@ def as_part(Table points not None, whole: Whole) -> Table:
     return points
 
 
-cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, Py_ssize_t k, Weights weights=None):
+cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, int k, Weights weights=None):
     """The exact means of k clusters; zeros for an empty one. A row labelled −1 is in none."""
     cdef ClusterSums sums = ClusterSums(executor, points, weights or Weights(None, points.n), k)
     cdef int32_t[::1] rows = np.arange(points.n, dtype=np.int32), old_labels = np.full(points.n, -1, np.int32)
@@ -96,14 +96,11 @@ cdef class ClusterSums:
         self.layout = LimbLayout(self.points.d, limbs, rounders, self.weights.values)
         return 0
 
-    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old_labels, Py_ssize_t count, const int32_t* labels,
+    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old, Py_ssize_t count, const int32_t* labels,
                              int worker) noexcept nogil:
-        """Move those of the rows whose label is no longer what it was, and return their number."""
-        return self.kernels.move(&self.layout, &self.points.rows, rows, old_labels, count, labels,
+        """Move those of the rows whose label is no longer their `old` one, and return their number."""
+        return self.kernels.move(&self.layout, &self.points.rows, rows, old, count, labels,
                                  self.cluster(0, worker), <char*>thread_local(self.touched, worker))
-
-    cdef void move(self, int32_t row, int32_t old_label, const int32_t* labels) noexcept:
-        self.move_all(&row, &old_label, 1, labels, 0)
 
     cdef double* cluster(self, Py_ssize_t cluster, int worker) noexcept nogil:
         return <double*>thread_local(self.sums, worker) + cluster * cluster_size(&self.layout)
@@ -156,7 +153,7 @@ cdef class ClusterSums:
         cdef const double* limbs = self.cluster(cluster, 0) + weight_column(&self.layout)
         if not self.weights.values:
             return limbs[0]
-        return fsum([limbs[limb * limb_size(&self.layout)] for limb in range(self.layout.limbs)]) / WEIGHT_SCALE
+        return fsum([limbs[i * limb_size(&self.layout)] for i in range(self.layout.limbs)]) / WEIGHT_SCALE
 
     cdef const double* mean(self, Py_ssize_t cluster) noexcept:
         """A cluster's exact mean, rounded once; NULL if it has no weight."""

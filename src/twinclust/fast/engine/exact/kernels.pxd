@@ -12,7 +12,7 @@ cdef extern from "exact/cluster_sums.h" nogil:
         const double* weights
 
     ctypedef struct cluster_sums_kernels:
-        Py_ssize_t move(const LimbLayout*, const Rows*, int32_t* list, int32_t* old_labels, Py_ssize_t count,
+        Py_ssize_t move(const LimbLayout*, const Rows*, int32_t* list, int32_t* old, Py_ssize_t count,
                         const int32_t* labels, double* sums, char* touched) nogil
         void merge(const LimbLayout*, double* into, double* source) nogil
         int mean(const LimbLayout*, const double* sums, double* out) nogil

@@ -16,10 +16,8 @@ cdef extern from "screen/quantise.h" nogil:
         const float* groups
 
     ctypedef struct quantise_kernels:
-        void rows(const Codes*, const Rows*, Py_ssize_t start, Py_ssize_t stop, float* groups,
-                  float* scratch) nogil
-        void centres(const Codes*, const Rows*, Py_ssize_t start, Py_ssize_t stop, float* groups,
-                     float* scratch) nogil
+        void encode(const Codes*, const Rows*, bint are_centres, Py_ssize_t start, Py_ssize_t stop,
+                    float* groups, float* scratch) nogil
 
     const Py_ssize_t MOST_SCREENED_COLUMNS
     const float ROW_LIMIT

@@ -18,6 +18,5 @@ cdef class Quantiser:
     cdef int encode_centres(self, const Rows* centres, float* groups) except -1
 
 
-cdef bint worth_screening(Executor executor, Table points, double centres)
 cdef bint prefers_int8(Executor executor, Table points, double centres)
 cdef tuple origin_and_scale(Table points)

@@ -13,8 +13,7 @@ from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_loc
 from twinclust.fast.engine.runtime.cpu cimport AVX2, MOST_LANES, round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.screen.kernels cimport (
-    MOST_SCREENED_CENTRES, MOST_SCREENED_COLUMNS, ROW_LIMIT, Codes, quantise_for, quantise_kernels,
-    encode_scratch, codes_size
+    ROW_LIMIT, Codes, codes_size, encode_scratch, quantise_for, quantise_kernels
 )
 
 from twinclust.contract.inputs import LARGEST_VALUE
@@ -22,23 +21,16 @@ from twinclust.contract.inputs import LARGEST_VALUE
 cdef enum:
     LARGEST_SAMPLE = 63  # rows whose median is the origin; more would shorten the rows by under 1%
     MOST_SCALING = 400  # powers of two; within this, FLOOR and TINY also cover float64's underflow
-    LEAST_SCREENED_WORK = 5000  # multiplications; under this the exact kernel has finished sooner
     LEAST_INT8_COLUMNS = 24  # in fewer, int8 leaves too many rows in doubt
     LEAST_INT8_WORK = 1024  # columns × centres; under this, the time goes on fetching rows either way
-
-
-cdef bint worth_screening(Executor executor, Table points, double centres):
-    screen = executor.settings.screen
-    if screen == "off" or points.d > MOST_SCREENED_COLUMNS or centres > MOST_SCREENED_CENTRES:
-        return False
-    return not executor.settings.shortcuts or centres * points.n * points.d >= LEAST_SCREENED_WORK
 
 
 cdef bint prefers_int8(Executor executor, Table points, double centres):
     """`centres` is how many a row's code will meet."""
     if executor.settings.screen != "auto":
         return executor.settings.screen == "int8"
-    return executor.target >= AVX2 and points.d >= LEAST_INT8_COLUMNS and points.d * centres >= LEAST_INT8_WORK
+    is_wide = points.d >= LEAST_INT8_COLUMNS
+    return executor.target >= AVX2 and is_wide and points.d * centres >= LEAST_INT8_WORK
 
 
 cdef double median(double* values, Py_ssize_t count) noexcept:
@@ -92,10 +84,7 @@ cdef struct Encoding:
 cdef void encode_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Encoding* task = <Encoding*>context
     cdef float* scratch = <float*>thread_local(task.scratch, worker)
-    if task.are_centres:
-        task.kernels.centres(task.codes, task.rows, start, stop, task.groups, scratch)
-    else:
-        task.kernels.rows(task.codes, task.rows, start, stop, task.groups, scratch)
+    task.kernels.encode(task.codes, task.rows, task.are_centres, start, stop, task.groups, scratch)
 
 
 cdef class Quantiser:
@@ -137,7 +126,8 @@ cdef class Quantiser:
         cdef Rows rows = points.rows
         rows.data = <const char*>rows.data + start * points.d * (4 if rows.is_float32 else 8)
         rows.count = count
-        self.kernels.rows(&self.codes, &rows, 0, count, groups, <float*>thread_local(self.scratch, worker))
+        cdef float* scratch = <float*>thread_local(self.scratch, worker)
+        self.kernels.encode(&self.codes, &rows, False, 0, count, groups, scratch)
         return groups
 
     cdef int encode_centres(self, const Rows* centres, float* groups) except -1:
