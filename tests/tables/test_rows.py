@@ -116,7 +116,8 @@ def test_subtotals_are_skipped_in_any_language(tmp_path, label, above):
 
 
 @pytest.mark.parametrize(
-    "units", [["", "-", "$"], ["", "ár", "þús. kr."], ["-", "(years)", "EUR"], ["", "", "万元"]]
+    "units",
+    [["", "-", "$"], ["", "-", "-"], ["", "ár", "þús. kr."], ["-", "(years)", "EUR"], ["", "", "万元"]],
 )
 def test_a_row_of_units_is_skipped(tmp_path, units):
     assert cells_of(tmp_path, [HEADER, units, *ROWS]) == ROWS
@@ -128,6 +129,17 @@ def test_a_row_of_units_is_skipped(tmp_path, units):
 )
 def test_a_total_or_a_remark_may_be_wider_than_the_table(tmp_path, footer):
     assert cells_of(tmp_path, [HEADER, *ROWS, footer]) == ROWS
+
+
+def test_a_surveys_further_header_rows_are_skipped(tmp_path):
+    names = ["Progress", "Q1", "Q2", "Q3"]
+    more = [
+        ["Progress", "How good?", "How good?", "How fast?"],
+        [f'{{"ImportId":"{name}"}}' for name in names],
+    ]
+    rows = [["100", *row[1:], "3"] for row in ROWS]
+    table = read(tmp_path, as_csv([names, *more, *rows]))
+    assert (table.header, table.cells.to_numpy().tolist()) == (names, rows)
 
 
 def test_a_last_customer_with_a_cell_too_many_is_an_error(tmp_path):

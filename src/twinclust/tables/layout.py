@@ -1,7 +1,7 @@
 """Find a table's header and first row among the titles and unit rows at the top of a file."""
 
 import re
-from itertools import pairwise, zip_longest
+from itertools import compress, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -42,26 +42,24 @@ def header_names(rows: list[list[str]]) -> list[str]:
 
 
 def name_every_column(names: list[str], rows: list[list[str]], separator: str) -> list[str]:
-    """Add an empty name to a header that is one cell short: first, over R's row names, or else last."""
+    """Add an empty name to a header that is one cell short of all its rows."""
     longer = [row for row in rows if len(row) == len(names) + 1]
-    if 2 * len(longer) <= sum(len(row) >= len(names) for row in rows) or not any(
-        row[-1].strip() for row in longer
-    ):
+    fitting = [row for row in rows if len(row) == len(names) and len(filled(row)) > 1]
+    # If only some rows are longer, a cell of theirs holds the separator. One total may fit the header.
+    if len(fitting) > min(1, len(longer) - 2) or not any(row[-1].strip() for row in longer):
         return names
-    if any(len(row) == len(names) and len(filled(row)) > 1 for row in rows[:-2]):
-        return names  # only some rows are longer, so a cell of theirs holds the separator
     if separator == "," and _has_split_numbers(longer):
         return names
-    distinct = len({row[0] for row in longer}) == len(longer)
-    counted = [row[0] for row in longer] == [str(i + 1) for i in range(len(longer))]
-    first_is_label = words.ends_in(names[0], words.ID + words.ROW_LABEL + words.NAME + words.NUMBER_OF)
-    second_distinct = len({row[1] for row in longer}) == len(longer)
-    in_front = (
-        (counted and second_distinct)
-        if first_is_label
-        else distinct and (counted or not longer[0][0][:1].isdigit())
-    )
-    return ["", *names] if in_front else [*names, ""]
+    return ["", *names] if _has_row_names(names, longer) else [*names, ""]
+
+
+def _has_row_names(names: list[str], rows: list[list[str]]) -> bool:
+    """Whether the column with no name is the first, as R writes it, and not the last."""
+    first_differs, second_differs = (len({row[j] for row in rows}) == len(rows) for j in (0, 1))
+    counts_rows = all(row[0] == str(i) for i, row in enumerate(rows, 1))
+    if words.ends_in(names[0], words.ID + words.ROW_LABEL + words.NAME + words.NUMBER_OF):
+        return counts_rows and second_differs
+    return counts_rows or (first_differs and not rows[0][0][:1].isdigit())
 
 
 def _has_split_numbers(rows: list[list[str]]) -> bool:
@@ -150,11 +148,11 @@ class Head:
 
     def _extends_header(self, i: int) -> bool:
         """Whether a row holds units or more names, and is not a customer who gave no numbers."""
-        worded, cells = self.kinds[i] == WORD, filled(self.rows[i])
+        worded, over_numbers = self.kinds[i] == WORD, set(compress(self.rows[i], self.typed))
         if self.alike[i] or _is_units(self.rows[i]):
             return not self.alike[i]
         only_over_numbers = worded.any() and not worded[~self.typed].any()
-        names_each = self.typed.sum() > 1 and worded[self.typed].all() and len(set(cells)) == len(cells)
+        names_each = worded[self.typed].all() and len(over_numbers) > max(self.typed.sum() / 2, 1)
         return bool((only_over_numbers or names_each) and not self._recurring(i)[worded].any())
 
     def _recurring(self, i: int) -> np.ndarray:
@@ -212,4 +210,4 @@ def _is_units(row: list[str]) -> bool:
     """Whether a row is mostly units, with dashes where there is none, or is a ruled line."""
     cells = [cell for cell in filled(row) if cell.strip("-–=_:")]
     units = sum(bool(_UNIT.fullmatch(cell)) for cell in cells)
-    return 2 * units > len(cells) if cells else any(len(cell) > 1 for cell in filled(row))
+    return 2 * units > len(cells) if cells else bool(filled(row))

@@ -22,6 +22,8 @@ RECENCY, FREQUENCY, SPEND, TENURE = "Days since last order", "Orders", "Total sp
 _GLANCED_ROWS = 20_000
 # How many more dates than customers make a log. Namesakes are common, so names need more than numbers do.
 _RETURNS, _RETURNS_BY_NAME = 0.02, 0.5
+# Of the customers who return, no more than these have a new address or plan.
+_MOVERS = 0.25
 _ID_WORDS = (*words.ID, *words.NUMBER_OF)
 
 
@@ -265,9 +267,7 @@ def _with_other_columns(
     for name, column in others.iloc[rows].items():
         filled = ~is_gap(tidy(column_text(column)))
         counts = count_distinct(customers[rows][filled], text_codes(column)[filled], 0)
-        counts = counts[counts > 0]
-        # Of the rows after a customer's first, few bring a new address or plan.
-        if (counts - 1).sum() <= (1 - MOSTLY) * (filled.sum() - len(counts)):
+        if (counts > 1).sum() <= _MOVERS * (np.bincount(customers[rows][filled]) > 1).sum():
             continue
         try:
             (reading,) = infer_readings(

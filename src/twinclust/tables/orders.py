@@ -107,6 +107,8 @@ class _Lines:
         self.days = self._days(dates) if log.date else np.zeros(len(frame))
         self.quantities = self._numbers(log.quantity) if log.quantity else np.ones(len(frame))
         self.amounts = self._numbers(log.amount) if log.amount else np.zeros(len(frame))
+        if blank := int(np.isnan(self.amounts).sum()):
+            self.notes.append(Note("{!r} has no amount in {:row}, so these add nothing.", log.amount, blank))
         self.bought = self._sign_refunds()
         self.orders = self._order_codes()
 

@@ -131,7 +131,7 @@ def _detect_encoding(data: bytes) -> str:
 
 
 def _check_is_table(sample: str) -> None:
-    if "\0" in sample[:100]:
+    if sample[:100].count("\0") > 2:
         raise TableError("it holds NUL bytes, so it is a binary file or needs --encoding.")
     for opening, what in _DISGUISES.items():
         if re.match(rf"(?is)\s*({opening})", sample):

@@ -96,7 +96,7 @@ def _subtotals(values: np.ndarray, rows: np.ndarray, family: np.ndarray, enough:
     starts = np.minimum([np.append(top, reach) for reach in reaches for top in (0, 1)], places)
     terms = _terms(values[rows], places, starts).max(axis=0)
     telling = terms[(terms > 0) & (lengths != 1)]  # a row that repeats one other proves nothing
-    if telling.sum() < enough or len(places) > min(2 * np.count_nonzero(terms), 5 * len(telling)):
+    if telling.sum() < enough or len(places) > min(2 * len(terms[terms > 0]), 5 * len(telling)):
         return rows[:0]
     return rows[places[terms > 0]]
 
