@@ -2,9 +2,21 @@
 
 #include <float.h>
 
-#include "simd/argmin.h"
+#include "simd/vector.h"
 
 enum { AHEAD = 256 }; /* values; the processor's own prefetching stops at the end of each page */
+
+INLINE vd vd_count_from(ptrdiff_t first) {
+    static const double lanes[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return vd_load(lanes) + (double)first;
+}
+
+/* Each lane has a weight and a partner. Of the lightest, take the lowest partner; NO_ROW if none is finite. */
+INLINE Edge first_of_lanes(int32_t row, vd weights, vd partners) {
+    double least = vd_least(weights);
+    double partner = vd_least(vd_if_less(vd_set(least), weights, vd_set(NO_ROW), partners));
+    return least < INFINITY ? (Edge){least, row, (int32_t)partner} : no_edge();
+}
 
 /* A vector of the `left` values from a place, with infinity after them. Adding 0 turns −0 into 0. */
 INLINE vd load_values(Rows values, ptrdiff_t place, ptrdiff_t left) {
@@ -16,24 +28,24 @@ INLINE vd load_values(Rows values, ptrdiff_t place, ptrdiff_t left) {
 }
 
 /* Most runs of a long line hold nothing lower, and cost one test. The last few values go with no branch. */
-static ptrdiff_t first_least(const double *gaps, const double *penalties, ptrdiff_t count) {
+static ptrdiff_t first_least(const double *line, const double *penalties, ptrdiff_t count) {
     enum { RUN = 4 * DLANES, LAST = 5 * RUN };
     double least = INFINITY;
     ptrdiff_t place = -1, start = 0;
     for (; start + LAST < count; start += RUN) {
         vd low = vd_set(INFINITY);
         UNROLLED for (int i = 0; i < RUN; i += DLANES)
-            low = vd_min(low, vd_load(gaps + start + i) + vd_load(penalties + start + i));
+            low = vd_min(low, vd_load(line + start + i) + vd_load(penalties + start + i));
         if (vd_less(low, vd_set(least))) least = vd_least(low), place = start;
     }
-    vd best = vd_set(INFINITY), found = vd_set(NOBODY), places = vd_count_from(start);
+    vd best = vd_set(INFINITY), found = vd_set(NO_ROW), places = vd_count_from(start);
     for (; start < count; start += DLANES, places += DLANES) {
-        vd sum = load_values((Rows){gaps}, start, count - start) + vd_load(penalties + start);
+        vd sum = load_values((Rows){line}, start, count - start) + vd_load(penalties + start);
         found = vd_if_less(sum, best, places, found), best = vd_min(sum, best);
     }
-    Pair last = first_of_lanes(0, best, found);
-    if (last.gap < least) return last.other;
-    while (place >= 0 && gaps[place] + penalties[place] != least) place++;
+    Edge last = first_of_lanes(0, best, found);
+    if (last.weight < least) return last.partner;
+    while (place >= 0 && line[place] + penalties[place] != least) place++;
     return place;
 }
 
@@ -59,23 +71,26 @@ static double copy(const Rows *given, ptrdiff_t first, ptrdiff_t count, int squa
     return vd_least(least);
 }
 
-static void offer_edges(const Rows *given, ptrdiff_t first, ptrdiff_t row, ptrdiff_t n, Outlets outlets) {
+static void offer_edges(const Rows *given, ptrdiff_t first, ptrdiff_t row, ptrdiff_t n, Lightest kept) {
     Rows values = *given;
-    vd own = vd_set((double)row), component = vd_set(outlets.components[row]);
-    vd best = vd_set(INFINITY), partner = vd_set(NOBODY), others = vd_count_from(row + 1);
+    vd own = vd_set((double)row), component = vd_set(kept.components[row]), core = vd_set(kept.cores[row]);
+    vd best = vd_set(INFINITY), partner = vd_set(NO_ROW), others = vd_count_from(row + 1);
     for (ptrdiff_t other = row + 1; other < n; other += DLANES, others += DLANES) {
         prefetch((const char *)values.data + (first + other - row + AHEAD) * (values.is_float32 ? 4 : 8));
-        vd apart = vd_abs(vd_load(outlets.components + other) - component);
-        vd gap = load_values(values, first + (other - row - 1), n - other);
-        gap = vd_if_less(vd_set(0), apart, gap, vd_set(INFINITY));
-        partner = vd_if_less(gap, best, others, partner), best = vd_min(gap, best);
-        vd their_best = vd_load(outlets.gaps + other), their_partner = vd_load(outlets.partners + other);
-        keep_first(&their_best, &their_partner, gap, own);
-        vd_store(outlets.gaps + other, their_best), vd_store(outlets.partners + other, their_partner);
+        vd weight = load_values(values, first + (other - row - 1), n - other);
+        weight = vd_max(weight, vd_max(core, vd_load(kept.cores + other)));
+        vd apart = vd_abs(vd_load(kept.components + other) - component);
+        weight = vd_if_less(vd_set(0), apart, weight, vd_set(INFINITY));
+        partner = vd_if_less(weight, best, others, partner);
+        best = vd_min(weight, best);
+        vd their_best = vd_load(kept.weights + other), theirs = vd_load(kept.partners + other);
+        theirs = vd_if_less(their_best, weight, theirs, vd_min(own, theirs)); /* a tie goes to the lower row */
+        vd_store(kept.partners + other, vd_if_less(weight, their_best, own, theirs));
+        vd_store(kept.weights + other, vd_min(weight, their_best));
     }
-    Pair pair = first_of_lanes((int32_t)row, best, partner);
-    if (precedes(pair, (Pair){outlets.gaps[row], (int32_t)row, (int32_t)outlets.partners[row]}))
-        outlets.gaps[row] = pair.gap, outlets.partners[row] = pair.other;
+    Edge edge = first_of_lanes((int32_t)row, best, partner);
+    if (precedes(edge, (Edge){kept.weights[row], (int32_t)row, (int32_t)kept.partners[row]}))
+        kept.weights[row] = edge.weight, kept.partners[row] = edge.partner;
 }
 
 DEFINE_KERNELS(condensed) = {first_least, are_distances, copy, offer_edges};

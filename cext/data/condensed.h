@@ -3,16 +3,16 @@
 #include "graph/edge.h"
 #include "data/rows.h"
 
-/* For each row, its shortest edge so far to another component. All are doubles, padded by MOST_LANES. */
+/* For each row, its lightest edge so far to another component. All are doubles, padded by MOST_LANES. */
 typedef struct {
-    const double *components;
-    double *gaps, *partners;
-} Outlets;
+    const double *components, *cores;
+    double *weights, *partners;
+} Lightest;
 
 typedef struct {
-    /* The first place with the least gaps[i] + penalties[i], or −1 if every sum is infinite.
+    /* The first place with the least line[i] + penalties[i], or −1 if every sum is infinite.
      * The penalties are padded by MOST_LANES. */
-    ptrdiff_t (*first_least)(const double *gaps, const double *penalties, ptrdiff_t count);
+    ptrdiff_t (*first_least)(const double *line, const double *penalties, ptrdiff_t count);
 
     /* Whether each value at places start..stop is from 0 to `largest`, or infinity. */
     int (*are_distances)(const Rows *values, ptrdiff_t start, ptrdiff_t stop, double largest);
@@ -21,7 +21,7 @@ typedef struct {
     double (*copy)(const Rows *values, ptrdiff_t first, ptrdiff_t count, int squared, double *out);
 
     /* Offer each edge from `row` to a higher row of n to both its ends. The line starts at place `first`. */
-    void (*offer_edges)(const Rows *values, ptrdiff_t first, ptrdiff_t row, ptrdiff_t n, Outlets outlets);
+    void (*offer_edges)(const Rows *values, ptrdiff_t first, ptrdiff_t row, ptrdiff_t n, Lightest kept);
 } condensed_kernels;
 
 DECLARE_KERNELS(condensed)

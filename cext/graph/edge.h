@@ -1,28 +1,28 @@
-/* Two clusters, or two rows, and the gap between them. */
+/* A weighted edge between two rows, or two clusters, and the order in which edges are ranked. */
 #pragma once
 #include <math.h>
 #include <stdint.h>
 
 typedef struct {
-    double gap;
-    int32_t own, other;
-} Pair;
+    double weight;
+    int32_t row, partner;
+} Edge;
 
-#define NOBODY INT32_MAX
+#define NO_ROW INT32_MAX
 
-/* It comes after every real pair, even an infinitely wide one. */
-static inline Pair no_pair(void) { return (Pair){INFINITY, NOBODY, NOBODY}; }
+/* It comes after every real edge, even one of infinite weight. */
+static inline Edge no_edge(void) { return (Edge){INFINITY, NO_ROW, NO_ROW}; }
 
-static inline Pair in_order(Pair pair) {
-    int swap = pair.other < pair.own;
-    return (Pair){pair.gap, swap ? pair.other : pair.own, swap ? pair.own : pair.other};
+static inline Edge lower_row_first(Edge edge) {
+    int swap = edge.partner < edge.row;
+    return (Edge){edge.weight, swap ? edge.partner : edge.row, swap ? edge.row : edge.partner};
 }
 
-static inline int64_t pair_names(Pair pair) {
-    return (int64_t)in_order(pair).own << 32 | in_order(pair).other;
+static inline int64_t tie_breaker(Edge edge) {
+    return (int64_t)lower_row_first(edge).row << 32 | lower_row_first(edge).partner;
 }
 
-/* The reference's order: by gap, then by the lower row, then by the higher. */
-static inline int precedes(Pair a, Pair b) {
-    return a.gap == b.gap ? pair_names(a) < pair_names(b) : a.gap < b.gap;
+/* The reference's order: by weight, then by the lower row, then by the higher. */
+static inline int precedes(Edge a, Edge b) {
+    return a.weight == b.weight ? tie_breaker(a) < tie_breaker(b) : a.weight < b.weight;
 }

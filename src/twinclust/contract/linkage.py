@@ -15,15 +15,12 @@ INVERTING_METHODS = ("centroid", "median")
 
 # Rows of a square table that are compared with their columns, to tell distances from data.
 MIRRORED_ROWS = 16
-# What the reference spends on a gap: a tuple, a float and their place in a dictionary.
+# What the reference spends on a pair: a tuple, a float and their place in a dictionary.
 BYTES_IN_DICT = 160
 # Their distances surely fit, and wording a refusal would be a good part of the work.
 FEW_ROWS = 200
-# In a table of this many columns or more, and at most so many rows to a column, measuring each pair once
-# is far less work than searching, and the matrix of those distances is at most four times the table's size.
-WIDE_COLUMNS, WIDE_ROWS_PER_COLUMN = 16, 8
 
-Merge = tuple[float, int, int]  # a height, and a row of each of the two clusters
+Edge = tuple[float, int, int]  # a weight and two rows; for a merge, its height and a row of each cluster
 
 
 def as_metric(points: Any, metric: Any, method: Any = "single") -> str:
@@ -41,13 +38,9 @@ def as_metric(points: Any, metric: Any, method: Any = "single") -> str:
     return "precomputed" if is_flat_list else metric
 
 
-def keeps_centres(method: str, metric: str, n: int, d: int) -> bool:
-    """Whether gaps come from the clusters' centres, not from a matrix. The two differ only by rounding."""
-    return method in CENTRE_METHODS and metric == "euclidean" and not is_wide(n, d)
-
-
-def is_wide(n: int, d: int) -> bool:
-    return d >= WIDE_COLUMNS and n <= WIDE_ROWS_PER_COLUMN * d
+def has_centroids(method: str, metric: metrics.Metric) -> bool:
+    """Whether dissimilarities come from the clusters' centroids, and not from Lance and Williams's formula."""
+    return method in CENTRE_METHODS and not metric.is_precomputed
 
 
 def check_not_distances(rows: Any) -> None:
@@ -78,7 +71,7 @@ def check_matrix_fits(method: str, n: int, bytes_each: int = metrics.BYTES_IN_AR
 
 def too_far_apart(a: int, b: int) -> ValueError:
     return ValueError(
-        f"the clusters of rows {min(a, b)} and {max(a, b)} are infinitely far apart: "
+        f"rows {min(a, b)} and {max(a, b)} are infinitely far apart: "
         "rows that have no filled column in common need filling or dropping"
     )
 

@@ -1,1 +1,4 @@
-cdef linkage_matrix(merges, bint rising=*)
+from twinclust.fast.engine.graph.edges cimport Edge
+
+
+cdef linkage_matrix(const Edge[::1] merges, bint rising=*)

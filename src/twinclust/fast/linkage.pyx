@@ -1,14 +1,7 @@
-"""Agglomerative clustering: the twin of reference/linkage.py.
+"""Agglomerative clustering: the twin of reference/linkage.py. Its formulas are in accel/linkage/centroids.*.
 
-Beyond the reference, whose loops are kept below for small inputs:
-
-* A tournament (engine/graph/winner_tree.pyx) knows the closest pair without a look at every pair. It ranks pairs as
-  the reference does, so the merges come in the same order, and every gap is rounded in the same steps.
-* Ward, centroid and median linkage find partners through boxes and a float32 screen, then measure them
-  exactly (accel/linkage/centroid_search.pyx); small tables skip the screen (lineup.pyx). The other methods, and
-  these in wide tables, update one matrix on every thread (closest_gaps.pyx).
-* Under a strict order of the edges there is only one minimum spanning tree, so single linkage may find it any
-  way it likes: by Borůvka's algorithm on a k-d tree or a matrix, or by a screened Prim (spanning.pyx).
+The accelerated routes (accel/linkage/planner.pyx) know the closest pair without a look at every pair. They
+rank pairs as the reference does, so the merges come in the same order, and are rounded in the same steps.
 """
 
 from typing import Any
@@ -16,94 +9,104 @@ from typing import Any
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY
 
-from twinclust.fast.accel.linkage.centroid_scan cimport merge_lined_up, suits_lineup
-from twinclust.fast.accel.linkage.centroid_search cimport merge_screened
-from twinclust.fast.accel.linkage.matrix_update cimport merge_in_matrix
+from twinclust.fast.accel.linkage.centroids cimport WARD, Centroids, Method, fraction_of_b, lance_williams
+from twinclust.fast.accel.linkage.planner cimport plan
 from twinclust.fast.dendrogram cimport linkage_matrix
-from twinclust.fast.engine.graph.edges cimport Pair, new_pairs, no_pair, precedes, sorted_pairs
-from twinclust.fast.engine.graph.mst cimport sorted_spanning_tree
+from twinclust.fast.engine.graph.edges cimport Edge, new_edges, no_edge
 from twinclust.fast.engine.metric.space cimport Space
-from twinclust.fast.engine.runtime.arena cimport data_ptr
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.lance_williams cimport Centroids, Clusters, space_of
+from twinclust.fast.engine.runtime.tally cimport take_route
 
+from twinclust.contract import inputs
 from twinclust.contract import linkage as rules
+from twinclust.fast.spanning_tree import spanning_tree
 
-# Multiplications; fewer do not repay waking a thread. A square root takes as long as so many columns.
-cdef double LEAST_SHARED_WORK = 3e6, DISTANCE_COLUMNS = 16
+cdef double WORK_PER_THREAD = 1.2e6  # merges are short steps, so a thread needs more work than usual
 
 
 def linkage(points: Any, method: str = "single", metric: str | None = None) -> np.ndarray:
     """SciPy's linkage matrix: a row for each merge, with its two clusters, its height and its size."""
     cdef Space space = space_of(points, metric, method)
-    cdef Executor executor = executor_for(space, method)
     if method == "single":
-        merges = sorted_pairs(spanning_tree(space)) if executor.plain else sorted_spanning_tree(executor, space)
-    else:
-        has_centres = rules.keeps_centres(method, rules.as_metric(points, metric, method), space.n, space.d)
-        merges = merge_closest((Centroids if has_centres else Clusters)(executor, space, str(method)))
+        return linkage_matrix(spanning_tree(space))
+    cdef Method code = rules.METHODS.index(method)
+    cdef Executor executor = Executor(<double>space.n * space.n * (space.d + 8), WORK_PER_THREAD)
+    merges = agglomerate(space, code) if executor.plain else plan(executor, space, code)
+    heights = merges["weight"]
+    if space.n > 1 and heights[space.n - 2] == INFINITY:
+        check_reachable(space)
+    if code >= WARD:
+        np.sqrt(heights, out=heights)
     return linkage_matrix(merges, rising=method not in rules.INVERTING_METHODS)
 
 
-cdef Executor executor_for(Space space, method):
-    """The plain loop of every method but single linkage looks at each pair again for each merge."""
-    cdef double pairs = <double>space.n * space.n, work = pairs * space.d
-    cdef Executor executor = Executor(work if method == "single" else work + pairs * min(space.n, 16) / 2)
-    if pairs * (space.d + DISTANCE_COLUMNS) < LEAST_SHARED_WORK and not executor.grain:
-        executor.threads = 1
-    return executor
-
-
-cdef merge_closest(Clusters clusters):
-    result = new_pairs(clusters.n - 1)
-    cdef Pair* merges = <Pair*>data_ptr(result)
-    cdef Pair closest
-    cdef Py_ssize_t step
-    if clusters.executor.plain:
-        for step in range(clusters.n - 1):
-            closest = closest_pair(clusters)
-            merges[step] = Pair(clusters.height(closest.gap), closest.own, closest.other)
-            clusters.merge(closest.own, closest.other)
-    elif not isinstance(clusters, Centroids):
-        merge_in_matrix(clusters, merges)
-    elif suits_lineup(clusters):
-        merge_lined_up(clusters, merges, 0)
-    else:
-        merge_screened(clusters, merges)
+cdef agglomerate(Space space, Method method):
+    """The merges in order, each with its dissimilarity."""
+    take_route("plain loop")
+    rules.check_matrix_fits(rules.METHODS[method], space.n, 16)
+    cdef Py_ssize_t n = space.n, step, a, b, c
+    cdef Centroids centroids = Centroids(space.points, method) if method >= WARD and not space.is_precomputed else None
+    cdef double[:, ::1] between = np.empty((n, n))
+    cdef double[::1] sizes = np.ones(n)
+    result = new_edges(n - 1)
+    cdef Edge[::1] merges = result
+    for a in range(n):
+        for b in range(a + 1, n):
+            between[a, b] = between[b, a] = (
+                first_dissimilarity(space, a, b, method) if centroids is None else centroids.dissimilarity(a, b)
+            )
+    for step in range(n - 1):
+        merges[step] = closest_pair(between, sizes)
+        if merges[step].weight == INFINITY:
+            continue
+        a, b = merges[step].row, merges[step].partner
+        if centroids is not None:
+            centroids.merge(a, b)
+        for c in range(n):
+            if sizes[c] and c != a and c != b:
+                between[a, c] = between[c, a] = lance_williams(
+                    method, between[a, b], between[a, c], between[b, c], sizes[a], sizes[b], sizes[c],
+                    fraction_of_b(method, sizes[a], sizes[b]),
+                ) if centroids is None else centroids.dissimilarity(a, c)
+        sizes[a] += sizes[b]
+        sizes[b] = 0
+        PyErr_CheckSignals()
     return result
 
 
-cdef Pair closest_pair(Clusters clusters) except *:
-    cdef Pair closest = no_pair(), pair
+cdef Edge closest_pair(const double[:, ::1] between, const double[::1] sizes) noexcept:
+    cdef Edge closest = no_edge()
     cdef Py_ssize_t a, b
-    for a in range(clusters.n):
-        if clusters.sizes[a]:
-            for b in range(a + 1, clusters.n):
-                if clusters.sizes[b]:
-                    pair = Pair(clusters.gap(a, b), a, b)
-                    if precedes(pair, closest):
-                        closest = pair
-            PyErr_CheckSignals()
+    for a in range(len(sizes)):
+        if sizes[a]:
+            for b in range(a + 1, len(sizes)):
+                if between[a, b] < closest.weight and sizes[b]:
+                    closest = Edge(between[a, b], a, b)
     return closest
 
 
-cdef spanning_tree(Space space):
-    """Prim's algorithm. The edges found come first; after them, each row's shortest edge to the tree."""
-    result = new_pairs(space.n - 1)
-    cdef Pair* edges = <Pair*>data_ptr(result)
-    cdef Py_ssize_t count = space.n - 1, found, i, newest
-    cdef Pair edge
-    for i in range(count):
-        edges[i] = Pair(space.distance(0, i + 1), i + 1, 0)
-    for found in range(count):
-        for i in range(found, count):
-            if precedes(edges[i], edges[found]):
-                edges[found], edges[i] = edges[i], edges[found]
-        newest = edges[found].own
-        for i in range(found + 1, count):
-            edge = Pair(space.distance(edges[i].own, newest), edges[i].own, newest)
-            if precedes(edge, edges[i]):
-                edges[i] = edge
+cdef double first_dissimilarity(Space space, Py_ssize_t a, Py_ssize_t b, Method method) except -1:
+    cdef double distance = space.distance(a, b)
+    if method >= WARD:
+        inputs.check_spread(distance)
+    return distance * distance if method >= WARD else distance
+
+
+cdef Space space_of(points, metric, method="single"):
+    """Check the input of a hierarchy."""
+    cdef Space space = Space(points, rules.as_metric(points, metric, method))
+    if metric is None and not space.is_precomputed and space.n == space.d:
+        rules.check_not_distances(space.points.array)
+    return space
+
+
+cdef int check_reachable(Space space) except -1:
+    cdef Py_ssize_t a, b
+    for a in range(space.n):
+        for b in range(a + 1, space.n):
+            if space.distance(a, b) == INFINITY:
+                raise rules.too_far_apart(a, b)
         PyErr_CheckSignals()
-    return result
+    return 0

@@ -8,11 +8,11 @@ from typing import Any
 
 from twinclust.contract import linkage as rules
 from twinclust.contract.inputs import Rows
-from twinclust.contract.linkage import Merge
+from twinclust.contract.linkage import Edge
 from twinclust.contract.metrics import BYTES_IN_LIST
 
 
-def linkage_matrix(merges: list[Merge], rising: bool = True) -> Rows:
+def linkage_matrix(merges: list[Edge], rising: bool = True) -> Rows:
     """Number the clusters that the merges join. With `rising`, no height is below the one before."""
     n = len(merges) + 1
     cluster_of = list(range(n))

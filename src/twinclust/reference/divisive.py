@@ -1,14 +1,14 @@
 """DIANA (Kaufman and Rousseeuw, 1990): split the widest cluster until every row is alone."""
 
 from itertools import combinations
-from math import fsum, inf
+from math import fsum
 from typing import Any
 
 from twinclust.contract import linkage as rules
 from twinclust.contract.inputs import Rows
 from twinclust.contract.metrics import BYTES_IN_LIST
 from twinclust.reference.dendrogram import linkage_matrix
-from twinclust.reference.lance_williams import space_of
+from twinclust.reference.linkage import check_reachable, space_of
 
 
 def diana(points: Any, metric: str | None = None) -> Rows:
@@ -19,11 +19,9 @@ def diana(points: Any, metric: str | None = None) -> Rows:
     """
     space = space_of(points, metric)
     rules.check_matrix_fits("divisive", space.n, 2 * BYTES_IN_LIST)
+    check_reachable(space)
     rows = tuple(range(space.n))
     distances = [[space.distance(i, j) for j in rows] for i in rows]
-    for i, line in enumerate(distances):
-        if inf in line:
-            raise rules.too_far_apart(i, line.index(inf))
 
     splits = []
     diameters = {rows: diameter(distances, rows)} if space.n > 1 else {}
@@ -40,18 +38,19 @@ def diameter(distances: Rows, cluster: tuple[int, ...]) -> float:
 
 
 def split(distances: Rows, cluster: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The most remote row leaves. Others follow, the keenest first, while any prefers the leavers."""
+    """The most remote row leaves. Others follow, by highest splinter score, while that is positive."""
     splinter: list[int] = []
     rest = list(cluster)
 
-    def keenness(row: int) -> float:
+    def splinter_score(row: int) -> float:
+        """Its mean distance to the others that stay, less its mean distance to the splinter group."""
         to_rest = fsum(distances[row][other] for other in rest) / (len(rest) - 1)
         return to_rest - fsum(distances[row][other] for other in splinter) / max(len(splinter), 1)
 
     while len(rest) > 1:
-        keenest = max(rest, key=keenness)
-        if splinter and keenness(keenest) <= 0:
+        leaver = max(rest, key=splinter_score)
+        if splinter and splinter_score(leaver) <= 0:
             break
-        rest.remove(keenest)
-        splinter.append(keenest)
+        rest.remove(leaver)
+        splinter.append(leaver)
     return tuple(sorted(splinter)), tuple(rest)

@@ -1,159 +1,276 @@
-"""The live clusters' centres in float32, in the blocks of cext/linkage/centroid_scan.h, and boxes round those blocks.
+"""The generic algorithm with no matrix: a cluster finds its nearest neighbour in an index of the centroids.
 
-A roster only rules clusters out: any that passes a probe is then measured as the reference measures it.
+Boxes and rounded estimates (engine/graph/point_index.pyx) leave a handful of dissimilarities to work out. A
+cluster owns its pairs with older ones. A union is the youngest of all, so no other entry can improve.
 """
 
 import numpy as np
 
-from libc.math cimport INFINITY, NAN, fabs
-from libc.stdint cimport INT32_MAX, int32_t
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
 
-from twinclust.fast.engine.data.dense_rows cimport Table, own_table
-from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.accel.linkage.centroids cimport WARD, Centroids
+from twinclust.fast.accel.linkage.generic cimport GenericAlgorithm
+from twinclust.fast.engine.data.dense_rows cimport own_table
+from twinclust.fast.engine.graph.edges cimport Edge, no_edge, precedes
+from twinclust.fast.engine.graph.point_index cimport (
+    BLOCK, PointIndex, Query, blocks_for, count_bits, first_marks, suits_float32
+)
+from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.engine.screen.kernels cimport MOST_SCREENED_COLUMNS
-from twinclust.fast.engine.screen.quantised_rows cimport origin_and_scale
+from twinclust.fast.engine.runtime.tally cimport count_distances, take_route
 from twinclust.fast.engine.spatial.kdtree cimport Tree
 
-# docs/hierarchies.md derives these. A centre whose squared length passes FARTHEST is never ruled out.
-cdef double COLUMN_SLACK = 2.0 ** -43, LEAST_SLACK = 2.0 ** -60, FARTHEST = 2.0 ** 100
+# Nanoseconds for one search. Above this, every thread helps with each search, and the first go in batches.
+cdef double LONG_SEARCH = 6e3
+# The index is rebuilt when this fraction of its slots is left: sooner if searches are long.
+cdef double REBUILD_AT = 0.5, REBUILD_LONG_AT = 0.85
+# Boxes are drawn for this many rows to a column, and dropped once searches read this fraction of the blocks.
+cdef double ROWS_PER_COLUMN = 32, MOST_READ = 0.4
+# A search is blurred if it measures this many more clusters than it reads blocks. When such a fraction of the
+# recent searches are, float32 cannot tell neighbours apart, and float64 is worth its halved lanes.
+cdef double SPARE_MEASURES = 16, MOST_BLURRED = 0.2
 
 
-cdef bint can_screen(Executor executor, Table points):
-    return executor.settings.screen != "off" and points.d <= MOST_SCREENED_COLUMNS
+cdef struct Search:
+    Query query
+    double slack
+    int32_t row
+    Edge best
+    Py_ssize_t blocks, measured  # counts of the work done
 
 
-cdef void sketch_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
-    cdef Py_ssize_t place
-    for place in range(start, stop):
-        (<Roster>context).sketch((<Roster>context).rows[place])
+cdef struct Worker:
+    Search search  # its part in a search that all the threads help with
+    Py_ssize_t blocks, measured  # totals, for the tally
 
 
-cdef inline void copy_lane(const float* source, float* target, Py_ssize_t words) noexcept nogil:
-    cdef Py_ssize_t word
-    for word in range(words):
-        (<int32_t*>target)[word * BLOCK] = (<const int32_t*>source)[word * BLOCK]
+cdef class CentroidIndex(GenericAlgorithm):
+    cdef Centroids centroids
+    cdef PointIndex index
+    cdef int32_t* births  # when each cluster was made
+    cdef int32_t next_birth
+    cdef Py_ssize_t live
+    cdef bint has_boxes
+    cdef double long_search
+    cdef double usual_blocks, blurred  # running means over the searches
+    cdef PerThread values, workers
 
+    def __init__(self, Executor executor, Centroids centroids, rows):
+        points = centroids.points
+        super().__init__(executor, points.n)
+        self.centroids, self.live = centroids, len(rows)
+        self.index = PointIndex(executor, points, centroids.offsets.base, suits_float32(executor, points))
+        self.births = <int32_t*>executor.arena.alloc(points.n * sizeof(int32_t))
+        self.has_boxes = executor.settings.pruning and self.live > ROWS_PER_COLUMN * min(points.d, 64)
+        self.long_search = LONG_SEARCH if executor.settings.shortcuts else -1
+        self.values = executor.arena.per_thread(BLOCK * points.d * sizeof(double))
+        self.workers = executor.arena.per_thread(sizeof(Worker))
+        self.fill_index(rows)
+        for slot in range(self.live - 1, 0, -max(self.live // 64, 4 * BLOCK)):  # a sample, to set the means
+            self.renew(self.index.rows[<Py_ssize_t>slot])
+        nanoseconds = 200 + self.usual_blocks * self.index.block_nanoseconds
+        executor.parallel_for(first_searches_shard, <void*>self, self.live, nanoseconds, BLOCK)
+        self.rebuild()
 
-cdef void blank(Roster roster, int level, Py_ssize_t used) noexcept nogil:
-    """End a level after `used` lanes: the last block's others are never older, and have no position."""
-    cdef Py_ssize_t place, word
-    roster.blocks[level] = (used + BLOCK - 1) // BLOCK
-    for place in range(used, roster.blocks[level] * BLOCK):
-        (<int32_t*>roster.lane(level, place))[AGE * BLOCK] = INT32_MAX
-        for word in range(SLACK, BLOCK_HEADER + (2 * roster.d if level else roster.d)):
-            roster.lane(level, place)[word * BLOCK] = NAN
-
-
-cdef class Roster:
-    cdef void sketch(self, Py_ssize_t row) noexcept nogil:
-        """Round a cluster's centre into its lane, with a slack that covers the rounding."""
-        cdef float* lane = self.lane_of(row)
-        cdef double square = 0, start, offset, length
-        cdef Py_ssize_t column
-        for column in range(self.d):
-            start = self.points.at(row, column) - self.origin[column]
-            offset = self.offsets[row * self.d + column] if self.offsets else 0
-            lane[(BLOCK_HEADER + column) * BLOCK] = (start + offset) * self.scale
-            length = (fabs(start) + fabs(offset)) * self.scale
-            square += length * length
-        lane[SLACK * BLOCK] = square * (self.d + 1) * COLUMN_SLACK + LEAST_SLACK
-        if square > FARTHEST:
-            lane[SLACK * BLOCK] = INFINITY
-            for column in range(self.d):
-                lane[(BLOCK_HEADER + column) * BLOCK] = 0
-
-    cdef void retire(self, Py_ssize_t row) noexcept nogil:
-        (<int32_t*>self.lane_of(row))[AGE * BLOCK] = INT32_MAX
-        self.live -= 1
-
-    cdef Probe probe(self, Py_ssize_t row, float* values) noexcept nogil:
-        """A probe from this cluster, with no limit yet. Its addend is the cluster's slack."""
-        cdef const float* lane = self.lane_of(row)
-        cdef Py_ssize_t column
-        for column in range(self.d):
-            values[column] = lane[(BLOCK_HEADER + column) * BLOCK]
-        return Probe(values, self.d, INFINITY, lane[SLACK * BLOCK], (<const int32_t*>lane)[AGE * BLOCK])
-
-    cdef void close_ranks(self) noexcept nogil:
-        """Drop the retired clusters' lanes, and keep the order of the rest."""
-        cdef Py_ssize_t place, kept = 0
-        for place in range(self.places):
-            if (<int32_t*>self.lane(0, place))[AGE * BLOCK] != INT32_MAX:
-                copy_lane(self.lane(0, place), self.lane(0, kept), BLOCK_HEADER + self.d)
-                self.rows[kept] = self.rows[place]
-                self.place_of[self.rows[kept]] = kept
-                kept += 1
-        self.places = kept
-        blank(self, 0, kept)
-
-    cdef int sort_by_position(self) except -1:
-        """Put closed ranks in a k-d tree's order, so that the boxes are small."""
-        cdef Py_ssize_t words = BLOCK_HEADER + self.d, place, word
-        saved = np.empty((self.places, words), np.float32)
-        cdef int32_t* lanes = <int32_t*>data_ptr(saved)
-        for place in range(self.places):
-            for word in range(words):
-                lanes[place * words + word] = (<int32_t*>self.lane(0, place))[word * BLOCK]
-        order = Tree(self.executor, own_table(np.ascontiguousarray(saved[:, BLOCK_HEADER:]))).order
-        cdef const int32_t* source = <int32_t*>data_ptr(order)
-        for place in range(self.places):
-            self.place_of[self.rows[source[place]]] = place
-            for word in range(words):
-                (<int32_t*>self.lane(0, place))[word * BLOCK] = lanes[source[place] * words + word]
-        for place in range(self.places):
-            lanes[place] = self.rows[source[place]]
-        for place in range(self.places):
-            self.rows[place] = lanes[place]
+    cdef int fill_index(self, rows) except -1:
+        """Store these clusters: in a k-d tree's order if there are boxes, so that those are small."""
+        if self.has_boxes:
+            positions = self.centroids.points.array.take(rows, 0) + self.centroids.offsets.base.take(rows, 0)
+            rows = rows[Tree(self.executor, own_table(positions)).order]
+        self.index.reset(<int32_t*>data_ptr(rows), self.live)
+        cdef Py_ssize_t slot
+        if self.next_birth <= self.live:  # before any merge, clusters are born in the order of their slots
+            for slot in range(self.live):
+                self.births[self.index.rows[slot]] = slot
+            self.next_birth = self.live
+        self.executor.parallel_for(store_shard, <void*>self, self.live, 5 + self.centroids.points.d)
+        if self.has_boxes:
+            self.index.draw_boxes()
         return 0
 
-    cdef void draw_boxes(self) noexcept nogil:
+    cdef int refill_index(self) except -1:
+        self.has_boxes &= self.usual_blocks < MOST_READ * blocks_for(self.index.count)
+        if self.blurred > MOST_BLURRED and self.index.is_float32:
+            take_route("centroid index in float64")
+            self.index = PointIndex(self.executor, self.centroids.points, self.centroids.offsets.base, False)
+        return self.fill_index(np.flatnonzero(self.centroids.sizes.base).astype(np.int32))
+
+    cdef void store(self, int32_t row) noexcept nogil:
+        """For Ward, a squared distance is dissimilarity / 2 · (1/size + 1/other size): hence the weight."""
+        cdef double weight = 1.0 / self.centroids.sizes[row] if self.centroids.method == WARD else 1
+        self.index.store(row, self.births[row], weight)
+
+    cdef inline bint is_long(self) noexcept nogil:
+        return self.usual_blocks * self.index.block_nanoseconds > self.long_search
+
+    cdef inline Worker* worker(self, int number) noexcept nogil:
+        return <Worker*>thread_local(self.workers, number)
+
+    cdef bint is_current(self, Edge edge) noexcept nogil:
+        return self.centroids.sizes[edge.partner] and self.births[edge.partner] < self.births[edge.row]
+
+    cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
+        self.centroids.merge(a, b)
+        self.births[a] = self.next_birth
+        self.next_birth += 1
+        self.live -= 1
+        self.index.remove(b)
+        self.store(a)
+        if BLOCK < self.live <= self.index.count * (REBUILD_LONG_AT if self.is_long() else REBUILD_AT):
+            with gil:
+                self.refill_index()
+        return self.renew(a)
+
+    cdef int renew(self, Py_ssize_t row) except -1 nogil:
+        cdef Search search = self.begin(row, thread_local(self.values, 0))
+        if self.executor.threads > 1 and self.is_long():
+            with gil:
+                self.search_on_all_threads(&search)
+        else:
+            self.search_all(&search)
+        self.enter(row, search.best)
+        self.count_work(&search, 0)
+        self.usual_blocks += (search.blocks - self.usual_blocks) / (8 if self.usual_blocks else 1)
+        self.blurred += ((search.measured > SPARE_MEASURES + search.blocks) - self.blurred) / 8
+        if self.blurred > MOST_BLURRED and self.index.is_float32:
+            with gil:
+                self.refill_index()
+        return 0
+
+    cdef int search_on_all_threads(self, Search* search) except -1:
+        cdef int number
+        cdef Search* part
+        self.scan(search, self.index.slot_of[search.row] // BLOCK, 1)  # its own block gives a first limit
+        for number in range(self.executor.threads):
+            self.worker(number).search = Search(search.query, search.slack, search.row, search.best, 0, 0)
+        self.run_step(search_part_shard, blocks_for(self.index.count))
+        for number in range(self.executor.threads):
+            part = &self.worker(number).search
+            search.blocks += part.blocks
+            search.measured += part.measured
+            if precedes(part.best, search.best):
+                search.best = part.best
+        return 0
+
+    cdef void count_work(self, const Search* search, int worker) noexcept nogil:
+        self.worker(worker).blocks += search.blocks
+        self.worker(worker).measured += search.measured
+
+    cdef Search begin(self, Py_ssize_t row, void* values) noexcept nogil:
+        cdef Query query = self.index.query(row, values)
+        return Search(query, query.addend, row, no_edge(), 0, 0)
+
+    cdef void search_all(self, Search* search) noexcept nogil:
+        if self.has_boxes:
+            self.descend(search, self.index.height, 0, ~0U)
+        else:
+            self.search_part(search, 0, blocks_for(self.index.count))
+
+    cdef void search_part(self, Search* search, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """Search blocks start..stop."""
         cdef Py_ssize_t number
-        cdef int level = 0
-        while level == 0 or self.blocks[level] > 1:
-            for number in range(self.blocks[level]):
-                self.kernels.enclose(self.block(level, number), self.d, level, self.lane(level + 1, number))
-            blank(self, level + 1, self.blocks[level])
-            level += 1
-        self.height = level
+        cdef unsigned marked
+        for number in range(start // BLOCK, blocks_for(stop)):
+            marked = first_marks(stop - number * BLOCK) & ~first_marks(max(start - number * BLOCK, 0))
+            if self.has_boxes:
+                self.descend(search, 1, number, marked)
+            else:
+                while marked:
+                    marked = self.scan(search, number * BLOCK, marked)
 
-    cdef void widen_boxes(self, Py_ssize_t row) noexcept nogil:
-        """Let the boxes hold a cluster that has moved. Its age has only risen, and its share only fallen."""
-        cdef const float* lane = self.lane_of(row)
-        cdef Py_ssize_t place = self.place_of[row], column
-        cdef float* box
-        cdef float value
-        cdef int level
-        for level in range(1, self.height + 1):
-            place //= BLOCK
-            box = self.lane(level, place)
-            box[SLACK * BLOCK] = max(box[SLACK * BLOCK], lane[SLACK * BLOCK])
-            box += BLOCK_HEADER * BLOCK
-            for column in range(self.d):
-                value = lane[(BLOCK_HEADER + column) * BLOCK]
-                box[0], box[BLOCK] = min(box[0], value), max(box[BLOCK], value)
-                box += 2 * BLOCK
+    cdef void descend(self, Search* search, int level, Py_ssize_t number, unsigned lanes) noexcept nogil:
+        """Search under some lanes of a block of boxes, the nearest first until a neighbour is known."""
+        cdef double estimates[BLOCK]
+        cdef double limit
+        cdef const void* boxes = self.index.block(level, number)
+        lanes &= self.index.kernels.scan_boxes(&search.query, boxes, estimates)
+        while lanes:
+            limit = search.query.factor
+            if level > 1:
+                self.descend(search, level - 1, number * BLOCK + self.index.kernels.take_least(&lanes, estimates), ~0U)
+            elif limit == INFINITY:
+                self.scan(search, number * BLOCK + self.index.kernels.take_least(&lanes, estimates), 1)
+            else:
+                lanes = self.scan(search, number * BLOCK, lanes)
+            if lanes and search.query.factor < limit:
+                lanes &= self.index.kernels.within(&search.query, boxes, estimates)
+
+    cdef unsigned scan(self, Search* search, Py_ssize_t first, unsigned marked) noexcept nogil:
+        """Read marked blocks from `first` until some clusters pass, and measure those. Returns the unread."""
+        cdef double estimates[BLOCK]
+        cdef unsigned unread = marked, lanes
+        cdef int number = 0, lane
+        lanes = self.index.kernels.scan(&search.query, self.index.block(0, first), &unread, &number, estimates)
+        search.blocks += count_bits(marked ^ unread)
+        while lanes:
+            lane = self.index.kernels.take_least(&lanes, estimates)
+            if self.measure(search, self.index.rows[(first + number) * BLOCK + lane]) and lanes:
+                lanes &= self.index.kernels.within(&search.query, self.index.block(0, first + number), estimates)
+        return unread
+
+    cdef bint measure(self, Search* search, int32_t other) noexcept nogil:
+        """Take a cluster as the nearest if it is nearer, and then lower the query's limit."""
+        cdef Edge edge = Edge(self.centroids.dissimilarity(search.row, other), search.row, other)
+        search.measured += 1
+        if not precedes(edge, search.best):
+            return False
+        search.best = edge
+        search.query.factor = edge.weight * self.index.stretch
+        if self.centroids.method == WARD:
+            search.query.factor /= 2
+            search.query.addend = search.slack + search.query.factor / self.centroids.sizes[search.row]
+        return True
+
+    cdef void first_searches(self, Py_ssize_t home, int worker) noexcept nogil:
+        """For one block's clusters. Long searches go in step, so that each other block is fetched once."""
+        cdef Search searches[BLOCK]
+        cdef unsigned lanes[BLOCK]
+        cdef double estimates[BLOCK]
+        cdef double* values = <double*>thread_local(self.values, worker)
+        cdef Py_ssize_t count = min(<Py_ssize_t>BLOCK, self.live - home * BLOCK), number, i
+        for i in range(count):
+            searches[i] = self.begin(self.index.rows[home * BLOCK + i], values + i * self.centroids.points.d)
+            lanes[i] = ~0U
+            if not self.is_long():
+                self.search_all(&searches[i])
+        for number in range(home if self.is_long() else -1, -1, -1):  # the older clusters are those before
+            for i in range(count):
+                if self.has_boxes and number < home and (number == home - 1 or number % BLOCK == BLOCK - 1):
+                    lanes[i] = self.index.kernels.scan_boxes(
+                        &searches[i].query, self.index.block(1, number // BLOCK), estimates
+                    )
+                if lanes[i] >> number % BLOCK & 1:
+                    self.scan(&searches[i], number, 1)
+        for i in range(count):
+            self.entries[searches[i].row] = searches[i].best
+            self.count_work(&searches[i], worker)
 
 
-cdef Roster roster_of(Executor executor, Table points, members, const double* offsets):
-    """The clusters of the rows in `members`, all of age 0 and share 0. `offsets` may be NULL."""
-    cdef Roster roster = Roster.__new__(Roster)
-    origin, roster.scale = origin_and_scale(points)
-    roster.executor, roster.points, roster.d, roster.kernels = executor, points, points.d, centroid_scan_for(executor.target)
-    roster.offsets, roster.origin = offsets, <double*>data_ptr(origin)
-    roster.stretch = roster.scale ** 2 * (1 + 0.125 / points.d + (points.d + 16) * 2.0 ** -23)
-    roster.places = roster.live = len(members)
-    roster.rows = <int32_t*>executor.arena.alloc(roster.places * sizeof(int32_t))
-    roster.place_of = <int32_t*>executor.arena.alloc(points.n * sizeof(int32_t))
-    cdef Py_ssize_t blocks = roster.places, place, words
-    cdef int level = 0
-    while level < 2 or blocks > 1:
-        blocks, words = (blocks + BLOCK - 1) // BLOCK, BLOCK_HEADER + (2 if level else 1) * points.d
-        roster.levels[level] = <float*>executor.arena.alloc(blocks * words * BLOCK * sizeof(float))
-        level += 1
-    cdef const int32_t* rows = <int32_t*>data_ptr(members)
-    for place in range(roster.places):
-        roster.rows[place], roster.place_of[rows[place]] = rows[place], place
-    executor.parallel_for(sketch_shard, <void*>roster, roster.places, 2 + points.d)
-    blank(roster, 0, roster.places)
-    return roster
+cdef void store_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef int32_t row
+    for row in (<CentroidIndex>context).index.rows[start:stop]:
+        (<CentroidIndex>context).store(row)
+
+
+cdef void first_searches_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Py_ssize_t home
+    for home in range(start // BLOCK, blocks_for(stop)):
+        (<CentroidIndex>context).first_searches(home, worker)
+
+
+cdef void search_part_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    (<CentroidIndex>context).search_part(&(<CentroidIndex>context).worker(worker).search, start, stop)
+
+
+cdef int merge_by_index(Executor executor, Centroids centroids, rows, Edge* merges) except -1:
+    """The first merges, of the rows that are not in `rows` with their originals, are already listed."""
+    cdef Py_ssize_t n = centroids.points.n, copies = n - len(rows)
+    cdef Edge copy
+    for copy in merges[:copies]:
+        centroids.merge(copy.row, copy.partner)
+    cdef CentroidIndex index = CentroidIndex(executor, centroids, rows)
+    index.merge_all(merges, copies)
+    for number in range(executor.threads):
+        count_distances(0, index.worker(number).blocks * BLOCK, index.worker(number).measured)
+    return count_distances((n - 1) * (n - 1), 0, 0)

@@ -3,16 +3,17 @@ from twinclust.fast.engine.data.kernels cimport Rows
 
 
 cdef extern from "data/condensed.h" nogil:
-    ctypedef struct Outlets:
+    ctypedef struct Lightest:
         double* components
-        double* gaps
+        const double* cores
+        double* weights
         double* partners
 
     ctypedef struct condensed_kernels:
-        Py_ssize_t first_least(const double* gaps, const double* penalties, Py_ssize_t count) nogil
+        Py_ssize_t first_least(const double* line, const double* penalties, Py_ssize_t count) nogil
         bint are_distances(const Rows*, Py_ssize_t start, Py_ssize_t stop, double largest) nogil
         double copy(const Rows*, Py_ssize_t first, Py_ssize_t count, bint squared, double* out) nogil
-        void offer_edges(const Rows*, Py_ssize_t first, Py_ssize_t row, Py_ssize_t n, Outlets) nogil
+        void offer_edges(const Rows*, Py_ssize_t first, Py_ssize_t row, Py_ssize_t n, Lightest) nogil
 
     const condensed_kernels* condensed_for(int target)
 

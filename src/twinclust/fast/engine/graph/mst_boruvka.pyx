@@ -1,19 +1,20 @@
-"""Borůvka's algorithm: in each round, every component takes the shortest edge out of it.
+"""Borůvka's algorithm on a k-d tree: in each round, every component takes the lightest edge out of it.
 
-A row keeps its partner from round to round while the two are apart, and otherwise the distance as a lower
+A row keeps its partner from round to round while the two are apart, and otherwise the weight as a lower
 bound, so few rows search after the first rounds. cext/graph/boruvka.c does the searching.
 """
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, nextafter
 from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport own_table
-from twinclust.fast.engine.graph.edges cimport Pair, precedes
+from twinclust.fast.engine.graph.edges cimport Edge, precedes
 from twinclust.fast.engine.graph.union_find cimport separate, unite
-from twinclust.fast.engine.metric.kernels cimport Metric, beyond_ties
+from twinclust.fast.engine.metric.kernels cimport Metric, beyond_ties, distance_of, exact_limit, reduced_of
 from twinclust.fast.engine.metric.space cimport Space
+from twinclust.fast.engine.runtime.arena cimport Arena
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.engine.spatial.kdtree cimport LEAF, KdTree, Tree
+from twinclust.fast.engine.spatial.kdtree cimport LEAF, KdTree, Tree, tree_of
 
 
 cdef extern from "graph/boruvka.h" nogil:
@@ -24,135 +25,148 @@ cdef extern from "graph/boruvka.h" nogil:
         const KdTree* tree
         Metric metric
         int32_t* component
-        int32_t* shared
+        int32_t* node_component
         int32_t* partner
-        double* square
+        double* weight
         double* bound
+        double* core
+        double* least_core
 
     ctypedef struct boruvka_kernels:
         void search(const Forest*, Py_ssize_t start, Py_ssize_t stop) nogil
 
     const boruvka_kernels* boruvka_for(int target)
-    Pair edge_between(const Forest*, double square, Py_ssize_t a, Py_ssize_t b)
-    void lower_bound(const Forest*, int32_t component, double square)
+    Edge edge_between(const Forest*, double weight, Py_ssize_t a, Py_ssize_t b)
+    void tighten_bound(const Forest*, int32_t component, double weight)
 
 cdef enum:
     MOST_EFFORT = 400  # in a shard, so that Ctrl-C is noticed even where the boxes rule out little
 
 
-cdef struct Growth:
+cdef struct Round:
     Forest forest
     const boruvka_kernels* kernels
     Py_ssize_t components  # they are numbered afresh in each round, so their arrays stay short
-    int32_t* chosen  # for each component, the place at which its shortest edge starts
+    int32_t* chosen  # for each component, the position at which its lightest edge starts
     int32_t* parents
-    int32_t* renamed
+    int32_t* renumbered
 
 
 cdef void search_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
-    (<Growth*>context).kernels.search(&(<Growth*>context).forest, start, stop)
+    (<Round*>context).kernels.search(&(<Round*>context).forest, start, stop)
 
 
-cdef inline Pair edge_from(const Forest* forest, Py_ssize_t place) noexcept nogil:
-    return edge_between(forest, forest.square[place], place, forest.partner[place])
+cdef inline Edge edge_from(const Forest* forest, Py_ssize_t position) noexcept nogil:
+    return edge_between(forest, forest.weight[position], position, forest.partner[position])
 
 
-cdef void choose_edges(Growth* growth) noexcept nogil:
-    cdef Forest forest = growth.forest
-    cdef Py_ssize_t place, component
-    cdef int32_t* chosen = growth.chosen
-    cdef double limit
-    for component in range(growth.components):
+cdef Py_ssize_t join(Round* state, Edge* edges) noexcept nogil:
+    """Write each component's lightest edge, unless it closes a cycle. Returns how many were written."""
+    cdef Forest forest = state.forest
+    cdef Py_ssize_t i, component, root, written = 0
+    cdef int32_t* chosen = state.chosen
+    for component in range(state.components):
         chosen[component] = UNKNOWN
-    for place in range(forest.tree.count):
-        component = forest.component[place]
-        limit = beyond_ties(forest.bound[component])
-        if (forest.partner[place] != UNKNOWN) & (forest.square[place] < limit):
-            if chosen[component] == UNKNOWN or precedes(
-                edge_from(&forest, place), edge_from(&forest, chosen[component])
-            ):
-                chosen[component] = place
+    for i in range(forest.tree.count):
+        component = forest.component[i]
+        if (forest.partner[i] != UNKNOWN) & (forest.weight[i] < beyond_ties(forest.bound[component])):
+            if chosen[component] == UNKNOWN or precedes(edge_from(&forest, i), edge_from(&forest, chosen[component])):
+                chosen[component] = i
+    separate(state.parents, state.components)
+    for component in range(state.components):
+        i = chosen[component]
+        if i != UNKNOWN and unite(state.parents, component, forest.component[forest.partner[i]]):
+            edges[written] = edge_from(&forest, i)
+            written += 1
+    i = 0
+    for component in range(state.components):
+        root = state.parents[component]  # never above the component, so it has its new number already
+        state.renumbered[component] = i if root == component else state.renumbered[root]
+        forest.bound[i] = INFINITY
+        i += root == component
+    state.components = i
+    return written
 
 
-cdef Pair* join(Growth* growth, Pair* edges) noexcept nogil:
-    """Write the chosen edges, each once, and number the components that they leave."""
-    cdef Forest forest = growth.forest
-    cdef Py_ssize_t component, place, root, count = 0
-    separate(growth.parents, growth.components)
-    for component in range(growth.components):
-        place = growth.chosen[component]
-        if unite(growth.parents, component, forest.component[forest.partner[place]]):
-            edges[0] = edge_from(&forest, place)
-            edges += 1
-    for component in range(growth.components):
-        root = growth.parents[component]  # never above the component, so it has its new number already
-        growth.renamed[component] = count if root == component else growth.renamed[root]
-        forest.bound[count] = INFINITY
-        count += root == component
-    growth.components = count
-    return edges
-
-
-cdef void rename_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
-    cdef Forest forest = (<Growth*>context).forest
-    cdef const int32_t* renamed = (<Growth*>context).renamed
-    cdef Py_ssize_t leaf, place
+cdef void renumber_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Forest forest = (<Round*>context).forest
+    cdef const int32_t* renumbered = (<Round*>context).renumbered
+    cdef Py_ssize_t leaf, i
     cdef int32_t differences
     for leaf in range(start, stop):
         differences = 0
-        for place in range(leaf * LEAF, min((leaf + 1) * LEAF, forest.tree.count)):
-            forest.component[place] = renamed[forest.component[place]]
-            differences |= forest.component[place] ^ forest.component[leaf * LEAF]
-        forest.shared[forest.tree.first_leaf + leaf] = MIXED if differences else forest.component[leaf * LEAF]
+        for i in range(leaf * LEAF, min((leaf + 1) * LEAF, forest.tree.count)):
+            forest.component[i] = renumbered[forest.component[i]]
+            differences |= forest.component[i] ^ forest.component[leaf * LEAF]
+        forest.node_component[forest.tree.first_leaf + leaf] = MIXED if differences else forest.component[leaf * LEAF]
 
 
 cdef void review_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
     """Forget the partners that have joined their rows' components. The others bound the next search."""
-    cdef Forest forest = (<Growth*>context).forest
-    cdef Py_ssize_t place
-    cdef int32_t partner, component
-    for place in range(start, stop):
-        partner, component = forest.partner[place], forest.component[place]
-        if partner == UNKNOWN or forest.component[partner] == component:
-            forest.partner[place] = UNKNOWN
+    cdef Forest forest = (<Round*>context).forest
+    cdef Py_ssize_t i
+    for i in range(start, stop):
+        if forest.partner[i] == UNKNOWN or forest.component[forest.partner[i]] == forest.component[i]:
+            forest.partner[i] = UNKNOWN
         else:
-            lower_bound(&forest, component, forest.square[place])
+            tighten_bound(&forest, forest.component[i], forest.weight[i])
 
 
-cdef void mark_nodes(const Forest* forest) noexcept nogil:
-    cdef Py_ssize_t node
-    for node in range(forest.tree.first_leaf - 1, 0, -1):
-        forest.shared[node] = forest.shared[2 * node]
-        if forest.shared[2 * node + 1] != forest.shared[2 * node]:
-            forest.shared[node] = MIXED
+cdef bint set_cores(Forest* forest, const double* cores, Arena arena) except -1:
+    """Turn each core distance into a reduced distance that finishes as exactly that, if there is one."""
+    cdef Py_ssize_t first_leaf = forest.tree.first_leaf, i, node
+    cdef double core, reduced
+    forest.core = <double*>arena.alloc((forest.tree.count + LEAF) * sizeof(double))
+    forest.least_core = <double*>arena.alloc(2 * first_leaf * sizeof(double))
+    for node in range(2 * first_leaf):
+        forest.least_core[node] = INFINITY
+    for i in range(forest.tree.count):
+        core = cores[forest.tree.rows[i]]
+        reduced = reduced_of(core, forest.metric)
+        if distance_of(reduced, forest.metric) != core:
+            reduced = nextafter(exact_limit(core, forest.metric), 0)
+            if distance_of(reduced, forest.metric) != core:
+                return False
+        forest.core[i] = forest.weight[i] = reduced
+        node = first_leaf + i // LEAF
+        forest.least_core[node] = min(forest.least_core[node], reduced)
+    for node in range(first_leaf - 1, 0, -1):
+        forest.least_core[node] = min(forest.least_core[2 * node], forest.least_core[2 * node + 1])
+    return True
 
 
-cdef int boruvka(Executor executor, Space space, members, Pair* edges) except -1:
-    """Write the edges of the tree that spans the rows in `members`, which are in order."""
-    cdef Py_ssize_t n = len(members), leaves = (n + LEAF - 1) // LEAF, place
-    cdef Tree tree = Tree(executor, space.points if n == space.n else own_table(space.points.array[members]))
+cdef bint boruvka_on_tree(Executor executor, Space space, rows, const double* cores, Edge* edges) except -1:
+    """Write the edges that span the listed rows. Gives up if one would be infinite, or `set_cores` fails."""
+    cdef Py_ssize_t n = len(rows), leaves = (n + LEAF - 1) // LEAF, i, written
+    cdef Tree tree = tree_of(executor, space.points if n == space.n else own_table(space.points.array[rows]))
     if n < space.n:
-        tree.order[:] = members[tree.order]
-    cdef Py_ssize_t size = leaves * LEAF, nodes = 2 * tree.tree.first_leaf
-    cdef int32_t* numbers = <int32_t*>executor.arena.alloc((5 * size + nodes) * sizeof(int32_t))
-    cdef double* squares = <double*>executor.arena.alloc(2 * n * sizeof(double))
+        tree.order[:] = rows[tree.order]
+    cdef Py_ssize_t size = leaves * LEAF, first_leaf = tree.tree.first_leaf
+    cdef int32_t* ints = <int32_t*>executor.arena.alloc((5 * size + 2 * first_leaf) * sizeof(int32_t))
+    cdef double* doubles = <double*>executor.arena.alloc(2 * n * sizeof(double))
     cdef Forest forest = Forest(
-        &tree.tree, space.formula, numbers, numbers + 5 * size, numbers + size, squares, squares + n
+        &tree.tree, space.formula, ints, ints + 5 * size, ints + size, doubles, doubles + n, NULL, NULL
     )
-    cdef Growth growth = Growth(
-        forest, boruvka_for(executor.target), n, numbers + 2 * size, numbers + 3 * size, numbers + 4 * size
+    if cores and not set_cores(&forest, cores, executor.arena):
+        return False
+    cdef Round state = Round(
+        forest, boruvka_for(executor.target), n, ints + 2 * size, ints + 3 * size, ints + 4 * size
     )
-    for place in range(n):
-        forest.component[place], forest.partner[place], forest.bound[place] = place, UNKNOWN, INFINITY
-    for place in range(nodes):
-        forest.shared[place] = MIXED
+    for i in range(n):
+        forest.component[i], forest.partner[i], forest.bound[i] = i, UNKNOWN, INFINITY
+    cdef int32_t* nodes = forest.node_component
+    for i in range(2 * first_leaf):
+        nodes[i] = MIXED
     cdef Py_ssize_t effort = space.d * space.d  # for one leaf, roughly
-    while growth.components > 1:
-        executor.parallel_for(search_shard, &growth, leaves, 500.0 * effort, 1, 1 + MOST_EFFORT // effort)
+    while state.components > 1:
+        executor.parallel_for(search_shard, &state, leaves, 500.0 * effort, 1, 1 + MOST_EFFORT // effort)
         with nogil:
-            choose_edges(&growth)
-            edges = join(&growth, edges)
-        executor.parallel_for(rename_shard, &growth, leaves, LEAF, 1)
-        executor.parallel_for(review_shard, &growth, n, 2)
-        mark_nodes(&forest)
-    return 0
+            written = join(&state, edges)
+        if not written:
+            return False
+        edges += written
+        executor.parallel_for(renumber_shard, &state, leaves, LEAF, 1)
+        executor.parallel_for(review_shard, &state, n, 2)
+        for i in range(first_leaf - 1, 0, -1):
+            nodes[i] = nodes[2 * i] if nodes[2 * i] == nodes[2 * i + 1] else MIXED
+    return True

@@ -1,0 +1,51 @@
+"""Which way Müllner's generic algorithm (generic.pyx) finds each cluster's nearest neighbour."""
+
+import numpy as np
+
+from twinclust.fast.accel.linkage.centroid_index cimport merge_by_index
+from twinclust.fast.accel.linkage.centroids cimport WARD, Centroids, Method
+from twinclust.fast.accel.linkage.matrix cimport merge_by_bounds, merge_in_matrix
+from twinclust.fast.engine.data.dense_rows cimport Table
+from twinclust.fast.engine.graph.edges cimport Edge, distinct_rows, new_edges, sorted_edges
+from twinclust.fast.engine.metric.space cimport Space
+from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.tally cimport take_route
+
+from twinclust.contract import memory
+
+# With this many columns, and at most so many rows to a column, measuring each pair once is far less work than
+# searching, and the matrix is at most four times the table's size.
+cdef Py_ssize_t WIDE_COLUMNS = 16, WIDE_ROWS_PER_COLUMN = 8
+# If no value but 0 is smaller, rows that differ do so by at least 1e-147, whose square does not vanish.
+cdef double SMALLEST_DISTINCT = 1e-130
+
+
+cdef plan(Executor executor, Space space, Method method):
+    """The merges in order, each with its dissimilarity."""
+    result = new_edges(space.n - 1)
+    cdef Edge* merges = <Edge*>data_ptr(result)
+    if method < WARD or space.is_precomputed:
+        take_route("Lance-Williams matrix")
+        merge_in_matrix(executor, space, method, merges)
+        return result
+    rows = list_copies_first(space.points, result)
+    cdef bint is_wide = space.d >= WIDE_COLUMNS and space.n <= WIDE_ROWS_PER_COLUMN * space.d
+    cdef bint has_room = 8 * space.n * (space.n / 2.0 + 3 * space.d) < memory.memory_size() / 2
+    if is_wide and has_room and executor.settings.screen == "auto":
+        take_route("matrix of lower bounds")
+        merge_by_bounds(executor, space, Centroids(space.points, method), merges, space.n - len(rows))
+    else:
+        take_route("centroid index")
+        merge_by_index(executor, Centroids(space.points, method), rows, merges)
+    return result
+
+
+cdef list_copies_first(Table points, merges):
+    """Only copies are at dissimilarity 0, so theirs are the first merges. Returns the rows that are left."""
+    if 0 < points.magnitudes.smallest < SMALLEST_DISTINCT:
+        return np.arange(points.n, dtype=np.int32)
+    rows = distinct_rows(points, NULL, <Edge*>data_ptr(merges))
+    if len(rows) < points.n:
+        merges[:points.n - len(rows)] = sorted_edges(merges[:points.n - len(rows)])
+    return rows
