@@ -84,10 +84,3 @@ INLINE uint32_t bits_below(const vd *values, int count, double limit) {
     UNROLLED for (int i = 0; i < count; i++) bits |= vd_less(values[i], vd_set(limit)) << i * DLANES;
     return bits;
 }
-
-/* Squares only, for the callers that do not yet pass a metric. */
-#define FOR_FEW_COLUMNS(count, ...) SPECIALISED(SQUARES, count, (void)metric; __VA_ARGS__)
-#define SQUARES ((Metric){SUM_OF_SQUARES})
-#define leaf_squares(tree, d, start, point, step, out) point_to_leaf(SQUARES, d, point, step, tree, start, out)
-#define fan_gaps(tree, d, first, low, high, step, out) box_to_fan(SQUARES, d, low, high, step, tree, first, out)
-#define leaf_gaps(tree, d, start, node, out) leaf_to_box(SQUARES, d, tree, start, tree, node, out)

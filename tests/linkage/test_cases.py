@@ -11,7 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from tests import awkward
 from twinclust import AgglomerativeClustering, DivisiveClustering, cut_tree, fast, linkage
-from twinclust.contract import metrics
+from twinclust.contract import memory, metrics
 from twinclust.contract.linkage import CENTRE_METHODS, METHODS
 
 each_method = pytest.mark.parametrize("method", METHODS)
@@ -165,7 +165,7 @@ def test_distances_given_as_rows_are_refused_unless_a_metric_is_named(twin):
         (([[1, 1], [0, 0]], "average", "cosine"), "row 1 .* is zero"),
         (([[1], [2]], "ward", "cosine"), "needs Euclidean"),
         (([[1], [2]], "nearest"), "method must be one of"),
-        (([[1], [2]], "single", "manhattan"), "metric must be one of"),
+        (([[1], [2]], "single", "nearest"), "metric must be one of"),
         (([[1], [NAN]], "ward"), "NaN at row 1"),
         (([[1], [1e200]], "ward"), "rescale"),
         (([[0], [1e-200]], "ward"), "rescale"),
@@ -262,3 +262,50 @@ def test_ctrl_c_stops_a_long_call_and_the_next_one_works(method, n, d):
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
     assert_same_tree(linkage(X[:200], method), hierarchy.linkage(X[:200], method))
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_the_rows_that_are_named_are_truly_out_of_reach(twin, method):
+    X = np.array([[1, 2], [3, NAN], [NAN, 4]])
+    distances = fast.pairwise_distances(X, metric="nan_euclidean", condensed=True)
+    for given, metric in [(distances, "precomputed"), (X, "nan_euclidean")][
+        : 1 + (method not in CENTRE_METHODS)
+    ]:
+        for shortcuts in (True, False):
+            with (
+                fast.settings(shortcuts=shortcuts),
+                pytest.raises(ValueError, match="rows 1 and 2 are infinitely"),
+            ):
+                twin.linkage(given, method, metric)
+
+
+@pytest.mark.parametrize("method", ["single", *CENTRE_METHODS])
+def test_a_wide_table_is_not_refused_for_a_matrix_that_it_can_do_without(method, monkeypatch):
+    X = rows(400, 100)
+    expected = linkage(X, method)
+    for module in (memory, metrics):
+        monkeypatch.setattr(module, "memory_size", lambda: 1e5, raising=False)
+    assert np.array_equal(linkage(X, method), expected)
+
+
+def distances_looked_at(X, method):
+    tally = fast.Tally()
+    with fast.settings(tally=tally, threads=1):
+        fast.linkage(X, method)
+    return tally.screened + 32 * tally.exact  # a block of 32 estimates takes about as long as one exact
+
+
+@pytest.mark.parametrize("method", CENTRE_METHODS)
+def test_sorted_rows_and_placeholders_take_no_more_than_three_times_the_usual_work(method):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20_000, 2))
+    usual, steps = distances_looked_at(X, method), np.arange(20_000.0)[:, None]
+    with_placeholders = [np.where(rng.random(X.shape) < 0.15, value, X) for value in (-999999, 1e30)]
+    for hard in [
+        steps,
+        steps[::-1],
+        steps**2,
+        *with_placeholders,
+        X + 1e9 * rng.integers(3, size=(20_000, 1)),
+    ]:
+        assert distances_looked_at(hard, method) < 3 * usual

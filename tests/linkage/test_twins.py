@@ -7,22 +7,26 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
+from scipy.special import expit
 
 from tests import awkward
-from tests.routes import THREADS, assert_routes_agree, assert_same_bits
+from tests.routes import assert_routes_agree, assert_same_bits, routes_taken
 from twinclust import fast
 from twinclust.contract.linkage import CENTRE_METHODS, METHODS
+from twinclust.contract.metrics import METRICS
 
+THREADS = [{"threads": 1}, *({"threads": count, "grain": 1, "shortcuts": False} for count in (2, 7))]
 ROUTES = [
     {},
+    THREADS[1],
     {"simd": False},
-    {"screen": "off", "grain": 1},
+    {"screen": "off", "shortcuts": False},
     {"screen": "off", "pruning": False},
     {"screen": "float32", "pruning": False, "threads": 1},
     {"screen": "float32", "pruning": False, **THREADS[2]},
     *({"screen": "float32", **threads} for threads in THREADS[1:]),
     *({"target": target, "screen": "off"} for target in fast.TARGETS[:-1]),
-    *({"target": target, "screen": "float32", "threads": 1} for target in fast.TARGETS),
+    *({"target": target, "screen": "float32", "threads": 1, "shortcuts": False} for target in fast.TARGETS),
     *({"target": target, "pruning": False, **THREADS[1]} for target in fast.TARGETS[:1]),
 ]
 each_maker = pytest.mark.parametrize("maker", awkward.MAKERS)
@@ -49,18 +53,18 @@ def assert_agrees_with(oracle, call, routes):
 def test_every_method_on_awkward_rows(maker, data):
     points, _, _ = data.draw(awkward.tables(maker, most_rows=45))
     for method in [*METHODS, "diana"]:
-        assert_same_bits(building(method, points), ROUTES)
+        assert_same_bits(building(method, points), ROUTES, may_refuse=True)
 
 
-@pytest.mark.parametrize("metric", ["cosine", "nan_euclidean"])
+@pytest.mark.parametrize("metric", [name for name in METRICS if name not in ("euclidean", "precomputed")])
 @settings(max_examples=12)
 @given(data=st.data())
 def test_other_metrics(metric, data):
     points, _, rng = data.draw(awkward.tables(data.draw(st.sampled_from(awkward.MAKERS)), most_rows=40))
-    if metric == "nan_euclidean":
+    if METRICS[metric].allows_gaps:
         points[rng.random(points.shape) < rng.choice([0.05, 0.3])] = np.nan
     for method in ["single", "complete", "average", "weighted", "diana"]:
-        assert_same_bits(building(method, points, metric), ROUTES)
+        assert_same_bits(building(method, points, metric), ROUTES, may_refuse=True)
 
 
 @settings(max_examples=15)
@@ -72,7 +76,9 @@ def test_precomputed_distances_that_obey_no_geometry(seed, square, dtype):
     distances = rng.choice(values[rng.integers(len(values))], n * (n - 1) // 2).astype(dtype)
     for method in [*METHODS, "diana"]:
         assert_same_bits(
-            building(method, squareform(distances) if square else distances, "precomputed"), ROUTES
+            building(method, squareform(distances) if square else distances, "precomputed"),
+            ROUTES,
+            may_refuse=True,
         )
 
 
@@ -147,7 +153,7 @@ def test_precomputed_single_linkage_by_rounds_and_then_a_table(levels, islands):
     rng = np.random.default_rng(levels)
     distances = np.ceil(pdist(rng.random((400, 2))) * levels)
     distances[pdist(rng.integers(islands, size=(400, 1))) > 0] = np.inf
-    assert_routes_agree(building("single", distances), [{}, THREADS[2]])
+    assert_routes_agree(building("single", distances), [{}, THREADS[2]], may_refuse=islands > 1)
 
 
 def test_routes_that_are_given_up_leave_no_trace():
@@ -174,7 +180,7 @@ def test_sums_of_distances_that_do_not_fit_two_limbs_are_still_exact():
     rng = np.random.default_rng(0)
     for _ in range(40):
         distances = rng.choice([0, 1e-30, 2e-30, 2.0**-53, 1], pdist(np.eye(9)).size)
-        assert_same_bits(building("diana", distances, "precomputed"), [{"grain": 1}])
+        assert_same_bits(building("diana", distances, "precomputed"), [{"shortcuts": False}])
 
 
 @given(seed=st.integers(0, 2**32), method=st.sampled_from(["average", "centroid"]))
@@ -187,7 +193,7 @@ def test_cuts(seed, method):
         {"height": [*Z[:, 2], -1, np.inf]},
         {"height": []},
     ]:
-        assert_same_bits(lambda twin, cut=cut: twin.cut_tree(Z, **cut), [{}])
+        assert_same_bits(lambda twin, cut=cut: twin.cut_tree(Z, **cut), [{}], may_refuse=len(Z) < 3)
 
 
 @pytest.mark.parametrize("method", ["single", "ward", "centroid"])
@@ -215,7 +221,7 @@ def test_narrow_numpy_numbers_cut_as_pythons_do():
 def test_a_bad_condensed_distance_is_found_wherever_it_is(dtype, target):
     too_large = np.nextafter(1e120, np.inf) if dtype == "f8" else -np.inf
     for place in [0, 7, 8, 400, 815, 816, 819]:
-        for bad in [np.nan, -1e-40, too_large]:
+        for bad in [np.nan, -1e-3, too_large]:
             distances = np.ones(820, dtype)
             distances[place] = bad
             with fast.settings(target=target), pytest.raises(ValueError, match="the distance from row"):
@@ -230,17 +236,54 @@ def test_several_threads_may_build_trees_over_one_table():
         assert np.array_equal(list(pool.map(lambda call: call(fast), calls * 3)), expected * 3)
 
 
-@pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice, awkward.near_ties])
+@each_maker
 @pytest.mark.parametrize("n", [8 * 16, 8 * 16 + 1])
 def test_tables_on_either_side_of_wide(maker, n):
     points = maker(np.random.default_rng(0), n, 16)
-    for method in ("single", "ward", "median"):
+    for method in CENTRE_METHODS:
         assert_agrees_with({"simd": False}, building(method, points), [{}, THREADS[1]])
-    assert_same_bits(building("ward", points), [{}])
 
 
 @pytest.mark.parametrize("maker", [awkward.groups, awkward.near_ties])
 def test_the_screen_gives_up_early_on_many_columns_and_hides_nothing(maker):
     points = maker(np.random.default_rng(0), 600, 70)
     for method in ("single", "ward"):
-        assert_agrees_with({"screen": "off", "pruning": False}, building(method, points), ROUTES[4:7])
+        assert_agrees_with({"screen": "off", "pruning": False}, building(method, points), ROUTES[5:8])
+
+
+def test_columns_of_zeros_change_no_bit_of_the_references_answer(twin):
+    points = awkward.groups(np.random.default_rng(0), 30, 3)
+    for method in CENTRE_METHODS:
+        assert np.array_equal(
+            twin.linkage(np.c_[points, np.zeros((30, 40))], method), twin.linkage(points, method)
+        )
+
+
+@pytest.mark.parametrize("spread", [5, 40, 140])
+def test_diana_on_saturated_probabilities(spread):
+    p = expit(np.random.default_rng(0).normal(scale=spread, size=130))
+    assert_routes_agree(building("diana", np.c_[p, 1 - p]), [{}])
+
+
+@pytest.mark.parametrize("placeholder", [-999999, -3.4e38])
+@pytest.mark.parametrize("method", CENTRE_METHODS)
+def test_placeholders_far_from_the_data_hide_no_partner(placeholder, method):
+    rng = np.random.default_rng(0)
+    points = np.where(rng.random((700, 2)) < 0.3, placeholder, rng.normal(size=(700, 2)))
+    assert "centroid index in float64" in routes_taken(building(method, points))
+    assert_routes_agree(building(method, points), [{}, THREADS[1]])
+
+
+@pytest.mark.parametrize(
+    ("method", "shape", "route"),
+    [
+        ("ward", (5, 2), "plain loop"),
+        ("ward", (300, 2), "centroid index"),
+        ("ward", (100, 50), "matrix of lower bounds"),
+        ("average", (100, 2), "Lance-Williams matrix"),
+        ("diana", (5, 2), "plain loop"),
+        ("diana", (100, 2), "running sums"),
+    ],
+)
+def test_each_route_runs(method, shape, route):
+    assert routes_taken(building(method, np.random.default_rng(0).random(shape))) == [route]

@@ -74,7 +74,9 @@ cdef class LanceWilliams(GenericAlgorithm):
         self.penalties = <double*>executor.arena.alloc((n + MOST_LANES) * sizeof(double))
         self.nearest = executor.arena.per_thread(sizeof(Edge))
         for row in range(n):
-            self.live[row], self.sizes[row], self.lines[row] = row, 1, self.line(row)
+            self.live[row], self.sizes[row] = row, 1
+        for row in range(n + AHEAD):  # to prefetch from a null pointer is slow
+            self.lines[row] = self.line(min(row, n - 1))
         executor.parallel_for(start_shard, <void*>self, n - 1, n, 1)
         self.rebuild()
 
@@ -145,13 +147,15 @@ cdef class LanceWilliams(GenericAlgorithm):
         """The clusters below a. Each owns its new pair, which may now be its first."""
         cdef Merge m = self.step
         cdef double** lines = self.lines
+        cdef const int32_t* live = self.live
+        cdef const int32_t* sizes = self.sizes
         cdef Py_ssize_t i, c
         cdef double value
         for i in range(start, stop):
             prefetch(lines[i + AHEAD] + m.a)
             prefetch(lines[i + AHEAD] + m.b)
-            c = self.live[i]
-            lines[i][m.a] = value = to_union(&m, lines[i][m.a], lines[i][m.b], self.sizes[c])
+            c = live[i]
+            lines[i][m.a] = value = to_union(&m, lines[i][m.a], lines[i][m.b], sizes[c])
             if value <= self.entries[c].weight:
                 self.offer(Edge(value, c, m.a), worker)
 
