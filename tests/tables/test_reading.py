@@ -52,7 +52,7 @@ def workbook(**sheets):
     titles=st.lists(
         st.sampled_from([["Sales report"], [], ["Exported", "2024-03-01"], ["Rows", "40"]]), max_size=3
     ),
-    footers=st.lists(st.sampled_from([["Source: our shop"], [], ["40 rows"], ["```"]]), max_size=2),
+    footers=st.lists(st.sampled_from([["Source: our shop"], [], ["{} rows"], ["```"]]), max_size=2),
     flags=st.fixed_dictionaries(dict.fromkeys(["named", "units", "total", "padded", "gap"], st.booleans())),
 )
 def test_the_table_is_found_whatever_surrounds_it(
@@ -71,7 +71,8 @@ def test_the_table_is_found_whatever_surrounds_it(
     lines = titles + [header] * flags["named"]
     lines += [["(kg)" if kind == "whole" else "" for kind in kinds]] * (flags["named"] and flags["units"])
     lines += rows[:4] + [[]] * flags["gap"] + rows[4:]
-    lines += [["Total", *(sum(int(row[j]) for row in rows) for j in (1, 2))]] * flags["total"] + footers
+    lines += [["Total", *(sum(int(row[j]) for row in rows) for j in (1, 2))]] * flags["total"]
+    lines += [[cell.format(size) for cell in footer] for footer in footers]
     if flags["padded"]:
         lines = [line + [""] * (len(kinds) - len(line)) for line in lines]
     table = read(tmp_path_factory.getbasetemp(), as_csv(lines, separator))
@@ -90,6 +91,7 @@ def test_encodings_and_sep_lines_give_the_same_cells(tmp_path, encoding, first_l
     "row",
     [
         ["Ann Lee", "", ""],
+        ["Studio 54 Ltd", "", ""],
         ["", "31", ""],
         ["Bob", "unknown", "?"],
         ["Bob", "old", "5"],

@@ -99,7 +99,8 @@ class Body:
             return False
         set_apart = self.blank[max(index - 5, 0) : index].any() and not self.blank[: max(index - 5, 0)].any()
         out_of_place = self.usual[places[0]] != WORD and not re.fullmatch(r"\S*\d\S*", label)
-        counts_rows = re.fullmatch(r"\D*(\d[\d,]*) \D+", label) and not matches(above, r"\d \D").any()
+        count = re.fullmatch(r"\D*(\d{1,9}) \D+", label.replace(",", ""))  # a total may stand between
+        counts_rows = count and 0 <= self.keep[:index].sum() - int(count[1]) <= 2
         odd_shape = any(
             re.search(shape, label) and not matches(above, shape).any() for shape in _REMARK_SHAPES
         )
