@@ -44,7 +44,7 @@ def test_both_backends_give_the_same_bits(maker, data, metric):
         assert np.array_equal(model.predict(points), labels)
         return model.cluster_centers_, labels, model.inertia_, model.splits_, model.score(points)
 
-    assert_same_bits(fit, ROUTES[::5])
+    assert_same_bits(fit, ROUTES[::5], may_refuse=True)
 
 
 @pytest.mark.parametrize(

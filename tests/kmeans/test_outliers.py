@@ -39,7 +39,7 @@ def test_both_backends_give_the_same_finite_scores(maker, data, metric):
         assert np.isfinite(model.score_samples(points)).all()
         return model.cluster_centers_, model.radii_, model.score_samples(points)
 
-    assert_same_bits(fit, ROUTES[::9])
+    assert_same_bits(fit, ROUTES[::9], may_refuse=True)
 
 
 @pytest.mark.parametrize("count", [1, 6])

@@ -14,8 +14,8 @@ from twinclust import fast
 from twinclust.contract.mixture import BLOCK, Summary, sample_numbers
 from twinclust.distributed.chunk import Chunk
 from twinclust.distributed.table import ChunkedTable
-from twinclust.fast.engine.exact.cluster_sums import Whole, as_part
 from twinclust.fast.accel.mixture.constant_columns import constant_columns, first_others
+from twinclust.fast.engine.exact.cluster_sums import Whole, as_part
 
 
 class Model(NamedTuple):

@@ -16,7 +16,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memset
 
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table
-from twinclust.fast.engine.exact.accumulator cimport exact, gathered, rounded
+from twinclust.fast.engine.exact.accumulator cimport exact, gathered
 from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
 from twinclust.fast.engine.metric.kernels cimport MARGIN, to_centres_for
 from twinclust.fast.engine.runtime.arena cimport Arena, PerThread, thread_local
@@ -122,6 +122,7 @@ cdef class Sampler:
 
 cdef struct Totals:  # of one thread, in one call of `measure`
     Accumulator gain
+    double rough_gain
     int64_t measured
 
 
@@ -156,7 +157,7 @@ cdef class ScreenedCosts:
     # What `measure` is doing:
     cdef Py_ssize_t trial
     cdef const int32_t* labels
-    cdef bint accepting
+    cdef bint accepting, is_exact
     cdef PerThread totals
 
     def __init__(self, Executor executor, Table points, routes, Weights weights, k, Py_ssize_t trials):
@@ -208,11 +209,11 @@ cdef class ScreenedCosts:
             distinct.setdefault(self.points.array[candidate].tobytes(), candidate)
         self.drawn = list(distinct.values())
         self.screen(self.points.array.take(self.drawn, 0))
-        # Gains this close could leave potentials that round to the same number.
-        cdef double slack = self.by_cost.rough_total * 2.0**-49 + 1e-300
+        # A rough sum of n terms is within n·2⁻⁵³ of exact, and gains this close might leave equal potentials.
+        cdef double slack = self.by_cost.rough_total * (self.points.n + 4) * 2.0**-51 + 1e-300
         trials = self.contenders(slack)
         if len(trials) > 1:
-            gains = [self.gain(trial, True) for trial in trials]
+            gains = [self.measure(trial, False, False, NULL) for trial in trials]
             trials = [trial for trial, gain in zip(trials, gains) if gain + slack >= max(gains)]
         if len(trials) > 1:
             potential = self.by_cost.exact_sum(self.points.n)
@@ -230,15 +231,15 @@ cdef class ScreenedCosts:
         self.candidates = own_table(np.ascontiguousarray(centres, np.float64))
         memset(self.marks, 0xFF, self.words * sizeof(uint32_t))
         count_distances(self.points.n, 0, 0)
-        self.measure(0, True, NULL if labels is None else &labels[0])
+        self.measure(0, True, False, NULL if labels is None else &labels[0])
 
     def accept(self, Py_ssize_t trial) -> None:
-        self.measure(trial, True, NULL)
+        self.measure(trial, True, False, NULL)
 
-    def gain(self, Py_ssize_t trial, bint is_rounded=False):
-        self.measure(trial, False, NULL)
+    def gain(self, Py_ssize_t trial):
+        self.measure(trial, False, True, NULL)
         cdef Accumulator total = gathered(self.totals, self.executor.threads)
-        return <object>rounded(&total) if is_rounded else exact(&total)
+        return exact(&total)
 
     def screen(self, candidates) -> None:
         """Mark the rows that each of at most `trials` candidates might take, and bound its gain."""
@@ -285,15 +286,19 @@ cdef class ScreenedCosts:
         slack = slack * self.scale * self.weight_scale + self.points.n * 4 * LEAST_SCALED
         return [trial for trial in range(count) if not gains[trial].most + slack < best]
 
-    cdef measure(self, Py_ssize_t trial, bint accepting, const int32_t* labels):
+    cdef measure(self, Py_ssize_t trial, bint accepting, bint is_exact, const int32_t* labels):
         """Find a trial's distance to its marked rows. Keep them if `accepting`, or else add up its gain."""
-        self.trial, self.accepting, self.labels = trial, accepting, labels
+        self.trial, self.accepting, self.is_exact, self.labels = trial, accepting, is_exact, labels
         memset(self.totals.start, 0, self.totals.stride * self.executor.threads)
         cdef double nanoseconds = 0.5 + self.points.d / 32.0
         self.executor.parallel_for(measure_shard, <void*>self, self.points.n, nanoseconds, BLOCK)
-        self.by_cost.accumulate()
+        if accepting:
+            self.by_cost.accumulate()
+        cdef double rough_gain = 0
         for worker in range(self.executor.threads):
             count_distances(0, 0, (<Totals*>thread_local(self.totals, worker)).measured)
+            rough_gain += (<Totals*>thread_local(self.totals, worker)).rough_gain
+        return rough_gain
 
     cdef void measure_batch(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
         cdef int32_t[BATCH + MOST_LANES] rows
@@ -309,10 +314,13 @@ cdef class ScreenedCosts:
         if self.accepting:
             self.keep(start, rows, distances, count)
             return
+        cdef double gain = 0
         for i in range(count):
-            if distances[i] < self.closest[rows[i]]:
+            gain += self.weights.at(rows[i]) * max(self.closest[rows[i]] - distances[i], 0.0)
+            if self.is_exact and distances[i] < self.closest[rows[i]]:
                 accumulator_add(&totals.gain, self.by_cost.chance(rows[i]))
                 accumulator_add(&totals.gain, -(self.weights.at(rows[i]) * distances[i]))
+        totals.rough_gain += gain
 
     cdef void keep(self, Py_ssize_t start, const int32_t* rows, const double* distances,
                    Py_ssize_t count) noexcept nogil:

@@ -17,7 +17,6 @@ cdef class ClusterSums:
     cdef double* means
     cdef char* unsure
 
-    cdef int choose_layout(self) except -1
     cdef int make_room(self, Py_ssize_t k) except -1
     cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old, Py_ssize_t count, const int32_t* labels,
                              int worker) noexcept nogil

@@ -63,7 +63,18 @@ cdef class ClusterSums:
     def __init__(self, Executor executor, Table points, Weights weights, Py_ssize_t k):
         self.executor, self.points, self.weights = executor, points, weights
         self.kernels = cluster_sums_for(executor.target)
-        self.choose_layout()
+        # Enough limbs for every bit of every term: 2 or 3 for ordinary data, dozens for the widest range.
+        cdef Py_ssize_t rows
+        cdef int top, bottom
+        rows, top, bottom = points.whole or measure_whole(points, weights)
+        # Between merges a limb takes at most 4 terms a row: two parts of a product, in and out.
+        cdef int bits = min(50, 53 - (ilogb(4.0 * rows) + 1))
+        cdef int limbs = (top - bottom + bits - 1) // bits
+        cdef double* rounders = <double*>executor.arena.alloc(limbs * sizeof(double))
+        cdef int limb
+        for limb in range(limbs):
+            rounders[limb] = ldexp(1.5, 52 + top - (limb + 1) * bits)
+        self.layout = LimbLayout(points.d, limbs, rounders, weights.values)
         self.make_room(k)
 
     cdef int make_room(self, Py_ssize_t k) except -1:
@@ -79,21 +90,6 @@ cdef class ClusterSums:
             memcpy(sums.start, self.sums.start, self.k * size)
             memcpy(means, self.means, self.k * d * sizeof(double))
         self.sums, self.means, self.k = sums, means, k
-        return 0
-
-    cdef int choose_layout(self) except -1:
-        """Enough limbs for every bit of every term: 2 or 3 for ordinary data, dozens for the widest range."""
-        cdef Py_ssize_t rows
-        cdef int top, bottom
-        rows, top, bottom = self.points.whole or measure_whole(self.points, self.weights)
-        # Between merges a limb takes at most 4 terms a row: two parts of a product, in and out.
-        cdef int bits = min(50, 53 - (ilogb(4.0 * rows) + 1))
-        cdef int limbs = (top - bottom + bits - 1) // bits
-        cdef double* rounders = <double*>self.executor.arena.alloc(limbs * sizeof(double))
-        cdef int limb
-        for limb in range(limbs):
-            rounders[limb] = ldexp(1.5, 52 + top - (limb + 1) * bits)
-        self.layout = LimbLayout(self.points.d, limbs, rounders, self.weights.values)
         return 0
 
     cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old, Py_ssize_t count, const int32_t* labels,
@@ -151,9 +147,8 @@ cdef class ClusterSums:
     cdef double weight(self, Py_ssize_t cluster) except -1:
         """A cluster's exact weight, rounded once."""
         cdef const double* limbs = self.cluster(cluster, 0) + weight_column(&self.layout)
-        if not self.weights.values:
-            return limbs[0]
-        return fsum([limbs[i * limb_size(&self.layout)] for i in range(self.layout.limbs)]) / WEIGHT_SCALE
+        total = fsum([limbs[i * limb_size(&self.layout)] for i in range(self.layout.limbs)])
+        return total / WEIGHT_SCALE if self.weights.values else total
 
     cdef const double* mean(self, Py_ssize_t cluster) noexcept:
         """A cluster's exact mean, rounded once; NULL if it has no weight."""

@@ -11,8 +11,7 @@ from twinclust.fast.engine.runtime.arena cimport data_ptr
 from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 
-cdef enum:
-    BAND = 4  # rows that the `to_all` kernel takes together
+cdef Py_ssize_t BAND = 4  # rows that the `to_all` kernel takes together
 
 
 cdef struct Task:

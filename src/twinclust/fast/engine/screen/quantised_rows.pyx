@@ -35,9 +35,8 @@ cdef bint prefers_int8(Executor executor, Table points, double centres):
 
 cdef double median(double* values, Py_ssize_t count) noexcept:
     """Counting ranks is quadratic, but has no branch to mispredict. NaN gives some other value."""
-    cdef Py_ssize_t i, j, below
+    cdef Py_ssize_t i, j, below, rank = -1
     cdef double found = 0
-    cdef Py_ssize_t rank = -1
     for i in range(count):
         below = 0
         for j in range(count):
