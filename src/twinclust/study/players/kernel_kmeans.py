@@ -9,11 +9,11 @@ from twinclust.study.tracing.player import Player, circles
 
 
 def gaussian_kernel(rows: np.ndarray, k: int) -> Arguments:
-    """Each cluster starts as one row, taken from the middle outwards."""
+    """Each cluster starts as one row, taken from the middle outwards, but the last has all the others."""
     squares = ((rows[:, None] - rows) ** 2).sum(axis=2)
-    members = np.full(len(rows), -1)
+    members = np.full(len(rows), k - 1)
     members[spaced_rows(squares.sum(axis=1).argsort(), k)] = range(k)
-    return {"gram": np.exp(-3 * squares / (squares.mean() or 1)), "members": members}
+    return {"gram": np.exp(-6 * squares / (squares.mean() or 1)), "members": members}
 
 
 PLAYERS = [

@@ -5,7 +5,6 @@ import shutil
 import sys
 from dataclasses import dataclass
 from importlib import import_module
-from itertools import groupby
 from textwrap import fill
 from typing import Any
 
@@ -15,6 +14,7 @@ from twinclust.contract.inputs import check_count
 from twinclust.pages import render
 from twinclust.study.results import Page
 from twinclust.study.sources.calls import anchor, linked
+from twinclust.study.sources.files import Source
 from twinclust.study.sources.reading import Reading, readings
 from twinclust.study.sources.terminal import NARROWEST, as_text
 
@@ -57,18 +57,12 @@ class Sources(Page):
         text += f"{fill(BENEATH.format(self.name), width)}\n" if self.name else ""
         return text if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else click.unstyle(text)
 
-    def page(self, machinery: bool = True) -> str:
-        """Without `machinery`, the page has only the algorithm itself."""
+    def page(self) -> str:
         shown = [each for reading in self.readings for each in reading.definitions()]
-        files = {file for reading in self.readings for file in reading.machinery()} if machinery else set()
-        order = list(SHELVES)
-        places = sorted(
-            (next(at for at, start in enumerate(order) if f.name.startswith(start)), f.name, f) for f in files
-        )
-        shelves = {
-            SHELVES[order[place]]: [file for *_, file in group]
-            for place, group in groupby(places, key=lambda each: each[0])
-        }
+        files = list(dict.fromkeys(file for reading in self.readings for file in reading.machinery()))
+        shelves: dict[str, list[Source]] = {heading: [] for heading in SHELVES.values()}
+        for file in sorted(files, key=lambda file: file.name):
+            shelves[next(SHELVES[start] for start in SHELVES if file.name.startswith(start))].append(file)
         anchors = set(map(anchor, shown + [each for file in files for each in file.definitions]))
         helpers = {"anchor": anchor, "linked": linked, "anchors": anchors, "shown": set(shown)}
         return render("show.html", title=self.summary(), readings=self.readings, shelves=shelves, **helpers)

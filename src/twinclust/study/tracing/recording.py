@@ -91,7 +91,7 @@ class Recorder:
         if is_last or (len(self.steps) < MOST_STEPS and (is_due or depth <= DEEPEST_WATCHED)):
             scopes = {each.number: dict(each.frame.f_locals) for each in self.stack}
             scopes[top.number] |= returned
-            scene = [watch.update(scopes) for watch in self.watches]
+            scene = [each.update(scopes) if each.mark.stays or not is_last else None for each in self.watches]
             if is_due or self.has_moved(scene):
                 names = tuple(each.frame.f_code.co_qualname.replace(".<locals>", "") for each in self.stack)
                 self.steps.append(Step(*place, names, shown(scopes[top.number]), scene, self.skipped))

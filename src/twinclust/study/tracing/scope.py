@@ -10,7 +10,7 @@ from twinclust.study.tracing.marks import MISFIT, Mark, Rows
 
 # Each running function's variables under a number of its own, the outermost first.
 Scopes = dict[int, dict[str, Any]]
-LONGEST_VALUE = 90
+LONGEST_VALUE = 64
 
 
 class Watch:
