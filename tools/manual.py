@@ -37,27 +37,6 @@ LISTS = {
     "pairs": ("Watch and read each algorithm", "pairs/*"),
     "internals": ("Inside the fast twin", "internals/*"),
 }
-SETTINGS = {
-    "project": "twinclust",
-    "html_title": "twinclust",
-    "extensions": ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"],
-    "html_theme": "furo",
-    "html_extra_path": ["extra"],
-    "exclude_patterns": ["extra"],
-    "html_show_copyright": False,
-    "html_copy_source": False,
-    "highlight_language": "text",
-    "default_role": "literal",
-    "myst_heading_anchors": 4,
-    "autodoc_member_order": "bysource",
-    "autodoc_inherit_docstrings": False,
-    "autodoc_typehints": "none",
-    "napoleon_use_ivar": True,
-    "nb_execution_mode": "force",
-    "nb_execution_timeout": 300,
-    "nb_execution_in_temp": True,
-    "nb_execution_raise_on_error": True,
-}
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS, GATHERED, SITE = ROOT / "docs", ROOT / "build/manual", ROOT / "build/site"
@@ -67,7 +46,7 @@ MODULES = ("twinclust", "twinclust.reference", "twinclust.plots", "twinclust.stu
 LINK = re.compile(r"```.*?```|`[^`\n]*`|(?<=\]\()(?!\w+:|#)(?P<address>[^)#\s]+)", re.DOTALL)
 LANGUAGES = {".py": "python", ".pyx": "cython", ".pxd": "cython", ".c": "c", ".h": "c", ".toml": "toml"}
 ASIDE = "---\norphan: true\nno-search: true\n---\n"
-FRAME = '<iframe src="{}" title="{}" loading="lazy" style="width: 100%; height: 46rem; border: 1px solid #8884"></iframe>'
+FRAME = '<iframe src="{}" title="{}" loading="lazy"></iframe>'
 
 
 def main() -> int:
@@ -77,7 +56,6 @@ def main() -> int:
     written = {path: name_of(path) for path in DOCS.rglob("*.md")}
     pages = dict([*chapters(written | MOVED), *api(), *pairs()])
     add_navigation(pages)
-    pages["conf.py"] = "".join(f"{name} = {value!r}\n" for name, value in SETTINGS.items())
     for name, text in pages.items():
         (GATHERED / name).parent.mkdir(parents=True, exist_ok=True)
         (GATHERED / name).write_text(text, encoding="utf-8")
@@ -128,25 +106,38 @@ def api() -> Pages:
         module, entries = import_module(name), []
         for each in sorted(module.__all__, key=str.lower):
             if callable(member := getattr(module, each)):
-                entries.append(f".. autoclass:: {name}.{each}\n   :members:" if isclass(member) else f".. autofunction:: {name}.{each}")
-        yield f"api/{name}.md", "\n\n".join([f"# {name}", module.__doc__ or "", "```{eval-rst}", *entries, "```"])
+                entries.append(f".. auto{'class' if isclass(member) else 'function'}:: {name}.{each}")
+        yield (
+            f"api/{name}.md",
+            "\n\n".join([f"# {name}", module.__doc__ or "", "```{eval-rst}", *entries, "```"]),
+        )
 
 
 def pairs() -> Pages:
     for pair in main_pairs():
-        views = {"Watch it run": study.trace(pair.name), "Read both twins": Sources(pair.name, readings(pair.name))}
-        parts = [f"---\nhide-toc: true\n---\n# {pair.name}", pair.summary]
+        views = {
+            "Watch it run": study.trace(pair.name),
+            "Read both twins": Sources(pair.name, readings(pair.name)),
+        }
+        parts = [f"# {pair.name}", pair.summary]
         for heading, view in views.items():
             file = f"{pair.name}-{heading.split()[0].lower()}.html"
             yield f"extra/pairs/{file}", view.page()
-            parts += [f"## {heading}", FRAME.format(file, heading), f'<a href="{file}">Open this on its own</a>']
+            parts += [
+                f"## {heading}",
+                FRAME.format(file, heading),
+                f'<a href="{file}">Open this on its own</a>',
+            ]
         yield f"pairs/{pair.name}.md", "\n\n".join(parts)
 
 
 def add_navigation(pages: dict[str, str]) -> None:
     for name, (title, _) in LISTS.items():
         pages.setdefault(f"{name}.md", f"# {title}\n")
-    names = ["start", *(name.removesuffix(".md") for name in pages if not re.match("index|source/|extra/", name))]
+    names = [
+        "start",
+        *(name.removesuffix(".md") for name in pages if not re.match("index|source/|extra/", name)),
+    ]
     patterns = " ".join([*PARTS.values(), *(each for _, each in LISTS.values())]).split()
     places = {name: max((each for each in patterns if fnmatch(name, each)), key=len) for name in names}
 

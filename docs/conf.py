@@ -1,0 +1,47 @@
+"""Sphinx's settings. tools/manual.py gathers the pages and runs it."""
+
+import re
+import sys
+from typing import Any
+
+from jupyter_client import KernelManager
+
+project = html_title = "twinclust"
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+html_theme = "furo"
+html_extra_path = exclude_patterns = ["extra"]
+html_static_path, html_css_files = ["site.css"], ["site.css"]
+html_show_copyright = html_copy_source = False
+highlight_language = "text"
+myst_heading_anchors = 4
+
+default_role = "literal"
+autodoc_default_options = {"members": True, "inherited-members": "tuple, object", "member-order": "bysource"}
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+
+# The notebook is kept without its outputs, so it is run for the site. Its kernel needs no network port.
+nb_execution_mode, nb_execution_timeout = "force", 300
+nb_execution_in_temp = nb_execution_raise_on_error = True
+if sys.platform != "win32":
+    KernelManager.transport.default_value = "ipc"
+
+# Code, which is left as it is; or what reStructuredText would read as a link or as emphasis.
+MARKUP = re.compile(r"`[^`]*`|(?P<sign>(?<=\w)(?<!\\)_\b|(?<![\\*])\*(?=[^\s*][^*]*$)|\|)")
+
+
+def as_plain_text(app: Any, what: str, name: str, member: Any, options: Any, lines: list[str]) -> None:
+    """The docstrings are written for `help()`, where `labels_` and |x| mean just that."""
+    for place, line in enumerate(lines):
+        if not line.lstrip().startswith((">>>", "...")):
+            lines[place] = MARKUP.sub(lambda found: f"\\{found[0]}" if found["sign"] else found[0], line)
+
+
+def is_borrowed(app: Any, what: str, name: str, member: Any, skip: bool, options: Any) -> bool:
+    """What scikit-learn adds to every estimator is in its own manual."""
+    return skip or not str(getattr(getattr(member, "fget", member), "__module__", "")).startswith("twinclust")
+
+
+def setup(app: Any) -> None:
+    app.connect("autodoc-process-docstring", as_plain_text, priority=600)  # after napoleon
+    app.connect("autodoc-skip-member", is_borrowed, priority=400)
