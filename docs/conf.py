@@ -1,15 +1,12 @@
 """Sphinx's settings. tools/manual.py gathers the pages and runs it."""
 
 import re
-import sys
 from typing import Any
-
-from jupyter_client import KernelManager
 
 project = html_title = "twinclust"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme = "furo"
-html_extra_path = exclude_patterns = ["extra"]
+html_extra_path, exclude_patterns = ["extra"], ["extra"]
 html_static_path, html_css_files = ["site.css"], ["site.css"]
 html_show_copyright = html_copy_source = False
 highlight_language = "text"
@@ -19,15 +16,14 @@ default_role = "literal"
 autodoc_default_options = {"members": True, "inherited-members": "tuple, object", "member-order": "bysource"}
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+toc_object_entries_show_parents = "hide"
 
-# The notebook is kept without its outputs, so it is run for the site. Its kernel needs no network port.
+# The notebook is kept without its outputs, so it is run for the site.
 nb_execution_mode, nb_execution_timeout = "force", 300
 nb_execution_in_temp = nb_execution_raise_on_error = True
-if sys.platform != "win32":
-    KernelManager.transport.default_value = "ipc"
 
 # Code, which is left as it is; or what reStructuredText would read as a link or as emphasis.
-MARKUP = re.compile(r"`[^`]*`|(?P<sign>(?<=\w)(?<!\\)_\b|(?<![\\*])\*(?=[^\s*][^*]*$)|\|)")
+MARKUP = re.compile(r"`[^`]*`|(?P<sign>(?<=\w)(?<!\\)_\b|(?<![\\*])\*(?![\s*])|\|)")
 
 
 def as_plain_text(app: Any, what: str, name: str, member: Any, options: Any, lines: list[str]) -> None:

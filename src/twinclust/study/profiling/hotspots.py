@@ -5,7 +5,9 @@ import inspect
 from collections import Counter
 from cProfile import Profile
 from dataclasses import dataclass
+from os.path import dirname
 from pathlib import Path
+from types import FunctionType
 from typing import NamedTuple
 
 from twinclust.study.extras import need
@@ -65,14 +67,11 @@ def line_times(call: Call) -> list[LineTime]:
     if not inspect.isfunction(entry):
         return []
     profiler = need("line_profiler", "time by line").LineProfiler()
-    folder = Path(entry.__code__.co_filename).parent
+    folder = dirname(entry.__code__.co_filename)
     # Only the garbage collector knows them all, methods and decorated functions included.
-    functions = [each for each in gc.get_objects() if type(each) is type(entry)]
-    files = {
-        file for file in {each.__code__.co_filename for each in functions} if Path(file).parent == folder
-    }
-    for function in functions:
-        if function.__code__.co_filename in files and not function.__code__.co_filename.startswith("<"):
+    for function in [each for each in gc.get_objects() if type(each) is FunctionType]:
+        file = function.__code__.co_filename
+        if dirname(file) == folder and not file.startswith(("<frozen", "<string")):
             profiler.add_function(function)
     profiler.runcall(call)
     timings = profiler.get_stats().timings

@@ -5,7 +5,7 @@ from itertools import cycle
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator
 
 from twinclust import plots
 from twinclust.plots import style
@@ -37,6 +37,8 @@ def log_log(ax: Axes, values: Sequence[int]) -> None:
     ax.set_xticks(values, [f"{value:,}" for value in values])
     ax.minorticks_off()
     low, high = ax.get_ylim()
+    if high < 300 * low:
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
     ax.set_ylim(min(low, (low * high / 20) ** 0.5), max(high, (low * high * 20) ** 0.5))  # room for a tick
     time_axis(ax.yaxis)
     ax.grid(color=GRID)
@@ -46,7 +48,7 @@ def draw(races: list[Race], data: str) -> Any:
     """A sweep's curves; or else one race's clusters beside the times of all."""
     if len({race.algorithm for race in races}) < len(races):
         return draw_sweep(races)
-    drawn = next((race for race in races if race.sample.pair.clusters and race.result is not None), None)
+    drawn = next((race for race in races if race.sample.pair.clusters and race.speed_up and not race.entries[2:]), None)
     size = (5.6, max(4.2, 1.2 + INCHES_A_ROW * len(races)))
     *left, right = plots.panels(2 if drawn else 1, size=size)
     if drawn and drawn.sample.pair.clusters:

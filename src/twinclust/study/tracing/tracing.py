@@ -14,7 +14,6 @@ import numpy as np
 from twinclust.contract.inputs import check_choice, check_count
 from twinclust.contract.results import plain
 from twinclust.pages import render
-from twinclust.study import text
 from twinclust.study.arguments import spaced_rows, with_arrays_changed
 from twinclust.study.data import Sample, choose_source
 from twinclust.study.pair import Arguments, Pair
@@ -166,8 +165,6 @@ def choose_sample(
         raise ValueError(f"k is {k:,}, but there are only {len(table):,} rows")
     sample, notes = Sample(pair, table, k or min(player.k, len(table))).narrowed(2), list(given.notes)
     if sample.rows.shape != (n, d):
-        kept = text.size({"n": n, "d": d})
-        notes.append(
-            f"From {given.name} ({kept}): {len(table)} rows, evenly spaced, and the two widest columns."
-        )
+        columns = ", and its two widest columns" * (d > 2)
+        notes.append(f"These are {len(table)} rows of the {n:,} in {given.name}{columns}.")
     return sample, notes
