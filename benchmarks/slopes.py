@@ -1,6 +1,6 @@
-"""How far the slopes of `twinclust profile` move when every core is busy: `python -m benchmarks.slopes [NAME ...]`.
+"""How far the slopes of `twinclust profile` move when every core is busy.
 
-Start it on a quiet machine. It makes the load itself.
+Run `python -m benchmarks.slopes [NAME ...]` on a quiet machine. It makes the load itself.
 """
 
 import subprocess

@@ -63,7 +63,7 @@ def main() -> int:
 
 
 def chapters(names: dict[Path, str]) -> Pages:
-    """Each page with its links fitted to the site, and a page for each file outside docs/ that one links to."""
+    """Each page with its links fitted to the site, and a page for each source file that one links to."""
     linked = set[Path]()
     for path, name in sorted(names.items()):
 

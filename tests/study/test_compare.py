@@ -122,8 +122,8 @@ def test_a_sweep_races_every_contender_at_every_size_and_writes_each_form(run):
     races = json.loads(result.stdout)["races"]
     assert [(race["n"], race["d"]) for race in races] == [(10, 2), (30, 2), (10, 3), (30, 3)]
     rows = list(csv.DictReader(Path("s.csv").read_text().splitlines()))
-    names = ["reference", "plain Cython loop", "+ SIMD", "fast", "nearest (mine.py)", "nearest (other.py)"]
-    assert [row["contender"].lstrip("'") for row in rows] == names * 4
+    names = ["reference", "plain Cython loop", "with SIMD", "fast", "nearest (mine.py)", "nearest (other.py)"]
+    assert [row["contender"] for row in rows] == names * 4
     assert {row["answer"] for row in rows} == {"", "identical"}
     assert float(rows[3]["seconds"]) == races[0]["fast"]["seconds"]
     assert "nearest (other.py)" in Path("s.html").read_text(encoding="utf-8") and Path("s.svg").exists()

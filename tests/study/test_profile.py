@@ -1,6 +1,7 @@
 """`twinclust profile`."""
 
 import json
+import linecache
 import re
 import subprocess
 import sys
@@ -82,6 +83,16 @@ def test_a_python_function_has_its_inner_loop_pointed_at_and_a_place_on_the_ladd
     assert line.startswith(("total +=", "for x, y")) and "Python object" in remark
     assert "nearest" in [row["name"] for row in found.rows()]
     assert "Python object" in found.page()
+
+
+def test_a_function_from_a_notebooks_cell_has_its_lines_too(monkeypatch):
+    cell, namespace = "/kernel/cell.py", {"__name__": "__main__"}
+    monkeypatch.setitem(linecache.cache, cell, (len(NEAREST), None, NEAREST.splitlines(True), cell))
+    exec(compile(NEAREST, cell, "exec"), namespace)
+    [inside] = study.profile(
+        "nearest_centres", namespace["nearest"], rows=12, columns=2, k=2, repeats=1
+    ).yours
+    assert {listing.title for listing in inside.listings} == {"nearest", "square"}
 
 
 def test_a_missing_line_profiler_is_named_in_one_line(monkeypatch):

@@ -27,7 +27,7 @@ def check_picture(path: str | os.PathLike[str]) -> None:
 
 @dataclass(frozen=True, repr=False)
 class Picture:
-    """`draw` makes the matplotlib figure. It runs only when the picture is wanted, which a terminal never does."""
+    """`draw` makes the matplotlib figure. It runs only when the picture is wanted."""
 
     description: str
     draw: Callable[[], Any]
@@ -39,10 +39,13 @@ class Picture:
         plt.close(figure)  # or a notebook would show it twice
         figure.savefig(file, dpi=DOTS_PER_INCH, **options)
 
-    def save(self, path: str | os.PathLike[str], force: bool = False) -> None:
+    def save_or_show(self, path: str | os.PathLike[str] | None, force: bool) -> "Picture | None":
+        if path is None:
+            return self
         check_picture(path)
         with whole_file(path, force=force) as scratch:
             self.write(scratch, **MARKS[scratch.suffix.lower()])
+        return None
 
     def address(self) -> str:
         self.write(drawing := BytesIO(), format="svg")

@@ -66,7 +66,7 @@ class Cards:
 
 
 class Measured(NamedTuple):
-    """A line of source with its figures. On a page, `heat` from 0 to 1 shades it, and a click opens `detail`."""
+    """A line of source and its figures. On a page, `heat` (0 to 1) shades it and a click opens `detail`."""
 
     line: Line
     cells: Sequence[str]

@@ -11,7 +11,7 @@ from types import FunctionType
 from typing import NamedTuple
 
 from twinclust.study.extras import need
-from twinclust.study.timing import Call
+from twinclust.study.timing import Call, Function
 
 MOST_LISTED = 8
 
@@ -30,6 +30,7 @@ class LineTime(NamedTuple):
     """`share` is of the whole call, and includes whatever the line calls."""
 
     file: str
+    function: str
     number: int
     hits: int
     share: float
@@ -57,7 +58,9 @@ def hotspots(call: Call) -> list[Hotspot]:
 
 
 def short_path(file: str) -> str:
-    path = Path(file)
+    """Nothing, for a function from a notebook's cell."""
+    if not (path := Path(file)).is_file():
+        return ""
     return f"{path.parent.name}/{path.name}" if path.parent.parent.name == "twinclust" else path.name
 
 
@@ -74,11 +77,25 @@ def line_times(call: Call) -> list[LineTime]:
         if dirname(file) == folder and not file.startswith(("<frozen", "<string")):
             profiler.add_function(function)
     profiler.runcall(call)
-    timings = profiler.get_stats().timings
-    start = entry.__code__.co_filename, entry.__code__.co_firstlineno
-    total = sum(ticks for place, lines in timings.items() if place[:2] == start for *_, ticks in lines)
+    found = profiler.get_stats().timings.items()
+    timings = {(file, first, name.rpartition(".")[2]): lines for (file, first, name), lines in found}
+    start = entry.__code__.co_filename, entry.__code__.co_firstlineno, entry.__code__.co_name
+    total = sum(ticks for place, lines in timings.items() if place == start for *_, ticks in lines)
     return [
-        LineTime(file, number, hits, min(1.0, ticks / (total or 1)))
-        for (file, *_), lines in timings.items()
+        LineTime(file, name, number, hits, min(1.0, ticks / (total or 1)))
+        for (file, _, name), lines in timings.items()
         for number, hits, ticks in lines
+    ]
+
+
+def with_files_of(function: Function, times: list[LineTime]) -> list[LineTime]:
+    """A function from a notebook loses its file's name on the way to the child process. Put it back."""
+    known = filter(inspect.isfunction, [*getattr(function, "__globals__", {}).values(), function])
+    files = {
+        each.__code__.co_name: each.__code__.co_filename
+        for each in map(inspect.unwrap, known)
+        if inspect.isfunction(each)
+    }
+    return [
+        time._replace(file=files.get(time.function, "")) if time.file[0] == "<" else time for time in times
     ]

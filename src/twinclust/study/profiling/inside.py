@@ -7,7 +7,7 @@ from twinclust.study import text
 from twinclust.study.data import Sample
 from twinclust.study.extras import need
 from twinclust.study.profiling import compiled_lines, python_lines
-from twinclust.study.profiling.hotspots import Hotspot, hotspots, line_times
+from twinclust.study.profiling.hotspots import Hotspot, hotspots, line_times, with_files_of
 from twinclust.study.racing.contenders import Contender, Yours
 from twinclust.study.results import Heading, Listing, Result, Table
 
@@ -21,7 +21,8 @@ BY_FUNCTION = (
 )
 BY_ANNOTATION = (
     "Compiled lines cannot be timed one by one. Beside each stands how many loops it is in, those of its "
-    "callers included, and how many calls it makes to Python's C API. An inner loop should make none."
+    "callers included, and how many calls it makes to Python's C API. An inner loop should make none. "
+    "On a page, a click on a line of Cython shows the C that it became."
 )
 NO_SOURCE = (
     "It is compiled or has no source file, so it has no lines to show. Give --with its .pyx or .c file."
@@ -83,5 +84,8 @@ def look_inside(contender: Contender, sample: Sample) -> Inside:
         return Inside(name, sample.size, [], spots, [str(error)])
     on_arrays = bool(submission and submission.takes_arrays)
     most = YOUR_LISTINGS if submission else REFERENCE_LISTINGS
-    listings = python_lines.listings(contender.apply(line_times, sample), len(sample.rows), on_arrays, most)
+    times = contender.apply(line_times, sample)
+    if submission and callable(submission.function):
+        times = with_files_of(submission.function, times)
+    listings = python_lines.listings(times, len(sample.rows), on_arrays, most)
     return Inside(name, sample.size, listings, spots, [] if listings else [NO_SOURCE])

@@ -1,4 +1,4 @@
-"""The ladder: the one fast twin, timed again as each technique is switched on, and a learner's place on it."""
+"""The ladder: the fast twin, timed again as each technique is switched on, and a learner's place on it."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -74,7 +74,7 @@ class Ladder(Result):
         return " ".join(parts)
 
     def shares(self, entry: Entry) -> tuple[float | None, float | None]:
-        """Of the reference's distances: those not worked out in float64, and those that a screen looked at."""
+        """The shares of the reference's distances that were avoided, and that a screen estimated."""
         tally = entry.tally
         # Estimates in a pair with no screen belong to another algorithm that it calls, such as its start.
         if not (tally and tally.needed) or (

@@ -64,5 +64,11 @@ def listings(times: Sequence[LineTime], rows: int, on_arrays: bool, most: int) -
                 )
             elif line.code.strip():
                 lines.append(Measured(line, ["", ""]))
-        found.append(Listing(f"{definition.name} in {short_path(definition.file)}", ["runs", "time"], lines))
+        found.append(
+            Listing(
+                " in ".join(filter(None, [definition.name, short_path(definition.file)])),
+                ["runs", "time"],
+                lines,
+            )
+        )
     return found

@@ -23,9 +23,9 @@ GROWTH = (
 )
 NO_SLOPE = "A slope marked ? is not a finding: its runs scatter, or its points do not lie on a line."
 LEGEND = (
-    f"Gain is over the rung before (“{NO_GAIN}” if within the spread of the runs), and speed-up over the first. "
-    "Of the reference's distances, avoided is the share never worked out in float64, and estimated the share "
-    "that a screen looked at, counting each look."
+    f"Gain is over the rung before (“{NO_GAIN}” if within the spread of the runs), and speed-up over "
+    "the first. Of the reference's distances, avoided is the share never worked out in float64, and "
+    "estimated the share that a screen looked at, counting each look."
 )
 # A slope this far over the textbook's, error and all, is more than the cache can explain.
 EXCESS_SLOPE = 0.4
@@ -33,7 +33,7 @@ EXCESS_SLOPE = 0.4
 
 @dataclass(frozen=True, repr=False)
 class Profile(Result):
-    """`reference` and `yours` say where the time goes; `checks` are the checker's reports on your functions."""
+    """`reference` and `yours` say where the time goes; `checks` are the checker's reports."""
 
     pair: Pair
     data: str
@@ -114,8 +114,8 @@ class Profile(Result):
             excess = (curve.exponent or 0) - (curve.error or 0) - self.textbook[curve.letter]
             if excess > EXCESS_SLOPE and not curve.noisy and curve.backend not in ("reference", "fast"):
                 yield (
-                    f"`{curve.backend}` grows faster in {curve.letter} than the textbook does. No compiler cures "
-                    "that: look for a search through a list, a copy, or a sum done afresh inside a loop."
+                    f"`{curve.backend}` grows faster in {curve.letter} than the textbook does. No "
+                    "compiler cures that: look for a search, a copy or a sum done afresh inside a loop."
                 )
         for name in names:
             yield Pictures([self.picture([curve]) for curve in self.curves if curve.backend == name])
@@ -130,9 +130,8 @@ class Profile(Result):
         return Picture(f"Time against {letters}, on log-log axes", draw)
 
     def plot(self, path: str | os.PathLike[str] | None = None, force: bool = False) -> Picture | None:
-        """Draw time against n, d and k in a file. With no path, return the picture, which a notebook shows."""
-        picture = self.picture(self.curves)
-        return picture if path is None else picture.save(path, force)
+        """Draw time against n, d and k in a file; or, with no path, in a notebook."""
+        return self.picture(self.curves).save_or_show(path, force)
 
     def rows(self) -> list[dict[str, Any]]:
         return [row for ladder in self.ladders for row in ladder.rows()]

@@ -21,7 +21,7 @@ GRID = "#ececec"
 INCHES_A_ROW = 0.2
 
 
-def looks(names: Iterable[str]) -> dict[str, dict[str, str]]:
+def looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     spare = cycle(OTHERS)
     pairs = {name: TWINS.get(name) or next(spare) for name in dict.fromkeys(names)}
     return {name: {"color": colour, "marker": marker} for name, (colour, marker) in pairs.items()}
@@ -48,7 +48,9 @@ def draw(races: list[Race], data: str) -> Any:
     """A sweep's curves; or else one race's clusters beside the times of all."""
     if len({race.algorithm for race in races}) < len(races):
         return draw_sweep(races)
-    drawn = next((race for race in races if race.sample.pair.clusters and race.speed_up and not race.entries[2:]), None)
+    drawn = next(
+        (race for race in races if race.sample.pair.clusters and race.speed_up and not race.entries[2:]), None
+    )
     size = (5.6, max(4.2, 1.2 + INCHES_A_ROW * len(races)))
     *left, right = plots.panels(2 if drawn else 1, size=size)
     if drawn and drawn.sample.pair.clusters:
@@ -99,7 +101,7 @@ def draw_contenders(ax: Axes, races: list[Race]) -> None:
 
 
 def draw_sweep(races: list[Race]) -> Any:
-    """Time against the size that has most values. A panel's curves share their inputs, so a gap is a speed-up."""
+    """Time against the size with most values. A panel's curves share inputs, so a gap is a speed-up."""
     letter = max("ndk", key=lambda each: len({race.size.get(each) for race in races}))
     groups: dict[str, list[Race]] = {}
     for race in races:

@@ -121,7 +121,9 @@ class Comparison(Result):
 
     def to_csv(self, path: str | os.PathLike[str], force: bool = False) -> None:
         """Write a row for each contender at each size."""
-        rows, sheet = self.rows(), StringIO()
+        # A spreadsheet would take "+ SIMD" for a formula.
+        rows = [row | {"contender": row["contender"].replace("+ ", "with ")} for row in self.rows()]
+        sheet = StringIO()
         csv.writer(sheet).writerows([rows[0], *(row.values() for row in rows)])
         write_text(path, sheet.getvalue(), force=force, is_ours=is_our_csv)
 
@@ -134,8 +136,8 @@ class Comparison(Result):
         return Picture(f"The times of {self.title()}", draw)
 
     def plot(self, path: str | os.PathLike[str] | None = None, force: bool = False) -> Picture | None:
-        """Draw the times in a file. With no path, return the picture, which a notebook shows."""
-        return self.picture() if path is None else self.picture().save(path, force)
+        """Draw the times in a file; or, with no path, in a notebook."""
+        return self.picture().save_or_show(path, force)
 
 
 @dataclass(frozen=True, repr=False)

@@ -102,7 +102,7 @@ def trace(
     force: bool = False,
     **options: Any,
 ) -> Trace:
-    """Run the reference under a tracer. A notebook shows the result as a player, and `html` writes it to a page.
+    """Record a run of the reference. A notebook shows it as a player, and `html` writes that to a page.
 
     Args:
         data: a table of two columns, a file of one, or a built-in: "blobs", "stretched", "moons", "circles".
