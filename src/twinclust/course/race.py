@@ -30,7 +30,7 @@ RUNGS = {
     "screen": "simd",
 }
 # Plain Python has time only for the first, and the upper rungs show their worth only on the second.
-SMALL, LARGE, LARGE_MAX_ITER = Size(1000, 16, 16), Size(20_000, 64, 64), 30
+SMALL, LARGE, LARGE_MAX_ITER = Size(1000, 16, 16), Size(20_000, 32, 64), 60
 
 
 class Rung(NamedTuple):

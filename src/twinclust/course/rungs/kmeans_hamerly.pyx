@@ -4,7 +4,8 @@
 What changed: each row of rung 3 keeps an upper bound on the distance to its own centre, and a lower bound
 on the distance to any other. When centres move, the triangle inequality loosens both by no more than the
 moves. While upper < lower the label cannot have changed, and the row is skipped.
-What it bought: nothing in the first iterations, and nearly everything in the last, when centres hardly move.
+What it bought: nothing in the first iterations, and most of the work in the last, when centres hardly move.
+It pays best on few columns, where a row's second-nearest centre is well behind its nearest.
 The bits: kept. Every bound is widened by far more than rounding could shift it, so a row is skipped only
 where the plain loop is sure to agree. A tie is never skipped.
 """
@@ -33,11 +34,11 @@ def lloyd(const double[:, ::1] points, start, int max_iter=300):
 
 cdef void loosen(const double[::1] moves, int[::1] labels, double[::1] upper, double[::1] lower):
     """Keep both bounds true, now that each centre has gone at most as far as `moves` says."""
-    cdef double longest = np.max(moves)
+    cdef double[::1] others = np.array([np.delete(moves, own).max(initial=0) for own in range(len(moves))])
     cdef Py_ssize_t row
     for row in range(labels.shape[0]):
         upper[row] = (upper[row] + moves[labels[row]]) * UP
-        lower[row] = (lower[row] - longest) * DOWN
+        lower[row] = (lower[row] - others[labels[row]]) * DOWN
 
 
 cdef Py_ssize_t assign(

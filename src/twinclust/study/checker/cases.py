@@ -20,23 +20,24 @@ from twinclust.study.rulebook import Arguments, Fields
 
 BASICS, ORDINARY, EXAMPLE = "basics", "ordinary", "example"
 TIES, REPEATS, TOGETHER, SMALLEST, LARGER = "ties", "repeats", "options together", "few rows", "many rows"
+NEAR_TIES, PRECISION = "near ties", "precision"
 # The rules that every pair has, beyond those of its options.
 GENERAL_RULES = {
     TOGETHER: "It is right when two options are set at once.",
     SMALLEST: "It is right with one row, one cluster, or a cluster for each row.",
     TIES: "Exact ties fall as in the reference.",
     REPEATS: "Rows and values may repeat.",
-    "near ties": "Values that differ only in their last digits are told apart.",
-    "precision": "It keeps its digits far from the origin, and at any scale.",
+    NEAR_TIES: "Values that differ only in their last digits are told apart.",
+    PRECISION: "It keeps its digits far from the origin, and at any scale.",
     LARGER: "It is right on a larger table, whose sizes are all odd.",
 }
 # `every_size` is left out: where squares underflow, the reference's answer is an accident of its formula.
 AWKWARD = {
     awkward.lattice: TIES,
     awkward.duplicates: REPEATS,
-    **dict.fromkeys([awkward.one_bit_apart, awkward.near_ties], "near ties"),
-    **dict.fromkeys([awkward.huge_offset, awkward.mixed_scales, awkward.far_outlier], "precision"),
-    **dict.fromkeys([awkward.tight_and_far, awkward.tiny], "precision"),
+    **dict.fromkeys([awkward.one_bit_apart, awkward.near_ties], NEAR_TIES),
+    **dict.fromkeys([awkward.huge_offset, awkward.mixed_scales, awkward.far_outlier], PRECISION),
+    **dict.fromkeys([awkward.tight_and_far, awkward.tiny], PRECISION),
 }
 SIZES = [(3, 1, 2), (4, 1, 2), (5, 2, 2), (8, 2, 3), (7, 9, 2), (14, 1, 3), (22, 3, 4), (30, 2, 5)]
 SMALLEST_SIZES = [(1, 1, 1), (2, 1, 1), (2, 2, 2), (3, 9, 3), (5, 2, 1)]

@@ -123,13 +123,14 @@ class Examination:
     def record(self, trial: Trial) -> None:
         if trial.failure and trial.failure.cause == "hang":
             self.hangs += MOST_HANGS if trial.rule == BASICS else 1
-        named = {each.convention for rule, each in self.faults.items() if rule != trial.rule}
-        if trial.rule in GENERAL_RULES and self.status(BASICS) == CONVENTION and not trial.failure:
-            if trial.verdict == WRONG and trial.kind != ORDINARY:
-                return  # with other basics, there is no telling how far rounding may move its answer
-            named.add(trial.convention)
-        if trial.verdict == CONVENTION and trial.convention in named:
-            trial = replace(trial, verdict=ROUNDED, difference=None)  # said once is enough
+        is_general = trial.rule in GENERAL_RULES and self.status(BASICS) == CONVENTION
+        if is_general and trial.verdict == WRONG and trial.kind != ORDINARY and not trial.failure:
+            return  # with other basics, there is no telling how far rounding may move its answer
+        said = " ".join(
+            each.convention or "" for rule in self.faults if rule != trial.rule for each in self.trials[rule]
+        )
+        if trial.convention and (is_general or trial.convention.removeprefix("It ") in said):
+            trial = replace(trial, verdict=ROUNDED, difference=None, convention=None)  # once is enough
         self.trials[trial.rule].append(trial)
         if trial.verdict == WRONG or (trial.verdict == CONVENTION and trial.rule not in self.faults):
             self.faults[trial.rule] = trial

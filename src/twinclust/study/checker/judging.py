@@ -2,14 +2,14 @@
 
 from collections.abc import Container, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from twinclust.study.answers import fields_of, read, renumbered
 from twinclust.study.arguments import with_arrays_changed
-from twinclust.study.checker.cases import BASICS, Case
+from twinclust.study.checker.cases import BASICS, PRECISION, Case
 from twinclust.study.checker.process import Failure
 from twinclust.study.checker.submission import Submission
 from twinclust.study.differences import Difference, walk
@@ -26,6 +26,10 @@ NUDGES = 40
 MOST_ROWS_NUDGED, FEW_NUDGES = 100, 4
 # Another order of operations may lose this many times more than a nudge of the input moves the answer.
 LEEWAY = 1000
+# And a tie that falls otherwise may spread to this many times more values.
+SPREAD = 10
+# An error under this share of the largest value is put down to precision.
+LOST_DIGITS = 1e-6
 # What a rulebook's function may raise on an answer of the wrong shape.
 MISSHAPEN = (TypeError, ValueError, LookupError, ArithmeticError)
 
@@ -69,22 +73,39 @@ def judge(case: Case, answer: Any, settled: Container[str] = (), printed: str = 
     about: dict[str, Any] = {"printed": printed, "is_renumbered": found is not returned and found != returned}
     about["unchecked"] = tuple(name for name in expected if name not in found)
 
-    def trial(rule: str, names: list[str]) -> Trial:
+    def trials(rule: str, names: list[str]) -> Iterator[Trial]:
         verdict, difference = compare(case, expected, found, names)
         text = convention(case, expected, returned, names) if verdict == WRONG else None
         sides = ({name: side[name] for name in names} for side in (expected, returned))
-        return Trial(rule, case, CONVENTION if text else verdict, difference, text, *sides, **about)
+        trial = Trial(rule, case, CONVENTION if text else verdict, difference, text, *sides, **about)
+        if trial.verdict == WRONG and rule != PRECISION and has_lost_digits(expected, found, names):
+            yield replace(trial, verdict=ROUNDED)
+            yield from [replace(trial, rule=PRECISION)] * (PRECISION not in settled)
+        else:
+            yield trial
 
     main = [name for name in found if name not in own_rules]
     if not main or (len(expected) > 1 and not any(isinstance(found[name], list) for name in main)):
         usage = f"it returned {answer!r:.60}; return the tuple ({', '.join(expected)}), or its main parts"
         yield Trial(case.rules[0], case, WRONG, usage, printed=printed)
         return
-    yield (first := trial(case.rules[0], main))
-    if first.verdict == IDENTICAL or (first.verdict == ROUNDED and not widest(gaps(expected, found, main))):
+    yield from trials(case.rules[0], main)
+    if not widest(gaps(expected, found, main)):
         for name, rule in own_rules.items():
             if name in found and rule not in settled:
-                yield trial(rule if case.rules == (BASICS,) else case.rules[0], [name])
+                yield from trials(rule if case.rules == (BASICS,) else case.rules[0], [name])
+
+
+def has_lost_digits(expected: Fields, found: Fields, names: list[str]) -> bool:
+    """Whether the method is right and only the arithmetic is coarse, as in float32."""
+
+    def is_close(name: str) -> bool:
+        largest = np.nanmax(np.abs(np.array(expected[name], float)))
+        return widest(gaps(expected, found, [name])) <= LOST_DIGITS * largest
+
+    with suppress(*MISSHAPEN):
+        return all(map(is_close, names))
+    return False
 
 
 def tidied(case: Case, expected: Fields, found: Fields) -> tuple[Fields, Fields]:
@@ -106,17 +127,25 @@ def compare(case: Case, expected: Fields, found: Fields, names: list[str]) -> tu
     differences = gaps(expected, found, names)
     if not differences:
         return IDENTICAL, None
-    if not (gap := widest(differences)):
+    if not widest(differences):
         return ROUNDED, str(differences[0])
     first = next(each for each in differences if each.gap)
     is_excusable = not case.exact and not any(each.is_nonsense for each in differences)
-    if is_excusable and any(gap <= LEEWAY * moved for moved in nudged_gaps(case, expected, names)):
+    if is_excusable and any(is_like(differences, moved) for moved in nudged_gaps(case, expected, names)):
         return ROUNDED, f"{first}; a nudge to the input's last bits moves the reference's answer too"
     return WRONG, str(first)
 
 
-def nudged_gaps(case: Case, expected: Fields, names: list[str]) -> Iterator[float]:
-    """How far the true answer moves when the last bits of the input change, time after time."""
+def is_like(theirs: list[Difference], moved: list[Difference]) -> bool:
+    """Whether a nudge moved the answer about as far as theirs is out, and in about as many places."""
+    their_count, count = (sum(each.gap > 0 for each in side) for side in (theirs, moved))
+    they_resize, resizes = (any(isinstance(each.expected, list) for each in side) for side in (theirs, moved))
+    is_as_far = widest(theirs) <= LEEWAY * widest(moved)
+    return is_as_far and their_count <= SPREAD * (count + SPREAD) and (resizes or not they_resize)
+
+
+def nudged_gaps(case: Case, expected: Fields, names: list[str]) -> Iterator[list[Difference]]:
+    """Where the true answer moves when the last bits of the input change, time after time."""
     rng, twin = np.random.default_rng(0), getattr(quickest_backend(), case.pair.name)
 
     def nudged(array: np.ndarray) -> np.ndarray:
@@ -128,7 +157,7 @@ def nudged_gaps(case: Case, expected: Fields, names: list[str]) -> Iterator[floa
         arguments |= with_arrays_changed({n: a for n, a in arguments.items() if n != "weights"}, nudged)
         with suppress(ValueError, KeyError):  # the nudge spoilt the input, or the answer is misshapen
             _, moved = tidied(case, case.expected, fields_of(twin(**arguments)))
-            yield widest(gaps(expected, moved, names))
+            yield gaps(expected, moved, names)
 
 
 def convention(case: Case, expected: Fields, found: Fields, names: list[str]) -> str | None:

@@ -1,6 +1,6 @@
 """The search for nearest neighbours."""
 
-from twinclust.study.arguments import spaced_rows
+from twinclust.study.arguments import radius, spaced_rows
 from twinclust.study.pair import Pair, Size
 from twinclust.study.rules.density import NEAREST_NEIGHBORS
 
@@ -25,6 +25,16 @@ PAIRS = [
         exponents={"n": 2, "d": 1},
         small=Size(n=500, d=4, k=4),
         large=Size(n=8000, d=4, k=4),
+        techniques=("simd", "screen", "pruning", "threads"),
+        exact_on_whole_numbers=True,
+    ),
+    Pair(
+        "radius_neighbors",
+        arguments=lambda rows, k: {"points": rows, "radius": radius(rows)},
+        cost="O(n²·d)",
+        exponents={"n": 2, "d": 1},
+        small=Size(n=500, d=4),
+        large=Size(n=8000, d=4),
         techniques=("simd", "screen", "pruning", "threads"),
         exact_on_whole_numbers=True,
     ),

@@ -4,6 +4,7 @@ import numpy as np
 
 from twinclust.study.arguments import categories, spaced_rows
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rulebook import Rulebook
 from twinclust.study.rules.centres import KMODES, KPROTOTYPES
 
 
@@ -82,5 +83,6 @@ PAIRS = [
         small=Size(n=500_000, d=1),
         large=Size(n=2_000_000, d=1),
         techniques=("simd",),
+        rulebook=Rulebook(options={"known": [["9", "3"]]}),
     ),
 ]

@@ -1,0 +1,1 @@
+from tests.builds import kept_builds  # noqa: F401
