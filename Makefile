@@ -29,6 +29,10 @@ bench: build $(VENV)/with-bench
 figures: build $(VENV)/with-tables
 	cd docs/figures && for example in ../../examples/*.py; do $(abspath $(BIN))/python $$example || exit; done
 
+docs: build $(VENV)/with-docs
+	PATH="$(abspath $(BIN)):$$PATH" python tools/manual.py
+	@echo Open build/site/index.html
+
 build: $(VENV)/installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
