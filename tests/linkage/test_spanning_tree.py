@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
+from twinclust.fast.engine.metric.space import Space
+from twinclust.fast.spanning_tree import spanning_tree
 
 from tests import awkward
 from tests.routes import THREADS, routes_taken
 from twinclust import fast
 from twinclust.contract.metrics import METRICS
-from twinclust.fast.engine.metric.space import Space
-from twinclust.fast.spanning_tree import spanning_tree
 from twinclust.reference import metrics as reference_metrics
 from twinclust.reference import spanning_tree as reference_tree
 

@@ -39,7 +39,7 @@ def as_metric(points: Any, metric: Any, method: Any = "single") -> str:
 
 
 def has_centroids(method: str, metric: metrics.Metric) -> bool:
-    """Whether dissimilarities come from the clusters' centroids, and not from Lance and Williams's formula."""
+    """Whether dissimilarities come from the clusters' centroids, not from Lance and Williams's formula."""
     return method in CENTRE_METHODS and not metric.is_precomputed
 
 

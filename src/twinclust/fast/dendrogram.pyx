@@ -35,7 +35,8 @@ cdef linkage_matrix(const Edge[::1] merges, bint rising=True):
         a, b = find_root(&parents[0], merges[step].row), find_root(&parents[0], merges[step].partner)
         if sizes[a] < sizes[b]:  # the larger keeps its root, so paths stay short
             a, b = b, a
-        matrix[step, 0], matrix[step, 1] = min(cluster_of[a], cluster_of[b]), max(cluster_of[a], cluster_of[b])
+        matrix[step, 0] = min(cluster_of[a], cluster_of[b])
+        matrix[step, 1] = max(cluster_of[a], cluster_of[b])
         parents[b], cluster_of[a] = a, n + step
         sizes[a] += sizes[b]
         matrix[step, 2], matrix[step, 3] = height, sizes[a]
@@ -55,9 +56,9 @@ cdef as_merges(Z):
     for step in range(n - 1):
         for side in range(2):
             cluster = merges[step, side]
-            if not (0 <= cluster < n + step and cluster == floor(cluster) and 0 <= merges[step, 2] < INFINITY):
+            if not (0 <= cluster < n + step and cluster == floor(cluster)):
                 rules.as_merges(array)
-            if is_used[<Py_ssize_t>cluster]:
+            if is_used[<Py_ssize_t>cluster] or not 0 <= merges[step, 2] < INFINITY:
                 rules.as_merges(array)
             is_used[<Py_ssize_t>cluster] = True
     return array

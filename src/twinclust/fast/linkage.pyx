@@ -47,7 +47,8 @@ cdef agglomerate(Space space, Method method):
     take_route("plain loop")
     rules.check_matrix_fits(rules.METHODS[method], space.n, 16)
     cdef Py_ssize_t n = space.n, step, a, b, c
-    cdef Centroids centroids = Centroids(space.points, method) if method >= WARD and not space.is_precomputed else None
+    cdef bint has_centroids = method >= WARD and not space.is_precomputed
+    cdef Centroids centroids = Centroids(space.points, method) if has_centroids else None
     cdef double[:, ::1] between = np.empty((n, n))
     cdef double[::1] sizes = np.ones(n)
     result = new_edges(n - 1)
@@ -55,7 +56,7 @@ cdef agglomerate(Space space, Method method):
     for a in range(n):
         for b in range(a + 1, n):
             between[a, b] = between[b, a] = (
-                first_dissimilarity(space, a, b, method) if centroids is None else centroids.dissimilarity(a, b)
+                centroids.dissimilarity(a, b) if has_centroids else first_dissimilarity(space, a, b, method)
             )
     for step in range(n - 1):
         merges[step] = closest_pair(between, sizes)

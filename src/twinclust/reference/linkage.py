@@ -72,7 +72,7 @@ def fraction_of_b(method: str, na: int, nb: int) -> float:
 
 
 class Centroids:
-    """Each is held as an offset from its cluster's lowest row, so data far from the origin keeps its digits."""
+    """Each is an offset from its cluster's lowest row, so data far from the origin keeps its digits."""
 
     def __init__(self, points: Rows, sizes: dict[int, int], method: str) -> None:
         self.points, self.sizes, self.method = points, sizes, method
@@ -84,7 +84,7 @@ class Centroids:
         return [(row_b - row_a) + (offset_b - offset_a) for row_a, row_b, offset_a, offset_b in columns]
 
     def dissimilarity(self, a: int, b: int) -> float:
-        """‖b − a‖². Ward's is 2·na·nb / (na + nb) · ‖b − a‖²: twice what merging adds to the sum of squares."""
+        """‖b − a‖². Ward's is 2·na·nb / (na + nb) times that: twice the rise in the sum of squares."""
         square = 0.0
         for x in self.difference(a, b):
             square += x * x

@@ -14,7 +14,7 @@ from twinclust.fast.accel.linkage.generic cimport GenericAlgorithm
 from twinclust.fast.engine.data.dense_rows cimport own_table
 from twinclust.fast.engine.graph.edges cimport Edge, no_edge, precedes
 from twinclust.fast.engine.graph.point_index cimport (
-    BLOCK, PointIndex, Query, blocks_for, count_bits, first_marks, suits_float32
+    BLOCK, IndexKernels, PointIndex, Query, blocks_for, count_bits, first_marks, suits_float32
 )
 from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
 from twinclust.fast.engine.runtime.executor cimport Executor
@@ -90,10 +90,11 @@ cdef class CentroidIndex(GenericAlgorithm):
         return 0
 
     cdef int refill_index(self) except -1:
-        self.has_boxes &= self.usual_blocks < MOST_READ * blocks_for(self.index.count)
         if self.blurred > MOST_BLURRED and self.index.is_float32:
             take_route("centroid index in float64")
             self.index = PointIndex(self.executor, self.centroids.points, self.centroids.offsets.base, False)
+            self.usual_blocks = 0
+        self.has_boxes &= self.usual_blocks <= MOST_READ * blocks_for(self.index.count)
         return self.fill_index(np.flatnonzero(self.centroids.sizes.base).astype(np.int32))
 
     cdef void store(self, int32_t row) noexcept nogil:
@@ -180,33 +181,36 @@ cdef class CentroidIndex(GenericAlgorithm):
                     marked = self.scan(search, number * BLOCK, marked)
 
     cdef void descend(self, Search* search, int level, Py_ssize_t number, unsigned lanes) noexcept nogil:
-        """Search under some lanes of a block of boxes, the nearest first until a neighbour is known."""
+        """Search under some lanes of a block of boxes, the nearest first until the limit is a tight one."""
         cdef double estimates[BLOCK]
         cdef double limit
+        cdef Py_ssize_t first = number * BLOCK
+        cdef const IndexKernels* kernels = self.index.kernels
         cdef const void* boxes = self.index.block(level, number)
-        lanes &= self.index.kernels.scan_boxes(&search.query, boxes, estimates)
+        lanes &= kernels.scan_boxes(&search.query, boxes, estimates)
         while lanes:
             limit = search.query.factor
             if level > 1:
-                self.descend(search, level - 1, number * BLOCK + self.index.kernels.take_least(&lanes, estimates), ~0U)
-            elif limit == INFINITY:
-                self.scan(search, number * BLOCK + self.index.kernels.take_least(&lanes, estimates), 1)
+                self.descend(search, level - 1, first + kernels.take_least(&lanes, estimates), ~0U)
+            elif limit == INFINITY or search.measured > SPARE_MEASURES:
+                self.scan(search, first + kernels.take_least(&lanes, estimates), 1)
             else:
-                lanes = self.scan(search, number * BLOCK, lanes)
+                lanes = self.scan(search, first, lanes)
             if lanes and search.query.factor < limit:
-                lanes &= self.index.kernels.within(&search.query, boxes, estimates)
+                lanes &= kernels.within(&search.query, boxes, estimates)
 
     cdef unsigned scan(self, Search* search, Py_ssize_t first, unsigned marked) noexcept nogil:
         """Read marked blocks from `first` until some clusters pass, and measure those. Returns the unread."""
         cdef double estimates[BLOCK]
         cdef unsigned unread = marked, lanes
         cdef int number = 0, lane
-        lanes = self.index.kernels.scan(&search.query, self.index.block(0, first), &unread, &number, estimates)
+        cdef const IndexKernels* kernels = self.index.kernels
+        lanes = kernels.scan(&search.query, self.index.block(0, first), &unread, &number, estimates)
         search.blocks += count_bits(marked ^ unread)
         while lanes:
-            lane = self.index.kernels.take_least(&lanes, estimates)
+            lane = kernels.take_least(&lanes, estimates)
             if self.measure(search, self.index.rows[(first + number) * BLOCK + lane]) and lanes:
-                lanes &= self.index.kernels.within(&search.query, self.index.block(0, first + number), estimates)
+                lanes &= kernels.within(&search.query, self.index.block(0, first + number), estimates)
         return unread
 
     cdef bint measure(self, Search* search, int32_t other) noexcept nogil:

@@ -1,4 +1,4 @@
-"""DIANA with running sums: a row keeps its two sums of distances from move to move, and into its next cluster.
+"""DIANA with running sums: a row keeps its two sums of distances from move to move, and split to split.
 
 A sum is held in two limbs (docs/same-bits.md), so taking a distance out undoes putting it in, and high + low
 is rounded once, as fsum is. Bits below the limbs leave a score in an interval; if that holds more than one
@@ -20,7 +20,7 @@ from twinclust.fast.engine.graph.edges cimport Edge, new_edges
 from twinclust.fast.engine.runtime.arena cimport data_ptr
 from twinclust.fast.engine.runtime.executor cimport Executor
 
-# Inexact sums that have fallen to this fraction of what their limbs can hold are added up again, in finer ones.
+# Inexact sums that have fallen to this fraction of their capacity are added up again, in finer limbs.
 cdef double SHRINKAGE = 2.0 ** -16, LEAST_CAPACITY = 2.0 ** -900
 
 
@@ -174,13 +174,14 @@ cdef class RunningSums:
 
 
 cdef split_with_running_sums(Executor executor, distances, Py_ssize_t n, double largest):
-    """The splits, the last first. How a cluster splits does not depend on when, so they are sorted at the end."""
+    """The splits, the last first. A split does not depend on when it is made, so sorting can wait."""
     cdef RunningSums sums = RunningSums()
-    sums.distances, sums.n, sums.resolution = <double*>data_ptr(distances), n, ldexp(1, int(n).bit_length() - 103)
+    sums.distances, sums.n = <double*>data_ptr(distances), n
+    sums.resolution = ldexp(1, int(n).bit_length() - 103)
     sums.scratch = <Member*>executor.arena.alloc(n * sizeof(Member))
     cdef Cluster* clusters = <Cluster*>executor.arena.alloc(n * sizeof(Cluster))
     clusters[0] = Cluster(<Member*>executor.arena.alloc(n * sizeof(Member)), n, 0, 0, 0)
-    cdef Py_ssize_t i, found = 1
+    cdef Py_ssize_t i, rest, found = 1
     for i in range(n):
         clusters[0].members[i].row = i
     sums.add_up(clusters, n * largest)
@@ -189,10 +190,10 @@ cdef split_with_running_sums(Executor executor, distances, Py_ssize_t n, double 
     cdef Cluster whole
     for i in range(n - 1):
         splits[i] = sums.split(clusters + i)
-        whole = clusters[i]
+        whole, rest = clusters[i], clusters[i].count - clusters[i].leavers
         clusters[found] = Cluster(whole.members, whole.leavers, 0, i, whole.capacity)
         found += clusters[found].count > 1
-        clusters[found] = Cluster(whole.members + whole.leavers, whole.count - whole.leavers, 0, i, whole.capacity)
+        clusters[found] = Cluster(whole.members + whole.leavers, rest, 0, i, whole.capacity)
         found += clusters[found].count > 1
     for i in range(n - 2, 0, -1):  # a diameter either starts at a leaver, or is that of the rest
         splits[clusters[i].parent].weight = max(splits[clusters[i].parent].weight, splits[i].weight)

@@ -65,7 +65,10 @@ cdef class LanceWilliams(GenericAlgorithm):
         rules.check_matrix_fits(rules.METHODS[method], n)
         super().__init__(executor, n)
         self.space, self.count, self.step.method, self.step.shrink = space, n, method, shrink
-        self.matrix = np.empty(metrics.pair_count(n)) if space.is_precomputed else distance_matrix(executor, space, True)
+        if space.is_precomputed:
+            self.matrix = np.empty(metrics.pair_count(n))
+        else:
+            self.matrix = distance_matrix(executor, space, True)
         self.values = <double*>data_ptr(self.matrix)
         self.least_threaded = LEAST_THREADED if executor.settings.shortcuts else 0
         self.sizes = <int32_t*>executor.arena.alloc(n * sizeof(int32_t))
@@ -120,8 +123,9 @@ cdef class LanceWilliams(GenericAlgorithm):
         m.b, m.nb, m.index_b = b, self.sizes[b], bisect(self.live, self.count, b)
         m.ab, m.f = self.line(a)[b], fraction_of_b(m.method, m.na, m.nb)
         self.count -= 1
-        memmove(self.live + m.index_b, self.live + m.index_b + 1, (self.count - m.index_b) * sizeof(int32_t))
-        memmove(self.lines + m.index_b, self.lines + m.index_b + 1, (self.count - m.index_b) * sizeof(double*))
+        cdef Py_ssize_t after = self.count - m.index_b
+        memmove(self.live + m.index_b, self.live + m.index_b + 1, after * sizeof(int32_t))
+        memmove(self.lines + m.index_b, self.lines + m.index_b + 1, after * sizeof(double*))
         self.sizes[a] += self.sizes[b]
         self.sizes[b], self.penalties[b] = 0, INFINITY
         cdef Edge best = no_edge()

@@ -41,7 +41,10 @@ cdef minimum_spanning_tree(Executor executor, Space space, core_distances=None):
         padded[:space.n] = core_distances if cores else 0
         boruvka_on_matrix(executor, space.matrix, <double*>data_ptr(padded), edges)
         return sorted_edges(result)
-    rows = np.arange(space.n, dtype="i4") if space.metric.allows_gaps else distinct_rows(space.points, cores, edges)
+    if space.metric.allows_gaps:
+        rows = np.arange(space.n, dtype=np.int32)
+    else:
+        rows = distinct_rows(space.points, cores, edges)
     plan(executor, space, rows, cores, edges + space.n - len(rows))
     if len(rows) < space.n and not cores:
         reattach_copies(result[:space.n - len(rows)], result[space.n - len(rows):], space.n)
@@ -194,7 +197,9 @@ cdef class ScreenedPrim(Prim):
         while first < blocks_for(stop):
             marked = first_marks(blocks_for(stop) - first)
             while marked:
-                lanes = self.index.kernels.scan(&self.query, self.index.block(0, first), &marked, &number, estimates)
+                lanes = self.index.kernels.scan(
+                    &self.query, self.index.block(0, first), &marked, &number, estimates
+                )
                 while lanes:
                     self.measure(first + number, lowest_bit(lanes), worker)
                     lanes &= lanes - 1

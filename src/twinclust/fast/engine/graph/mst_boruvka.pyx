@@ -63,14 +63,15 @@ cdef inline Edge edge_from(const Forest* forest, Py_ssize_t position) noexcept n
 cdef Py_ssize_t join(Round* state, Edge* edges) noexcept nogil:
     """Write each component's lightest edge, unless it closes a cycle. Returns how many were written."""
     cdef Forest forest = state.forest
-    cdef Py_ssize_t i, component, root, written = 0
+    cdef Py_ssize_t i, component, rival, root, written = 0
     cdef int32_t* chosen = state.chosen
     for component in range(state.components):
         chosen[component] = UNKNOWN
     for i in range(forest.tree.count):
         component = forest.component[i]
         if (forest.partner[i] != UNKNOWN) & (forest.weight[i] < beyond_ties(forest.bound[component])):
-            if chosen[component] == UNKNOWN or precedes(edge_from(&forest, i), edge_from(&forest, chosen[component])):
+            rival = chosen[component]
+            if rival == UNKNOWN or precedes(edge_from(&forest, i), edge_from(&forest, rival)):
                 chosen[component] = i
     separate(state.parents, state.components)
     for component in range(state.components):
@@ -98,7 +99,8 @@ cdef void renumber_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _
         for i in range(leaf * LEAF, min((leaf + 1) * LEAF, forest.tree.count)):
             forest.component[i] = renumbered[forest.component[i]]
             differences |= forest.component[i] ^ forest.component[leaf * LEAF]
-        forest.node_component[forest.tree.first_leaf + leaf] = MIXED if differences else forest.component[leaf * LEAF]
+        i = forest.tree.first_leaf + leaf
+        forest.node_component[i] = MIXED if differences else forest.component[leaf * LEAF]
 
 
 cdef void review_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:

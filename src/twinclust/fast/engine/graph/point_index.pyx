@@ -55,14 +55,16 @@ cdef class PointIndex:
         """Point i is row i of the table plus, unless they are None, row i of the offsets."""
         cdef Py_ssize_t d = table.d, real = 4 if is_float32 else 8, blocks = table.n
         self.executor, self.is_float32, self.block_nanoseconds = executor, is_float32, 4 + 0.2 * real * d
-        self.kernels = index_float32_for(executor.target) if is_float32 else index_float64_for(executor.target)
+        cdef int target = executor.target
+        self.kernels = index_float32_for(target) if is_float32 else index_float64_for(target)
         self.points = Points(table.rows, NULL, <double*>executor.arena.alloc(d * sizeof(double)), 1)
         if offsets is not None:
             self.points.offsets = <double*>data_ptr(offsets)
         if is_float32:
             origin, self.points.scale = origin_and_scale(table)
             self.points.origin = <double*>data_ptr(origin)
-        self.stretch = self.points.scale ** 2 * (1 + 0.125 / d + (d + 16) * 2.0 ** (-23 if is_float32 else -50))
+        cdef double rounding = 2.0 ** -23 if is_float32 else 2.0 ** -50
+        self.stretch = self.points.scale ** 2 * (1 + 0.125 / d + (d + 16) * rounding)
         self.rows = <int32_t*>executor.arena.alloc(table.n * sizeof(int32_t))
         self.slot_of = <int32_t*>executor.arena.alloc(table.n * sizeof(int32_t))
         cdef int level = 0
@@ -82,17 +84,15 @@ cdef class PointIndex:
         clear_last_block(self, 0, count)
 
     cdef void store(self, int32_t row, int32_t birth, double weight) noexcept nogil:
-        """Round a row's point into its slot. Under boxes, its birth may only rise and its weight only fall."""
-        cdef Py_ssize_t slot = self.slot_of[row], above = slot, level
+        """Round a point into its slot. Under boxes, its birth may only rise and its weight only fall."""
+        cdef Py_ssize_t slot = self.slot_of[row], above = slot, d = self.points.rows.columns, level
         cdef void* block = self.block(0, slot // BLOCK)
         self.kernels.store(&self.points, row, block, slot % BLOCK)
         self.kernels.set_weight(block, slot % BLOCK, weight)
         set_birth(self, slot, birth)
         for level in range(1, self.height + 1):
             above //= BLOCK
-            self.kernels.widen(
-                block, slot % BLOCK, self.points.rows.columns, self.block(level, above // BLOCK), above % BLOCK
-            )
+            self.kernels.widen(block, slot % BLOCK, d, self.block(level, above // BLOCK), above % BLOCK)
 
     cdef void remove(self, int32_t row) noexcept nogil:
         set_birth(self, self.slot_of[row], NEVER)
