@@ -14,8 +14,9 @@ cdef inline double fraction_of_b(Method method, double na, double nb) noexcept n
 cdef inline double lance_williams(Method method, double ab, double ac, double bc, double na, double nb,
                                   double nc, double f) noexcept nogil:
     """The dissimilarity of cluster c to the union of a and b, where f is `fraction_of_b`."""
-    if method == COMPLETE or max(ac, bc) == INFINITY:
-        return max(ac, bc)
+    cdef double larger = max(ac, bc)  # taken once, so that it compiles to no branch
+    if method == COMPLETE or larger == INFINITY:
+        return larger
     if method == WARD:
         return ((na + nc) * ac + (nb + nc) * bc - nc * ab) / (na + nb + nc)
     cdef double mean = ac + (bc - ac) * f
