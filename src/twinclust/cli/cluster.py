@@ -1,25 +1,35 @@
 """`twinclust cluster`."""
 
-import os
-from contextlib import ExitStack
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
-from twinclust.cli.table_options import NEW_FILE, beside, on_a_terminal, read, reading_options, say, write
-from twinclust.files import whole_file
-from twinclust.pages import PAGE_ENDINGS
+from twinclust.cli.table_options import (
+    NEW_FILE,
+    beside,
+    dates_option,
+    force_option,
+    on_a_terminal,
+    per_option,
+    read,
+    reading_options,
+    say,
+    types_option,
+)
+from twinclust.cli.table_outputs import Outputs
 from twinclust.tables import Table, TableError, read_table
 from twinclust.tables.algorithms import ALGORITHMS, AUTO
 from twinclust.tables.finding import needs_rows
+from twinclust.tables.naming import GivenNames
+from twinclust.tables.report import advice
 from twinclust.tables.samples import sample_customers
 from twinclust.tables.scaling import SCALINGS
 from twinclust.tables.segmenter import OUTLIER_CHOICES, Segmenter
 from twinclust.tables.trials import MOST_SEGMENTS
-from twinclust.tables.wording import VERDICTS, counted, percent
-from twinclust.tables.writing import check_format
+from twinclust.tables.wording import counted, listed, percent
 
 SAMPLE = Path("twinclust_sample.csv")
 
@@ -36,6 +46,20 @@ SAMPLE = Path("twinclust_sample.csv")
     "--use", multiple=True, metavar="COLUMNS", help="Only these shape the segments: --use Age,Income"
 )
 @click.option("--ignore", multiple=True, metavar="COLUMNS", help="Leave these out.")
+@click.option(
+    "--outcome",
+    multiple=True,
+    metavar="COLUMN",
+    help="Keep it out of the fit and show it for each segment: --outcome Churn, --outcome Status=Lost",
+)
+@click.option(
+    "--amount", metavar="COLUMN", help="Show each segment's share of its total.  [default: spend or the like]"
+)
+@click.option(
+    "--names", multiple=True, metavar="NAMES", help="Your own: --names Loyal,New,Lapsed or --names 3=Lapsed"
+)
+@per_option
+@types_option
 @click.option("--algorithm", type=click.Choice(["auto", *ALGORITHMS]), default="auto")
 @click.option(
     "--scale", type=click.Choice(SCALINGS), default="standard", help="How to make numbers comparable."
@@ -48,6 +72,8 @@ SAMPLE = Path("twinclust_sample.csv")
 )
 @click.option("--seed", "random_state", type=click.IntRange(0), default=0)
 @reading_options
+@dates_option
+@force_option
 def command(
     file: Path | None,
     output: Path | None,
@@ -56,6 +82,7 @@ def command(
     encoding: str | None,
     sheet: str | None,
     header: int | None,
+    force: bool,
     **options: Any,
 ) -> None:
     """Find segments in a CSV, TSV or Excel FILE; write the table with their labels, and a report.
@@ -66,38 +93,18 @@ def command(
         raise TableError(needs_rows(options["algorithm"]))
     table = read(file, encoding, sheet, header) if file else sample_table()
     output = output or beside(table, "segments")
-    report = report or output.with_suffix(".html")
-    check_outputs(output, report, model)
-    for name in ("use", "ignore"):
+    outputs = Outputs(output, report or output.with_suffix(".html"), model, force, (table.path,))
+    outputs.check()
+    for name in ("use", "ignore", "outcome"):
         options[name] = column_names(options[name], table)
+    options |= {"names": segment_names(options["names"]), "per": options["per"] or "auto"}
 
-    # The report and the model take their places only once the table has.
-    with ExitStack() as stack:
-        scratch = {
-            path: stack.enter_context(whole_file(path, inputs=(table.path,)))
-            for path in (report, model)
-            if path
-        }
-        segmenter = Segmenter(verbose=on_a_terminal(), **options).fit(table)
-        if model:
-            segmenter.save(scratch[model])
-        segmenter.report(scratch[report], title=None if file else "a generated sample of made-up customers")
-        renamed = write(table, segmenter.columns_, output)
-    summarise(segmenter, table.path.name if file else "a generated sample (made-up customers)", renamed)
-    for what, path in (("Table: ", output), ("Report:", report), ("Model: ", model)):
-        if path:
-            say(f"{what} {path}")
-
-
-def check_outputs(output: Path, report: Path, model: Path | None) -> None:
-    """Refuse a slip in the names before the long steps, and before it can cost another file."""
-    paths = [os.path.realpath(path) for path in (output, report, model) if path]
-    if len(set(paths)) < len(paths):
-        raise TableError("The table, the report and the model each need a file of their own.")
-    check_format(output)
-    for option, path, endings in (("--report", report, PAGE_ENDINGS), ("--model", model, (".json",))):
-        if path and path.suffix.lower() not in endings:
-            raise TableError(f"The name for {option} must end in {endings[0]}, unlike {path}.")
+    segmenter = Segmenter(verbose=on_a_terminal(), **options).fit(table)
+    page = segmenter.report(title=None if file else "a generated sample of made-up customers")
+    stored = segmenter.to_json() if model else ""
+    notes = outputs.write(table, segmenter.columns_, segmenter.customers_, page, stored)
+    summarise(segmenter, table.path.name if file else "a generated sample (made-up customers)", notes)
+    outputs.announce()
 
 
 def sample_table() -> Table:
@@ -114,22 +121,37 @@ def column_names(given: tuple[str, ...], table: Table) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def summarise(segmenter: Segmenter, source: str, renamed: list[str]) -> None:
+def segment_names(given: tuple[str, ...]) -> GivenNames:
+    """Names in order, or by number. Commas part them, unless each has an option to itself."""
+    if given and all(re.match(r"\s*\d+\s*=", text) for text in given):
+        parts = (part.split("=", 1) for text in given for part in re.split(r",(?=\s*\d+\s*=)", text))
+        return {int(number): name for number, name in parts}
+    return given[0].split(",") if len(given) == 1 else given
+
+
+def summarise(segmenter: Segmenter, source: str, notes: list[str]) -> None:
     found = segmenter.findings_
-    say(f"{counted(len(found.segments), 'segment')} in {len(found.labels):,} rows of {source}\n", bold=True)
+    count, width = len(found.labels), len(f"{len(found.labels):,}") + 1
+    say(f"{counted(len(found.segments), 'segment')} in {counted(count, found.noun)} of {source}\n", bold=True)
     for segment, (name, rows, share) in segmenter.summary_.iloc[:, :3].iterrows():
-        say(f"{segment:>3} {rows:>{len(f'{len(found.labels):,}') + 1},} {percent(share):>4}  {name}")
-    say(f"\n{VERDICTS[found.verdict.kind][0]}")
-    shaping = found.preparation.names
-    describing = [name for name in found.columns.readings if name not in shaping]
-    for role, names in (("Shaped", shaping), ("Also described", describing)):
-        if names:
-            say(f"{role} by {', '.join(names[:8])}{f' and {len(names) - 8} more' * (len(names) > 8)}.")
+        worth = f"  ({percent(found.amount.shares[segment])} of {found.amount.name})" if found.amount else ""
+        say(f"{segment:>3} {rows:>{width},} {percent(share):>4}  {name}{worth}")
+    say(f"\n{advice.headline(found)}")
+    if found.verdict.kind == "partial" or not advice.is_steady(found):
+        say(advice.explanation(found))
+    for outcome in found.outcomes:
+        say(outcome.sentence())
+
+    shaping = set(found.preparation.names)
+    for role, shapes in (("Shaped", True), ("Also described", False)):
+        if names := [name for name in found.columns.readings if (name in shaping) == shapes]:
+            say(f"{role} by {listed(names)}.")
+    kept_out = [why.removesuffix(".") for why in found.kept_out.values()]
     left_out = [f"{name} {why}" for name, why in found.columns.left_out.items()]
-    if left_out:
-        say(f"Left out: {'; '.join(left_out[:5])}{f'; and {len(left_out) - 5} more' * (len(left_out) > 5)}.")
+    for role, reasons in (("Kept out of the fit", kept_out), ("Left out", left_out)):
+        if reasons:
+            say(f"{role}: {'; '.join(reasons[:5])}{f'; and {len(reasons) - 5} more' * (len(reasons) > 5)}.")
     if found.outliers.any():
         say(f"Flagged {counted(found.outliers.sum(), 'outlier')}.")
-    for note in segmenter.notes_ + renamed:
+    for note in segmenter.notes_ + notes:
         say(note)
-    say("")

@@ -1,22 +1,30 @@
 """From typed columns to segments: prepare, try, choose, label, describe and name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from twinclust.tables.algorithms import ALGORITHMS, AUTO, Method, suited
+from twinclust.tables.drift import baseline
 from twinclust.tables.errors import TableError
 from twinclust.tables.model import Model
-from twinclust.tables.naming import name_segments, unplaced_name
-from twinclust.tables.preparing import Columns, Preparation, prepare
-from twinclust.tables.privacy import SMALLEST_GROUP
+from twinclust.tables.naming import GivenNames, Namer, renamed, unplaced_name
+from twinclust.tables.orders import OrderLog
+from twinclust.tables.outcomes import Amount, Outcome, Target, measure_amount, measure_outcome, usual_amount
+from twinclust.tables.preparing import Columns, Preparation
+from twinclust.tables.privacy import SMALLEST_GROUP, Gate, Note
 from twinclust.tables.profiles import Profile, profile
 from twinclust.tables.progress import step
 from twinclust.tables.rules import Centres, Mixture, Rule, fill_gaps
 from twinclust.tables.scaling import FEWEST_TO_CAP
-from twinclust.tables.trials import Trial, Verdict, choose, judge, run_trials
+from twinclust.tables.shaping import give_parts
+from twinclust.tables.trials import Trial, Verdict, choose, prefer_groups, run_trials
+from twinclust.tables.verdicts import Standing, judge
+from twinclust.tables.wording import gap_notes
 
 _PICTURED_ROWS = 1_500
 _DONORS = 500
@@ -30,6 +38,10 @@ class Request(NamedTuple):
     seed: int
     backend: str
     verbose: bool
+    outcomes: Sequence[Target] = ()
+    amount: str | None = None
+    names: GivenNames | None = None
+    orders: OrderLog | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,8 @@ class Findings:
         rule, segments: as in `Model`; the rule is None for an algorithm that needs the rows themselves.
         extremes: from `Preparation.extremes`.
         pictured, points: the numbers of some rows, drawn at random, and where the algorithm saw them.
+        named_by: by segment, the columns that its name speaks of.
+        kept_out: why some columns that could have shaped the segments do not.
     """
 
     request: Request
@@ -58,19 +72,38 @@ class Findings:
     names: list[str]
     pictured: np.ndarray
     points: np.ndarray
+    standing: Standing
+    named_by: dict[int, list[str]]
+    kept_out: dict[str, Note]
+    outcomes: list[Outcome]
+    amount: Amount | None
+    notes: list[Note]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """The profile in a pickle from the first release has not passed the gate."""
-        if state["preparation"].fills_gaps:
-            state["profile"] = profile(state["columns"], state["labels"])
+        """A pickle from the first release lacks the later fields, and its profile has not passed the gate."""
+        if "standing" not in state:
+            columns = state["columns"]._replace(gate=Gate(state["columns"].names, state["columns"].values))
+            state |= {
+                "columns": columns,
+                "profile": profile(columns, state["labels"]),
+                "standing": Standing([], {}),
+            }
+            state |= {"named_by": {}, "kept_out": {}, "outcomes": [], "amount": None, "notes": []}
         self.__dict__.update(state)
 
+    @property
+    def noun(self) -> str:
+        """What one of the segmented rows is."""
+        return "customer" if self.request.orders else "row"
+
+    @cached_property
     def model(self) -> Model:
         if self.rule is None:
             raise TableError(needs_rows(self.method.name))
         sizes, outliers = self.profile.sizes.tolist(), int(self.outliers.sum())
         parts = (self.rule, self.segments, self.names, sizes, outliers, self.request.outlier_class)
-        return Model(self.method.name, self.preparation, *parts)
+        earlier = baseline(self.columns, self.preparation, self.outcomes, self.amount)
+        return Model(self.method.name, self.preparation, *parts, earlier, self.request.orders)
 
     def check_anonymous(self) -> None:
         """Refuse to share a model whose averages are over so few rows that they tell on them."""
@@ -97,44 +130,57 @@ def needs_rows(algorithm: str) -> str:
 
 
 def find_segments(columns: Columns, request: Request) -> Findings:
-    kinds = ALGORITHMS.get(request.algorithm, AUTO)
     with step("Preparing the columns", request.verbose):
-        preparation = prepare(columns, request.scaling, kinds.numbers, kinds.categories)
+        parts = give_parts(
+            columns, request.outcomes, ALGORITHMS.get(request.algorithm, AUTO), request.scaling
+        )
+        preparation = parts.preparation
         rows, extremes = preparation.rows(columns.values), preparation.extremes(columns.values)
-        outliers = np.isin(np.arange(len(rows)), extremes["row"])
-        blank = preparation.blank(rows)
+        outliers, blank = np.isin(np.arange(len(rows)), extremes["row"]), preparation.blank(rows)
         apart = blank | (outliers & request.outlier_class)
-        order = _shuffled(rows, request.seed)
-        name = suited(request.algorithm, preparation)
+        order, name = _shuffled(rows, request.seed), suited(request.algorithm, preparation)
         sample = order[~apart[order]][: ALGORITHMS[name].most_rows]
         filled = _filled(rows, len(preparation.numbers), sample, request.backend)
     method = Method.for_rows(name, filled[sample], len(preparation.numbers), request.seed, request.backend)
     trials = run_trials(method, filled[sample], request.k, request.verbose)
-    chosen = next(trial for trial in trials if trial.k == request.k) if request.k else choose(trials)
 
     with step("Describing the segments", request.verbose):
-        verdict = judge(method, filled[sample], chosen)
+        chosen = next((trial for trial in trials if trial.k == request.k), None)
+        chosen = chosen or prefer_groups(method, filled[sample], trials, choose(trials))
         rule, clusters = _label(method, chosen, rows, filled, sample, apart)
         outliers |= (clusters < 0) & ~blank
         clusters[apart] = -1
         segments = _by_size(clusters, order)
         labels = np.append(segments, 0)[clusters]
-        described = profile(columns, labels)
-        pictured = order[~blank[order]][:_PICTURED_ROWS]
-        names = [unplaced_name(blank.any(), (labels[~blank] == 0).any())]
-        names += name_segments(described, preparation, columns.values.iloc[pictured])
-    found = (rule, segments, labels, outliers, extremes, described, names, pictured)
+        verdict, standing = judge(method, filled[sample], chosen, np.where(labels, labels, -1)[sample])
+        described, pictured = profile(columns, labels), order[~blank[order]][:_PICTURED_ROWS]
+        namer = Namer(described, preparation.names, columns.values.iloc[pictured])
+        names = [unplaced_name(blank.any(), (labels[~blank] == 0).any()), *namer.names()]
     return Findings(
-        request,
-        columns,
-        preparation,
-        method,
-        trials,
-        chosen,
-        verdict,
-        *found,
-        method.points(filled[pictured]),
+        *(request, columns, preparation, method, trials, chosen, verdict, rule, segments, labels, outliers),
+        extremes=extremes,
+        profile=described,
+        names=renamed(names, request.names) if request.names else names,
+        pictured=pictured,
+        points=method.points(filled[pictured]),
+        standing=standing,
+        named_by={segment: [trait.column for trait in traits] for segment, traits in namer.traits.items()},
+        kept_out=parts.kept_out,
+        outcomes=[
+            measure_outcome(target, columns.readings[target.name].unit, columns.values, labels, len(names))
+            for target in parts.targets
+        ],
+        amount=_amount(columns, request.amount, labels),
+        notes=[*columns.notes, *parts.warnings, *gap_notes(columns.values[preparation.names], blank)],
     )
+
+
+def _amount(columns: Columns, asked: str | None, labels: np.ndarray) -> Amount | None:
+    name = asked or usual_amount(columns)
+    found = measure_amount(columns.values[name], labels, labels.max() + 1) if name in columns.scales else None
+    if asked and not found:
+        raise TableError(f"The amount {asked!r} must hold numbers whose total is above 0.")
+    return found
 
 
 def _shuffled(rows: np.ndarray, seed: int) -> np.ndarray:

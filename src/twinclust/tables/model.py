@@ -2,21 +2,25 @@
 
 import json
 from dataclasses import asdict, dataclass
-from math import inf, isfinite
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from twinclust.tables.columns import Reading
+from twinclust.tables.drift import NO_BASELINE, Baseline
 from twinclust.tables.errors import TableError
 from twinclust.tables.naming import OUTLIERS
+from twinclust.tables.orders import OrderLog
+from twinclust.tables.outcomes import Amount, Outcome, Target
 from twinclust.tables.preparing import Preparation
 from twinclust.tables.rules import Centres, Mixture, Rule
 from twinclust.tables.scaling import LARGEST, SCALINGS, Scale
 
 FORMAT, VERSION = "twinclust segments", 2
 _MAX_BYTES = 200_000_000
+_FIGURES = Outcome._fields[2:]
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,10 @@ class Model:
 
     Attributes:
         segments: the segment number of each of the rule's clusters.
-        names, sizes: indexed by segment number; 0 is the outliers' class.
+        names, sizes: indexed by segment number; 0 holds the rows that are in no cluster.
         outliers: how many rows were outliers.
         outlier_class: whether outliers go to segment 0.
+        orders: how orders were rolled up to customers, if they were.
     """
 
     algorithm: str
@@ -38,14 +43,12 @@ class Model:
     sizes: list[int]
     outliers: int
     outlier_class: bool
+    baseline: Baseline = NO_BASELINE
+    orders: OrderLog | None = None
 
 
 def to_json(model: Model) -> str:
-    preparation, rule = model.preparation, model.rule
-    numbers = [
-        reading.to_json() | {key: value if isfinite(value) else None for key, value in asdict(scale).items()}
-        for reading, scale in zip(preparation.numbers, preparation.scales, strict=True)
-    ]
+    preparation, rule, earlier = model.preparation, model.rule, model.baseline
     segments = [
         {"segment": segment, "name": model.names[segment], "size": model.sizes[segment]} | _cluster(rule, i)
         for i, segment in enumerate(model.segments.tolist())
@@ -59,11 +62,31 @@ def to_json(model: Model) -> str:
         "outliers": {"count": model.outliers, "own_class": model.outlier_class},
         "fills_gaps": preparation.fills_gaps,
         "unplaced": {"name": model.names[0], "size": model.sizes[0]},
-        "numbers": numbers,
-        "categories": [reading.to_json() for reading in preparation.categories],
+        **_columns(preparation),
         "segments": segments,
+        "orders": model.orders and model.orders.to_json(),
+        "described": _columns(earlier.described),
+        "counts": earlier.counts,
+        "outcomes": [
+            outcome.target._asdict() | {key: _plain(getattr(outcome, key)) for key in _FIGURES}
+            for outcome in earlier.outcomes
+        ],
+        "amount": earlier.amount and {"name": earlier.amount.name, "shares": _plain(earlier.amount.shares)},
     }
     return json.dumps(stored, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _plain(values: Any) -> Any:
+    """A number or an array for JSON, which has no NaN or infinity."""
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()
+
+
+def _columns(preparation: Preparation) -> dict[str, Any]:
+    numbers = [
+        reading.to_json() | {key: _plain(value) for key, value in asdict(scale).items()}
+        for reading, scale in zip(preparation.numbers, preparation.scales, strict=True)
+    ]
+    return {"numbers": numbers, "categories": [reading.to_json() for reading in preparation.categories]}
 
 
 def _cluster(rule: Rule, i: int) -> dict[str, Any]:
@@ -99,13 +122,22 @@ def read_model(path: str | Path) -> Model:
 
 
 def _from_version_1(stored: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 fills gaps with the median, so only outliers can be in its segment 0."""
+    """Version 1 fills gaps with the median, so only outliers can be in its segment 0. It has no baseline."""
     size = stored["outliers"]["count"] if stored["outliers"]["own_class"] else 0
-    return stored | {"fills_gaps": True, "unplaced": {"name": OUTLIERS, "size": size}}
+    return stored | {
+        "fills_gaps": True,
+        "unplaced": {"name": OUTLIERS, "size": size},
+        "orders": None,
+        "described": {"numbers": [], "categories": []},
+        "counts": {},
+        "outcomes": [],
+        "amount": None,
+    }
 
 
 def _parse(stored: dict[str, Any]) -> Model:
     preparation, listed = _preparation(stored), stored["segments"]
+    _require(preparation.readings)
     segments = [each["segment"] for each in listed]
     _require(len(segments) > 0 and sorted(segments) == list(range(1, len(segments) + 1)))
     ordered = [stored["unplaced"], *sorted(listed, key=lambda each: each["segment"])]
@@ -113,10 +145,31 @@ def _parse(stored: dict[str, Any]) -> Model:
     names, sizes = ([each[key] for each in ordered] for key in ("name", "size"))
     _require(all(isinstance(text, str) for text in (stored["algorithm"], *names)) and type(own_class) is bool)
     _require(all(type(size) is int and 0 <= size < 2**53 for size in (count, *sizes)) and sum(sizes) > 0)
-    rule = _rule(stored, preparation)
-    return Model(
-        stored["algorithm"], preparation, rule, np.array(segments, int), names, sizes, count, own_class
-    )
+    parts = (_rule(stored, preparation), np.array(segments, int), names, sizes, count, own_class)
+    orders = None if stored["orders"] is None else OrderLog.from_json(stored["orders"])
+    return Model(stored["algorithm"], preparation, *parts, _baseline(stored, preparation, len(names)), orders)
+
+
+def _baseline(stored: dict[str, Any], shaping: Preparation, size: int) -> Baseline:
+    described = _preparation(stored | stored["described"])
+    readings = {reading.name: reading for reading in shaping.readings + described.readings}
+    counts = {}
+    for name, listed in dict(stored["counts"]).items():
+        levels = len(readings[name].levels) * (readings[name].kind == "category")
+        _require(((values := _array(listed, levels + 2)) >= 0).all() and values.sum() < 2**53)
+        counts[name] = values.astype(int).tolist()
+    outcomes = []
+    for each in stored["outcomes"]:
+        reading, target = readings[each["name"]], Target(each["name"], each["level"])
+        _require(target.level is None if reading.kind == "number" else target.level in reading.levels)
+        rows, means, lows, highs = (np.array(each[key], float).reshape(size) for key in _FIGURES[:4])
+        overall, p_value = (float(np.array(each[key], float).reshape(())) for key in _FIGURES[4:])
+        _require((_array(each["counts"], size) < 2**53).all())
+        outcomes.append(Outcome(target, reading.unit, rows.astype(int), means, lows, highs, overall, p_value))
+    if (amount := stored["amount"]) is not None:
+        _require(readings[amount["name"]].kind == "number")
+        amount = Amount(amount["name"], _array(amount["shares"], size))
+    return Baseline(described, counts, outcomes, amount)
 
 
 def _preparation(stored: dict[str, Any]) -> Preparation:
@@ -134,7 +187,7 @@ def _preparation(stored: dict[str, Any]) -> Preparation:
     )
     kinds = ["number"] * len(numbers) + ["category"] * len(categories)
     _require([reading.kind for reading in preparation.readings] == kinds and preparation.scaling in SCALINGS)
-    _require(0 < len(kinds) == len(set(preparation.names)))
+    _require(len(kinds) == len(set(preparation.names)))
     return preparation
 
 

@@ -1,49 +1,36 @@
-"""Name each segment for what sets it apart: "High income, low visits"."""
+"""Name each segment for what sets it apart: "High income, fewer visits"."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from twinclust.tables.preparing import Preparation
+from twinclust.tables.errors import TableError
+from twinclust.tables.phrases import compared, short, subjects
 from twinclust.tables.profiles import RARE, Category, Measure, Profile
+from twinclust.tables.wording import answers
 
 OUTLIERS, NO_DATA = "Outliers", "No data"
-_ORDINARY = "Near the average"
-# In deviations from everyone's mean: the least that is worth a word.
-NOTICEABLE = 0.3
+_ORDINARY = "near the average"
+# In deviations: the least difference from everyone that is worth a word, and the step from high to very high.
+NOTICEABLE, _VERY = 0.3, 0.5
 # Two columns that are correlated this much say much the same, so the second counts for less.
 _REDUNDANT, _REPEATED = 0.7, 0.5
-_LONGEST_WORDS = 40
-# "(k$)" and "(1-100)" only say how a column is measured, but "(2024)" and "(online)" tell it from another.
-_UNIT = re.compile(
-    r"(?<=\S)( *[(\[（](.*[$€£¥%/].*|\D{1,3}|in .+|\d+ ?[-–] ?\d+|years|months|days|hours|minutes)[)\]）]"
-    r"|_([mck]m|k?g|usd|eur|gbp))$"
-)
-# A survey repeats its question before each of the things that it asks about.
-_QUESTION = re.compile(r".{12,}(?:\[(.{3,})\]|(?:[:?]|\s-) (.{3,}))")
-# Columns whose low and high ends have words of their own.
-_OWN_WORDS = {
-    r"(customer |client )?age( years)?": ("younger", "older"),
-    r"year (of )?birth|birth ?year": ("older", "younger"),
-    r"lat(itude)?": ("southern", "northern"),
-    r"lon(gitude)?|lng": ("western", "eastern"),
-}
-_COUNTED = re.compile(
-    r"(?:num|number of|no of) (.+)"
-    r"|((?:children|kids|dependents|visits|orders|claims|sales|days|weeks|months|years)"
-    r"(?: (?:per|since|as|on|to) .+)?)"
-)
-_ANSWERS = dict.fromkeys(["1", "yes", "y", "true"], "yes") | dict.fromkeys(["0", "no", "n", "false"], "no")
+_CANDIDATES = 8
+_LONGEST = 50
+_NEARLY_ALL = 0.9
+
+GivenNames = Sequence[str] | Mapping[int, str]
 
 
 class Trait(NamedTuple):
+    """What a column says of a segment. `side` is whether its numbers are high, or the words for its category."""
+
     strength: float
     column: str
-    words: str
+    side: bool | str
 
 
 def unplaced_name(blank: bool, outliers: bool) -> str:
@@ -51,105 +38,116 @@ def unplaced_name(blank: bool, outliers: bool) -> str:
     return OUTLIERS if not blank else "Outliers or no data" if outliers else NO_DATA
 
 
-def name_segments(profile: Profile, preparation: Preparation, sample: pd.DataFrame) -> list[str]:
-    """Distinct names, from segment 1 on. They quote no number and no rare category."""
-    segments = range(1, len(profile.sizes))
-    traits = {segment: _traits(profile, preparation, segment, sample) for segment in segments}
-    lengths = dict.fromkeys(segments, 2)
-
-    def words(segment: int) -> list[str]:
-        return [trait.words for trait in traits[segment][: lengths[segment]]]
-
-    uses = Counter(frozenset(words(segment)) for segment in segments)
-    lengths = {segment: 2 + (uses[frozenset(words(segment))] > 1) for segment in segments}
-    names = {segment: ", ".join(words(segment)) or _ORDINARY for segment in segments}
-    for name in dict.fromkeys(names.values()):
-        namesakes = [segment for segment in segments if names[segment] == name]
-        if len(namesakes) > 1:
-            namesakes.sort(key=lambda segment: -sum(trait.strength for trait in traits[segment][:1]))
-            if name.startswith(("high ", "low ")):
-                names[namesakes.pop(0)] = f"very {name}"
-            for place, segment in enumerate(namesakes[1:], 2):
-                names[segment] = f"{name} ({place})"
-    return [name[0].upper() + name[1:] if name[0].isascii() else name for name in names.values()]
+def renamed(names: list[str], given: GivenNames) -> list[str]:
+    """Names by segment number, with the user's own put in: all in order, or some by number."""
+    count = len(names) - 1
+    if not isinstance(given, Mapping):
+        if isinstance(given, str) or len(given) != count:
+            raise TableError(f"There are {count} segments: give {count} names in order, or some as 2=NAME.")
+        given = dict(enumerate(given, 1))
+    if strangers := [segment for segment in given if segment not in range(1, count + 1)]:
+        raise TableError(f"There is no segment {strangers[0]!r} to name; they run from 1 to {count}.")
+    names = [" ".join(str(given.get(segment, name)).split()) for segment, name in enumerate(names)]
+    if not all(names) or len({name.casefold() for name in names}) < len(names):
+        raise TableError("Each segment needs a name of its own.")
+    return names
 
 
-def _traits(profile: Profile, preparation: Preparation, segment: int, sample: pd.DataFrame) -> list[Trait]:
-    """What the shaping columns say of a segment, what adds most first."""
-    shaping = set(preparation.names)
-    found = [
-        Trait(strength(measure, segment), measure.name, compared(measure.name, measure.effects[segment] > 0))
-        for measure in profile.measures
-        if measure.name in shaping
-    ]
-    for category in profile.categories:
-        if category.name in shaping:
-            found.extend(_majority(category, segment))
-    found = sorted(
-        (trait for trait in found if trait.strength >= NOTICEABLE), key=lambda trait: -trait.strength
-    )[:8]
-    alike = sample[[trait.column for trait in found]].select_dtypes(float).rank().corr().abs() > _REDUNDANT
-    kept: list[Trait] = []
+class Namer:
+    """Short, distinct names from the shaping columns. Each word agrees with the figure on the segment's card.
 
-    def news(trait: Trait) -> float:
-        repeats = any(trait.column in alike and alike[trait.column].get(other.column) for other in kept)
-        return trait.strength * (_REPEATED if repeats else 1)
+    Attributes:
+        traits: by segment, what its name speaks of.
+    """
 
-    for _ in found[:3]:
-        kept.append(max((trait for trait in found if trait not in kept), key=news))
-    if len(kept) == 1 < len(shaping):
-        kept.append(Trait(0, "", "otherwise average"))
-    return kept
+    def __init__(self, profile: Profile, shaping: list[str], sample: pd.DataFrame) -> None:
+        self._subjects = subjects(shaping)
+        self._measures = {each.name: each for each in profile.measures if each.name in self._subjects}
+        self._categories = [
+            each for each in profile.categories if each.name in self._subjects.keys() - self._measures.keys()
+        ]
+        ranked = {segment: self._ranked(segment, sample) for segment in range(1, len(profile.sizes))}
+        self.traits = {segment: traits[:2] for segment, traits in ranked.items()}
+        for segment, traits in self.traits.items():
+            if len(self._name(segment)) > _LONGEST:
+                del traits[1:]
+        for group in self._namesakes({segment: self._name(segment) for segment in ranked}):
+            shared = set.intersection(*({trait[1:] for trait in ranked[segment]} for segment in group))
+            for segment in group:
+                self._add(segment, [trait for trait in ranked[segment] if trait[1:] not in shared])
 
+    def names(self) -> list[str]:
+        """From segment 1 on. Segments that words cannot tell apart get a figure, or at last a number."""
+        names = {segment: self._name(segment) for segment in self.traits}
+        for group in self._namesakes(names) if self._measures else ():
+            measure = max(self._measures.values(), key=lambda each: np.ptp(np.nan_to_num(each.shifts[group])))
+            if len({measure.text(median) for median in measure.medians[group]}) > 1:
+                names |= {segment: self._with_figure(segment, measure) for segment in group}
+        for group in self._namesakes(names):
+            names |= {segment: f"{names[segment]} ({place})" for place, segment in enumerate(group[1:], 2)}
+        return [name[0].upper() + name[1:] if name[0].isascii() else name for name in names.values()]
 
-def strength(measure: Measure, segment: int) -> float:
-    """How much a column sets a segment apart. It counts for less where only the mean shows it."""
-    effect, shift = measure.effects[segment], measure.shifts[segment]
-    if np.isnan(effect) or effect * shift < 0:
-        return 0.0
-    return float(min(abs(effect), 2 * abs(shift)) if shift else 0.6 * abs(effect))
+    def _ranked(self, segment: int, sample: pd.DataFrame) -> list[Trait]:
+        """A segment's traits, each next the one that adds most to those before it."""
+        found = [
+            Trait(each.strength(segment), each.name, bool(each.effects[segment] > 0))
+            for each in self._measures.values()
+        ]
+        found += (trait for category in self._categories for trait in _majority(category, segment))
+        found.sort(key=lambda trait: (-round(trait.strength, 9), trait.column))
+        found = [trait for trait in found[:_CANDIDATES] if trait.strength >= NOTICEABLE]
+        numbers = sample[[trait.column for trait in found if trait.column in self._measures]]
+        alike, kept = numbers.rank().corr().abs() > _REDUNDANT, list[Trait]()
 
+        def news(trait: Trait) -> float:
+            repeats = any(trait.column in alike and alike[trait.column].get(other.column) for other in kept)
+            return round(trait.strength, 9) * (_REPEATED if repeats else 1)
 
-def compared(column: str, high: bool) -> str:
-    """Words for being high, or low, in a column."""
-    words = plain_words(column)
-    for pattern, ends in _OWN_WORDS.items():
-        if re.fullmatch(pattern, words, re.IGNORECASE):
-            return ends[bool(high)]
-    words = re.sub(r"^(?:mnt|amt) (.+)", r"\1 amount", words)
-    if things := _COUNTED.fullmatch(words):
-        return f"{'more' if high else 'fewer'} {things[1] or things[2]}"
-    if re.match(r"(I|my|we|how|what|do|would) ", words, re.IGNORECASE):
-        words = f'on "{words}"'
-    return f"{'high' if high else 'low'} {words}"
+        for _ in found:
+            kept.append(max((trait for trait in found if trait not in kept), key=news))
+        return kept
+
+    def _add(self, segment: int, telling: list[Trait]) -> None:
+        traits = self.traits[segment]
+        traits += [trait for trait in telling if trait not in traits][:1]
+        if len(traits) > 2 and len(self._name(segment)) > _LONGEST:
+            del traits[1]
+
+    @staticmethod
+    def _namesakes(names: dict[int, str]) -> list[list[int]]:
+        """The groups of segments whose names say the same things, in whatever order."""
+        groups = defaultdict(list)
+        for segment, name in names.items():
+            groups[frozenset(name.split(", "))].append(segment)
+        return [group for group in groups.values() if len(group) > 1]
+
+    def _name(self, segment: int) -> str:
+        return ", ".join(self._words(segment, trait) for trait in self.traits[segment]) or _ORDINARY
+
+    def _words(self, segment: int, trait: Trait) -> str:
+        subject = self._subjects[trait.column]
+        if isinstance(trait.side, str):
+            return f"{subject}: {trait.side}"
+        # Of the segments that are all called high, those past the longest step are very high.
+        measure = self._measures[trait.column]
+        peers = [each for each, traits in self.traits.items() if trait[1:] in (other[1:] for other in traits)]
+        shifts = np.sort(np.abs(measure.shifts[peers]))
+        steps = np.diff(shifts, prepend=shifts[0])
+        very = steps.max() >= _VERY and abs(measure.shifts[segment]) >= shifts[steps.argmax()]
+        return compared(measure, subject, trait.side, bool(very))
+
+    def _with_figure(self, segment: int, measure: Measure) -> str:
+        others = [self._words(segment, each) for each in self.traits[segment] if each.column != measure.name]
+        figure = f"{self._subjects[measure.name]} about {measure.text(measure.medians[segment])}"
+        return ", ".join([*others[:1], figure + " ago" * (measure.form == "date")])
 
 
 def _majority(category: Category, segment: int) -> Iterator[Trait]:
     """The level that most of a segment has, if there is one."""
-    level = int(category.counts[segment, :-1].argmax())
-    if category.rates[segment, level] > 0.5 and category.levels[level] != RARE:
-        words = (
-            f"{plain_words(category.name)}: {_short((answers(category.levels) or category.levels)[level])}"
+    counts = category.counts[segment]
+    level = int(counts[:-1].argmax())
+    if (share := counts[level] / counts.sum()) > 0.5 and category.levels[level] != RARE:
+        words = short((answers(category.levels) or category.levels)[level])
+        yield Trait(
+            category.effects[segment, level], category.name, "mostly " * int(share < _NEARLY_ALL) + words
         )
-        yield Trait(category.effects[segment, level], category.name, words)
-
-
-def answers(levels: list[str]) -> list[str]:
-    """The levels as "yes" and "no", if that is what they are."""
-    said = [_ANSWERS.get(level.casefold(), "") for level in levels]
-    return said if sorted(said) == ["no", "yes"] else []
-
-
-def plain_words(column: str) -> str:
-    """A column's name as words in a sentence: `Annual_Income (k$)` is "annual income"."""
-    bare = _UNIT.sub("", column)
-    if (asked := _QUESTION.fullmatch(bare)) and (len(bare) > _LONGEST_WORDS or "?" in bare):
-        bare = asked[1] or asked[2]
-    words = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", bare).split()
-    shouted = column.isupper() and column.isascii() and len(column) > 3
-    lowered = [word.lower() if word.isascii() and (shouted or word[1:].islower()) else word for word in words]
-    return _short(" ".join(lowered) or column)
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _LONGEST_WORDS else text[: _LONGEST_WORDS - 3].rstrip() + "..."

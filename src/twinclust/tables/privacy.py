@@ -1,7 +1,7 @@
 """The one gate for what leaves the machine: a page or a model quotes a cell only if five rows share it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from string import Formatter
 from typing import Any, LiteralString, Self
 
@@ -57,6 +57,14 @@ class Gate:
     def levels(self, name: str, levels: Iterable[str]) -> list[str]:
         """Those of a column's categories that may be shown."""
         return [level for level in levels if level in self._levels.get(name, ())]
+
+    @staticmethod
+    def bands(levels: Sequence[str], points: pd.Series) -> tuple[tuple[str, ...], pd.Series]:
+        """A column of bands, given as points from 1, without those that too few rows have."""
+        counts = points.value_counts()
+        common = counts.index[counts >= SMALLEST_GROUP]
+        shown = tuple(level if point in common else WITHHELD for point, level in enumerate(levels, 1))
+        return shown, points.where(points.isin(common))
 
     def notes(self, notes: Iterable[str]) -> list[str]:
         """The notes as a page may show them. A plain string could hold anything, so it is left out."""

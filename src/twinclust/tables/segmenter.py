@@ -1,37 +1,40 @@
 """Segments from a DataFrame, as `twinclust cluster` and `twinclust assign` make them from a file."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
-from twinclust.contract.storage import check_in_memory
 from twinclust.files import write_text
-from twinclust.models.base import BACKENDS, running
+from twinclust.models.base import BACKENDS, Estimator, running
 from twinclust.tables.algorithms import ALGORITHMS
-from twinclust.tables.assigning import Assignment, added_columns, assign
+from twinclust.tables.assigning import Assignment, Comparison, added_columns, compare, place
+from twinclust.tables.borders import Border
 from twinclust.tables.errors import TableError
 from twinclust.tables.finding import Findings, Request, find_segments
+from twinclust.tables.intake import Intake, as_list, take_in
 from twinclust.tables.model import Model, read_model, to_json
+from twinclust.tables.naming import GivenNames, renamed
+from twinclust.tables.orders import SPEND, OrderLog, find_orders
+from twinclust.tables.outcomes import Target, outcome_table
 from twinclust.tables.preparing import read_columns
-from twinclust.tables.privacy import Note
 from twinclust.tables.progress import step
-from twinclust.tables.reading import Table
-from twinclust.tables.report import report_page
+from twinclust.tables.report.segments import segments_page
 from twinclust.tables.scaling import SCALINGS
 from twinclust.tables.trials import MOST_SEGMENTS
-from twinclust.tables.wording import gap_notes
 
 OUTLIER_CHOICES = ("flag", "class")
 _FEWEST_ROWS = 4
 
 
-class Segmenter(ClusterMixin, BaseEstimator):
+class Segmenter(ClusterMixin, Estimator):
     """Find, name and describe segments in a table of any kinds of column.
 
     Parameters
@@ -42,6 +45,18 @@ class Segmenter(ClusterMixin, BaseEstimator):
         Only these shape the segments, even if they are categories. The others still describe them.
     ignore : names of columns
         These neither shape nor describe.
+    outcome : names of columns
+        Kept out of the fit, with any column that restates them, and measured in each segment.
+        "Status=Lost" picks a category. By default, columns with names such as churn or claim.
+    amount : a column's name
+        Each segment's share of its total is shown. By default, one with a name such as spend or revenue.
+    names : a list of names in order, or a dict of some by segment number
+        These replace the names that the segments would get.
+    per : a column's name, "auto", "row" or None
+        The rows are orders, to be rolled up to the customers in this column. "auto" does so if the table is
+        a list of orders, None only warns that it is, and "row" takes each row as it is.
+    types : dict
+        Declares columns, by name, a "number", "category", "date" or "rank", or bands by a list, lowest first.
     algorithm : "auto" or a key of `twinclust.tables.algorithms.ALGORITHMS`
         "auto" is k-means, or k-prototypes or k-modes where categories shape the segments.
     scale : "standard", "min-max", "robust" or "none"
@@ -50,6 +65,8 @@ class Segmenter(ClusterMixin, BaseEstimator):
         With "class", outliers are kept out of the fit and form segment 0.
     decimal : ".", "," or None
         How to read text such as `1,234` where the table does not say.
+    dates : "dmy", "mdy" or None
+        How to read dates such as `01/02/2024` where the table does not say.
     random_state : int
         The same seed and rows give the same segments, in any order of rows and on either backend.
     verbose, backend, n_jobs
@@ -60,7 +77,11 @@ class Segmenter(ClusterMixin, BaseEstimator):
     labels_ : array of shape (n_samples,), each row's segment; 1 is the largest
     columns_ : DataFrame of `segment`, `segment_name` and `outlier`, with the table's index
     names_ : dict, each segment's name by its number
-    summary_ : DataFrame by segment, of its `name`, `rows`, `share` and its medians
+    customers_ : where orders were rolled up, a DataFrame with a row for each customer and its segment, which
+        `labels_` and `columns_` repeat for each of its orders; otherwise None
+    summary_ : DataFrame by segment, of its `name`, `rows`, `share`, its share of the amount and its medians
+    outcomes_ : DataFrame by outcome and segment, of `rows`, `mean`, `low`, `high`, `lift` and `p_value`
+    borders_ : DataFrame of each pair of segments, and whether a "gap", a "dip" or "none" lies between them
     verdict_ : `Verdict`, how real the segments are
     notes_ : list of str, on rows that were skipped, cells that could not be read and many gaps
     """
@@ -71,10 +92,16 @@ class Segmenter(ClusterMixin, BaseEstimator):
         *,
         use: Sequence[str] = (),
         ignore: Sequence[str] = (),
+        outcome: str | Sequence[str] = (),
+        amount: str | None = None,
+        names: GivenNames | None = None,
+        per: str | None = None,
+        types: Mapping[str, Any] | None = None,
         algorithm: str = "auto",
         scale: str = "standard",
         outliers: str = "flag",
         decimal: str | None = None,
+        dates: str | None = None,
         random_state: int = 0,
         verbose: bool = False,
         backend: str = "fast",
@@ -83,51 +110,84 @@ class Segmenter(ClusterMixin, BaseEstimator):
         self.n_clusters = n_clusters
         self.use = use
         self.ignore = ignore
+        self.outcome = outcome
+        self.amount = amount
+        self.names = names
+        self.per = per
+        self.types = types
         self.algorithm = algorithm
         self.scale = scale
         self.outliers = outliers
         self.decimal = decimal
+        self.dates = dates
         self.random_state = random_state
         self.verbose = verbose
         self.backend = backend
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Segment a DataFrame, a `Table` from `read_table`, or whatever makes a DataFrame. `y` is ignored."""
-        request, (frame, marks) = self._request(), self._frame(X)
-        if len(frame) < _FEWEST_ROWS:
-            raise TableError(f"Segments need at least {_FEWEST_ROWS} rows, and the table has {len(frame)}.")
+        """Segment a data frame, a `Table` from `read_table`, or whatever makes a DataFrame. `y` is ignored."""
+        request, rows = self._request(), take_in(X, self.decimal, self.dates)
+        ignore, types = rows.columns(self.ignore), dict(self.types or {})
         with step("Typing the columns", self.verbose):
-            columns = read_columns(frame, _names(self.use), _names(self.ignore), self.scale, **marks)
+            if log := self._orders(rows, ignore, types):
+                rows, types = rows.rolled_up(log, ignore), log.customer_types(types)
+                ignore = [name for name in ignore if name in rows.frame]
+            if (count := len(rows.frame)) < _FEWEST_ROWS:
+                raise TableError(f"Segments need at least {_FEWEST_ROWS} rows, and the table has {count}.")
+            outcomes = [_target(text, rows) for text in as_list(self.outcome)]
+            use, amounts = rows.columns(self.use), rows.columns(self.amount)
+            measured = [*(outcome.name for outcome in outcomes), *amounts]
+            columns = read_columns(rows.frame, use, ignore, measured, types, self.scale, **rows.marks)
+        if log and not use:
+            columns = columns._replace(
+                candidates=[each for each in columns.candidates if each.name in log.measures]
+            )
+        amount = amounts[0] if amounts else SPEND if log and SPEND in columns.scales else None
+        request = request._replace(outcomes=outcomes, amount=amount, orders=log)
         with running(self.backend, self.n_jobs):
             found = self.findings_ = find_segments(columns, request)
-        self._source = X.path if isinstance(X, Table) else None
-        self.labels_, self.verdict_ = found.labels, found.verdict
-        self.columns_ = added_columns(found.labels, found.names, found.outliers, frame.index)
+
+        added = added_columns(found.labels, found.names, found.outliers, rows.frame.index)
+        self._source, self.notes_, self.verdict_ = rows.path, rows.notes + found.notes, found.verdict
+        self.columns_, self.customers_ = rows.lined_up(added), rows.customers(added)
+        self.labels_ = self.columns_["segment"].to_numpy(copy=True)
         self.names_ = {segment: found.names[segment] for segment in found.profile.segments}
         self.summary_ = _summary(found)
-        self.notes_ = (X.notes if isinstance(X, Table) else []) + list(columns.notes)
-        self.notes_ += gap_notes(columns.values[[reading.name for reading in found.preparation.numbers]])
-        if blank := int(((found.labels == 0) & ~found.outliers).sum()):
-            self.notes_.append(
-                Note("Segment 0 holds {:row} with no usable value in any shaping column.", blank)
-            )
+        self.outcomes_ = outcome_table(found.outcomes, found.profile.segments)
+        self.borders_ = pd.DataFrame(found.standing.borders, columns=Border._fields)
         return self
 
-    def assign(self, X: Any) -> Assignment:
-        """Put new rows in these segments, matching columns by name, and compare the shares."""
-        model, (frame, marks) = self._model(), self._frame(X)
-        with running(self.backend, self.n_jobs), step("Assigning", self.verbose):
-            return assign(model, frame, self.backend, **marks)
-
     def predict(self, X: Any) -> np.ndarray:
-        """The segment of each new row."""
-        return self.assign(X).columns["segment"].to_numpy()
+        """The segment of each new row. Columns are matched by name."""
+        model, rows = self._model(), self._new_rows(X)
+        with running(self.backend, self.n_jobs):
+            return rows.lined_up(place(model, rows, self.backend)[0])["segment"].to_numpy()
+
+    def assign(self, X: Any) -> Assignment:
+        """Put new rows in these segments, and compare the shares."""
+        found = self.compare(X)
+        return Assignment(found.columns, found.shares, found.notes)
+
+    def compare(self, X: Any, previous: Any = None, *, key: str | None = None) -> Comparison:
+        """As `assign`, with the outcomes, the columns that have drifted, who moved where and a report.
+
+        Args:
+            previous: an earlier table with the columns that these segments added to it.
+            key: the column that identifies a customer in both; by default, an identifier that they share.
+        """
+        model, rows = self._model(), self._new_rows(X)
+        earlier = None if previous is None else take_in(previous, None, None)
+        with running(self.backend, self.n_jobs), step("Assigning", self.verbose):
+            return compare(model, rows, self.backend, earlier, key)
 
     def report(self, path: str | Path | None = None, title: str | None = None, *, force: bool = False) -> str:
-        """The report as one self-contained HTML page, written to `path` if that is given."""
+        """The report as one self-contained HTML page, written to `path` if that is given.
+
+        Only twinclust's own earlier output is replaced, unless `force` is set.
+        """
         check_is_fitted(self, "findings_", msg="A report needs the rows: call `fit` first.")
-        page = report_page(self.findings_, title or (self._source and self._source.name) or "", self.notes_)
+        page = segments_page(self.findings_, title or (self._source and self._source.name) or "", self.notes_)
         if path is not None:
             self._write(page, path, force)
         return page
@@ -145,11 +205,13 @@ class Segmenter(ClusterMixin, BaseEstimator):
 
     @classmethod
     def load(cls, path: str | Path, **options: Any) -> Self:
-        """A saved model, ready to `assign` and `predict`. The options are `decimal`, `backend` and so on."""
+        """A saved model, ready to `assign` and `predict`. The options are `names`, `decimal` and so on."""
         model = read_model(path)
         outliers = OUTLIER_CHOICES[model.outlier_class]
         stored = {"algorithm": model.algorithm, "scale": model.preparation.scaling, "outliers": outliers}
         loaded = cls(use=model.preparation.names).set_params(**stored | options)
+        if loaded.names:
+            model = replace(model, names=renamed(model.names, loaded.names))
         loaded.model_, loaded._source = model, None
         loaded.names_ = {
             i: name for i, name in enumerate(model.names) if model.sizes[i] or model.outlier_class
@@ -158,18 +220,28 @@ class Segmenter(ClusterMixin, BaseEstimator):
 
     def _model(self) -> Model:
         check_is_fitted(self)
-        return self.findings_.model() if hasattr(self, "findings_") else self.model_
+        return self.findings_.model if hasattr(self, "findings_") else self.model_
 
     def _write(self, text: str, path: str | Path, force: bool) -> None:
         write_text(path, text, force=force, inputs=(self._source,) if self._source else ())
 
-    def _frame(self, X: Any) -> tuple[pd.DataFrame, dict[str, str | None]]:
-        if isinstance(X, Table):
-            return X.cells, {"decimal": self.decimal, "usual_decimal": X.usual_decimal}
-        if isinstance(X, str | Path):
-            raise TypeError("X is a path: read it first with twinclust.tables.read_table")
-        check_in_memory(X, "X")
-        return pd.DataFrame(X), {"decimal": self.decimal}
+    def _orders(self, rows: Intake, ignore: list[str], types: dict[str, Any]) -> OrderLog | None:
+        per = None if self.per == "auto" else self.per
+        log = find_orders(rows.frame, per=per, ignore=ignore, types=types, **rows.marks)
+        if log and self.per is None:
+            warnings.warn(
+                f"The rows look like orders, and each is segmented as if it were a customer. Pass "
+                f"per={log.customer!r} to roll them up, or per='row' to keep them.",
+                stacklevel=3,
+            )
+            return None
+        return log
+
+    def _new_rows(self, X: Any) -> Intake:
+        rows, log = take_in(X, self.decimal, self.dates), self._model().orders
+        if not len(rows.frame):
+            raise TableError("The table has no rows.")
+        return rows.rolled_up(log, ()) if log and log.fits(rows.frame) else rows
 
     def _request(self) -> Request:
         inputs.check_choice("algorithm", self.algorithm, ("auto", *ALGORITHMS))
@@ -184,11 +256,15 @@ class Segmenter(ClusterMixin, BaseEstimator):
             if self.algorithm != "auto" and not ALGORITHMS[self.algorithm].takes_k:
                 raise ValueError(f"{self.algorithm} finds the number of segments itself; do not give one.")
         chosen = (self.algorithm, self.scale, self.outliers == "class", self.random_state % 2**32)
-        return Request(k, *chosen, self.backend, bool(self.verbose))
+        return Request(k, *chosen, self.backend, bool(self.verbose), names=self.names)
 
 
-def _names(columns: Any) -> list[str]:
-    return [columns] if isinstance(columns, str) else [] if columns is None else list(columns)
+def _target(text: str, rows: Intake) -> Target:
+    """A column, or "column=category"."""
+    name, equals, level = str(text).rpartition("=")
+    if not equals or text in rows.frame:
+        return Target(*rows.columns([text]))
+    return Target(rows.columns([name])[0], level.strip())
 
 
 def _summary(found: Findings) -> pd.DataFrame:
@@ -196,6 +272,7 @@ def _summary(found: Findings) -> pd.DataFrame:
     medians = {measure.name: measure.medians for measure in found.profile.measures}
     parts = [
         pd.DataFrame({"name": found.names, "rows": sizes, "share": sizes / sizes.sum()}),
+        pd.DataFrame({f"share of {each.name}": each.shares for each in [found.amount] if each}),
         pd.DataFrame({name: medians[name] for name in found.columns.scales}),
     ]
     return pd.concat(parts, axis=1).rename_axis("segment").loc[found.profile.segments]

@@ -1,4 +1,4 @@
-"""Try several numbers of segments, choose one that people can use, and judge how real it is."""
+"""Try several numbers of segments, and choose one that people can use."""
 
 import warnings
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 import twinclust
 from twinclust.selection.stability import agreements
 from twinclust.tables.algorithms import Method
+from twinclust.tables.borders import find_borders, join_groups
 from twinclust.tables.errors import TableError
 from twinclust.tables.progress import step
 
@@ -22,7 +23,6 @@ STABLE = 0.8
 _COUNTS = range(2, 9)
 _AS_GOOD = 0.01
 _CLEAR, _CLEAR_LEAD = 0.5, 0.15
-_REAL_LEAD = 0.05
 # The silhouette takes every pair of rows; on this many it is good to about 0.005.
 _SCORED_ROWS = 3_000
 # Repeats come in fours; with many rows they vary less, and come in twos.
@@ -33,8 +33,8 @@ _MOST_REPEATS, _REPEATED_ROWS = 40, 50_000
 _CORE_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # A dense patch with less of the table than this is not a segment.
 _SPECK = 0.02
-# A column with no more values than this has gaps between them that are not groups.
-_STEPS = 20
+# Two segments are taken for the table's own groups only if a valley this deep parts them.
+_DEEP = 0.75
 
 
 class Trial(NamedTuple):
@@ -71,9 +71,9 @@ class Verdict(NamedTuple):
     """How real the segments are.
 
     Attributes:
-        kind: "distinct" groups, "overlapping" ones, "unstable" ones, or mere "slices".
+        kind: "distinct" groups, a "partial" set of them, "overlapping" ones, "unstable" ones, or mere "slices".
         silhouette: from −1 to 1, how much nearer rows are to their own segment than to the next.
-        shuffled: the silhouette of the same table with each column shuffled, which has no pattern left.
+        shuffled: the silhouette of the same table, shuffled so that it keeps its correlations but no groups.
         stability: from 0 to 1, how well the segments come back when a fifth of the rows is left out.
     """
 
@@ -90,7 +90,7 @@ def run_trials(method: Method, rows: np.ndarray, k: int | None, shown: bool) -> 
     with step("Trying numbers of segments", shown, 2 * len(options)) as bar:
         for chosen in options:
             estimator = method.estimator(rows, **chosen)
-            labels = _labels(method, estimator, rows)
+            labels = fit_labels(method, estimator, rows)
             fits.append(Trial(estimator, labels, _silhouette(method, rows, labels), 0.0))
             bar.update()
         for trial in sorted(fits, key=lambda trial: -trial.silhouette):
@@ -124,7 +124,7 @@ def _candidates(method: Method, rows: np.ndarray, k: int | None) -> list[dict[st
     return [{"n_clusters": count} for count in sorted({*_COUNTS, k or 2}) if count <= most]
 
 
-def _labels(method: Method, estimator: Any, rows: np.ndarray) -> np.ndarray:
+def fit_labels(method: Method, estimator: Any, rows: np.ndarray) -> np.ndarray:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         labels = np.asarray(estimator.fit_predict(rows))
     if method.algorithm.takes_k:
@@ -140,6 +140,13 @@ def _silhouette(method: Method, rows: np.ndarray, labels: np.ndarray) -> float:
         return 0.0
     score = twinclust.silhouette_score(method.points(rows[inside]), labels[inside], backend=method.backend)
     return float(score) * len(inside) / min(len(rows), _SCORED_ROWS)
+
+
+def best_silhouette(method: Method, rows: np.ndarray, k: int) -> float:
+    """What the method scores on another table. DBSCAN's radius suits one table only, so it is sought again."""
+    options = [{"n_clusters": k}] if method.algorithm.takes_k else _candidates(method, rows, None)
+    fits = (fit_labels(method, method.estimator(rows, **chosen), rows) for chosen in options)
+    return max(_silhouette(method, rows, labels) for labels in fits)
 
 
 def _stability(method: Method, estimator: Any, rows: np.ndarray, decisive: bool) -> float:
@@ -168,32 +175,13 @@ def choose(trials: list[Trial]) -> Trial:
     return next(trial for trial in more if trial.silhouette >= best - _AS_GOOD)
 
 
-def judge(method: Method, rows: np.ndarray, trial: Trial) -> Verdict:
-    """Compare a trial with the same fit to tables that have no groups.
-
-    Shuffling each column undoes every link between columns. That is not enough to call groups distinct: one
-    long cloud beats it, and groups within a single column do not. So those must also beat one smooth cloud
-    of the table's own shape.
-    """
-    rng = np.random.RandomState(method.seed)
-
-    def score(table: np.ndarray) -> float:
-        # DBSCAN's radius suits one table only, so each gets its own search.
-        options = [{"n_clusters": trial.k}] if method.algorithm.takes_k else _candidates(method, table, None)
-        fits = (_labels(method, method.estimator(table, **chosen), table) for chosen in options)
-        return max(_silhouette(method, table, labels) for labels in fits)
-
-    shuffles = range(3 if len(rows) < _SCORED_ROWS else 1)
-    shuffled = fmean(score(np.column_stack([rng.permutation(column) for column in rows.T])) for _ in shuffles)
-    leads = trial.silhouette - shuffled >= _REAL_LEAD
-    distinct = trial.stable and trial.silhouette >= _CLEAR
+def prefer_groups(method: Method, rows: np.ndarray, trials: list[Trial], chosen: Trial) -> Trial:
+    """The most segments that gaps all part, unless the chosen trial has found more structure than that."""
     if method.numbers < rows.shape[1]:
-        distinct = distinct and leads
-    elif distinct:
-        smooth = all(len(np.unique(column)) > _STEPS for column in rows.T)
-        cloud = rng.multivariate_normal(rows.mean(axis=0), np.atleast_2d(np.cov(rows.T)), len(rows), "ignore")
-        distinct = (leads or smooth) and trial.silhouette - score(cloud) >= _CLEAR_LEAD
-    kind = (
-        "distinct" if distinct else "slices" if not leads else "overlapping" if trial.stable else "unstable"
-    )
-    return Verdict(kind, trial.silhouette, shuffled, trial.stability)
+        return chosen
+    for trial in reversed([trial for trial in trials if trial.stable and trial.sizeable]):
+        borders = find_borders(method, rows, trial.labels, categories=False)
+        if all(border.kind == "gap" for border in borders) and (trial.k > 2 or borders[0].depth >= _DEEP):
+            found = join_groups(find_borders(method, rows, chosen.labels, categories=False), ["gap", "dip"])
+            return trial if trial.k >= len(found) else chosen
+    return chosen

@@ -1,37 +1,16 @@
 """Numbers and findings as a person would say them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from math import floor, inf, isfinite, log10
 
+import numpy as np
 import pandas as pd
 
 from twinclust.tables.privacy import Note
 
-_MANY_GAPS = 0.05
-
-# What each kind of verdict is called, and what to do about it.
-VERDICTS = {
-    "distinct": (
-        "These are distinct groups.",
-        "The segments stand well apart, and they come back when part of the table is left out. "
-        "You can treat them as different kinds.",
-    ),
-    "overlapping": (
-        "The patterns are real, but the segments overlap.",
-        "They are clearer than chance would make them, and they come back when part of the table is left "
-        "out. Plan around the typical member of each; a row near a border could be in either.",
-    ),
-    "unstable": (
-        "There is a pattern here, but these segments are not steady.",
-        "They are clearer than chance would make them, yet their borders move when part of the table is left "
-        "out. Take them as a first sketch, and try another number of segments or fewer columns.",
-    ),
-    "slices": (
-        "These are convenient slices, not natural groups.",
-        "The same table with each column shuffled splits about as well. The descriptions below are accurate "
-        "and can guide a campaign, but other borders would do as well. Fewer columns may show more.",
-    ),
-}
+_MANY_GAPS, _MOST_NOTES = 0.05, 3
+_ANSWERS = dict.fromkeys(["1", "yes", "y", "true"], "yes") | dict.fromkeys(["0", "no", "n", "false"], "no")
 
 
 def counted(count: int, thing: str) -> str:
@@ -40,7 +19,26 @@ def counted(count: int, thing: str) -> str:
 
 def percent(share: float) -> str:
     """A whole percentage that is 0% or 100% only if it is exactly so."""
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:z.0%}"
+
+
+def rate(share: float) -> str:
+    """A percentage with a decimal where it is small, as many outcomes' rates are."""
+    if not isfinite(share):
+        return "–"
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}" if 0 < share < 0.0995 else percent(share)
+
+
+def listed(things: Sequence[object], most: int = 8) -> str:
+    """As in "1, 2 and 3"; of many things, the first few "and 5 more"."""
+    shown = [*map(str, things[:most]), *[f"{len(things) - most:,} more"] * (len(things) > most)]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def answers(levels: Sequence[str]) -> list[str]:
+    """The levels as "yes" and "no", if that is what they are."""
+    said = [_ANSWERS.get(level.casefold(), "") for level in levels]
+    return said if sorted(said) == ["no", "yes"] else []
 
 
 def amount(value: float, unit: str = "", years: bool = False, spread: float = inf) -> str:
@@ -65,13 +63,18 @@ def quoted(cells: Counter[str]) -> str:
     return ", ".join(repr(cell[:30]) for cell, _ in cells.most_common(3)) + ", ..." * (len(cells) > 3)
 
 
-def gap_notes(numbers: pd.DataFrame) -> list[Note]:
-    """Only the user knows whether an empty cell means "unknown" or "none"."""
-    return [
+def gap_notes(shaping: pd.DataFrame, blank: np.ndarray) -> list[Note]:
+    """On the `blank` rows, and on many gaps in the others: only the user knows if one means "none"."""
+    notes = [
         Note("{!r} has {:gap}, where the other columns decide; if they mean none, write 0.", name, gaps)
-        for name, gaps in numbers.isna().sum().items()
-        if gaps >= _MANY_GAPS * len(numbers)
+        for name, gaps in shaping.select_dtypes(float).isna()[~blank].sum().items()
+        if gaps >= _MANY_GAPS * len(shaping)
     ]
+    if len(notes) > _MOST_NOTES:
+        notes = [Note("There are many gaps in {:column}; where one is blank, the others decide.", len(notes))]
+    if blank.any():
+        notes.append(Note("Segment 0 holds {:row} with no usable value in any shaping column.", blank.sum()))
+    return notes
 
 
 def unreadable_notes(unreadable: dict[str, Counter[str]]) -> list[Note]:

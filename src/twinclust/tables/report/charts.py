@@ -1,36 +1,22 @@
 """Where the report's bubbles, dots and ticks go. The page draws them in SVG, so a browser sets all text."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from twinclust.tables.finding import Findings
-from twinclust.tables.naming import compared
-from twinclust.tables.profiles import Measure
+from twinclust.tables.profiles import Category, Measure
+from twinclust.tables.report.cards import level_name, telling_levels
 from twinclust.tables.scaling import bend
 from twinclust.tables.wording import amount
 
-MAP_SIZE = np.array([400.0, 340.0])
-_BUBBLE_COVER = 0.14  # of the map, by all the bubbles together
-_SMALLEST_RADIUS = 3
-_NUDGES = 40
-_TELLING = 0.5  # the least correlation at which a column names a direction
 _FEW_VALUES = 30
 _TICK_GAP = 13  # per cent of an axis
-
-
-class Bubble(NamedTuple):
-    segment: int
-    x: float
-    y: float
-    radius: float
-
-
-class BubbleMap(NamedTuple):
-    bubbles: list[Bubble]
-    across: tuple[str, str] | None  # words for the left and the right
-    upward: tuple[str, str] | None  # and for the bottom and the top
+# In per cent of the map: the room left for a bubble at its edge, and how far apart two are plainly apart.
+_MAP_MARGIN, _APART = 15, 30
+_MAP_CANDIDATES = 12
+_WHOLE_RADIUS, _SMALLEST_RADIUS = 58, 10  # in pixels: of a segment that held every row, and of any
 
 
 class Axis(NamedTuple):
@@ -43,38 +29,56 @@ class Axis(NamedTuple):
     spread: bool = False
 
 
-class Scatter(NamedTuple):
+class Plot(NamedTuple):
+    """Each mark is a segment, a place across, a place upward and a radius."""
+
     x: Axis
     y: Axis
-    dots: list[tuple[int, float, float]]
+    marks: list[tuple[int, float, float, float]]
 
 
-def bubble_map(found: Findings) -> BubbleMap:
-    """The segments' centres on the plane that best keeps their distances, each as large as its share."""
-    labels = found.labels[found.pictured]
-    segments = np.unique(labels[labels > 0])
-    centres = np.array([found.points[labels == segment].mean(axis=0) for segment in segments])
-    directions = _widest_directions(centres)
-    places = centres @ directions
-    places -= (places.max(axis=0) + places.min(axis=0)) / 2
-    shares = found.profile.sizes[segments] / len(found.labels)
-    radii = np.maximum(np.sqrt(shares * _BUBBLE_COVER * MAP_SIZE.prod() / np.pi), _SMALLEST_RADIUS)
-    room = MAP_SIZE / 2 - np.maximum(radii, 10)[:, None] - 8
-    places *= (room / np.maximum(np.abs(places), 1e-9)).min()
-    x, y = (MAP_SIZE / 2 + _parted(places, np.maximum(radii, 10), room) * [1, -1]).T
-    bubbles = [Bubble(*each) for each in zip(segments.tolist(), x, y, radii, strict=True)]
-    across, first = _ends(found, found.points @ directions[:, 0], "")
-    return BubbleMap(bubbles, across, _ends(found, found.points @ directions[:, 1], first)[0])
+def bubble_map(found: Findings) -> Plot:
+    """Each segment at its own medians or rates, as the tables give them, in the two that part the segments best."""
+    segments, shaping = np.arange(1, len(found.profile.sizes)), set(found.preparation.names)
+    measures = [each for each in found.profile.measures if each.name in shaping and each.form != "band"]
+    categories = [each for each in found.profile.categories if each.name in shaping]
+    axes = [_median_axis(found, each, segments) for each in measures[:_MAP_CANDIDATES]]
+    axes += [
+        _rate_axis(each, level, segments)
+        for each in categories[:_MAP_CANDIDATES]
+        for level in telling_levels(each)[:3]
+    ]
+    axes = [axis for axis in axes if not np.isnan(axis.places).any()]
+    axes += [Axis("", np.full(len(segments), 50.0), [])] * (2 - len(axes))
+
+    def parted(pair: tuple[Axis, Axis]) -> float:
+        distances = np.hypot(*(axis.places[:, None] - axis.places for axis in pair))
+        # Two columns that say the same would put the segments on a line.
+        alike = abs(_correlation(pair[0].places, pair[1].places))
+        return round(np.sqrt(np.minimum(distances / _APART, 1)).sum() - alike / 5, 1)
+
+    x, y = max(combinations(axes, 2), key=parted)
+    radii = np.maximum(
+        _WHOLE_RADIUS * np.sqrt(found.profile.sizes[segments] / len(found.labels)), _SMALLEST_RADIUS
+    )
+    return Plot(x, y, list(zip(segments.tolist(), x.places, y.places, radii, strict=True)))
 
 
-def _parted(places: np.ndarray, radii: np.ndarray, room: np.ndarray) -> np.ndarray:
-    """Nudge bubbles that would hide each other until they only touch."""
-    for _ in range(_NUDGES):
-        gaps = places[:, None] - places
-        distances = np.maximum(np.hypot(*gaps.T), 1e-9)
-        overlaps = np.maximum(radii[:, None] + radii - distances, 0)
-        places = np.clip(places + (gaps * (overlaps / distances)[..., None]).sum(axis=1) / 4, -room, room)
-    return places
+def _median_axis(found: Findings, measure: Measure, segments: np.ndarray) -> Axis:
+    medians = measure.medians[segments]
+    if np.isnan(medians).any() or not np.ptp(medians):
+        return Axis("", np.full(len(segments), np.nan), [])
+    # The axis spans a deviation either way at least, so that a small difference looks small.
+    values = found.columns.values[measure.name].iloc[found.pictured]
+    ends = np.append(medians, values.quantile([0.16, 0.84]))
+    log_unit = found.columns.scales[measure.name].log_unit
+    return _axis(measure, medians, np.nanmin(ends), np.nanmax(ends), log_unit, _MAP_MARGIN)
+
+
+def _rate_axis(category: Category, level: int, segments: np.ndarray) -> Axis:
+    places = _stretch(np.append(category.rates[segments, level], [0, 0.5, 1]), _MAP_MARGIN)
+    ticks = list(zip(places[-3:], ["0%", "50%", "100%"], strict=True))
+    return Axis(f"{category.name}: {level_name(category, level)}", places[:-3], ticks)
 
 
 def _widest_directions(points: np.ndarray) -> np.ndarray:
@@ -86,25 +90,12 @@ def _widest_directions(points: np.ndarray) -> np.ndarray:
     return directions
 
 
-def _ends(found: Findings, places: np.ndarray, taken: str) -> tuple[tuple[str, str] | None, str]:
-    """Words for the two ends of a direction, from the column that follows it best; and that column."""
-    links = {
-        reading.name: _correlation(found.points[:, j], places)
-        for j, reading in enumerate(found.preparation.numbers)
-        if reading.name != taken
-    }
-    name = max(links, key=lambda name: abs(links[name]), default="")
-    if abs(links.get(name, 0)) < _TELLING:
-        return None, ""
-    return (compared(name, links[name] < 0), compared(name, links[name] > 0)), name
-
-
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
     with np.errstate(all="ignore"):
         return float(np.nan_to_num(np.corrcoef(first, second)[0, 1]))
 
 
-def scatter(found: Findings) -> Scatter:
+def scatter(found: Findings) -> Plot:
     """Rows on the two columns that best tell the segments apart, or else on their widest directions."""
     rng = np.random.RandomState(0)
     if pair := _telling_pair(found):
@@ -115,12 +106,13 @@ def scatter(found: Findings) -> Scatter:
             Axis("", _stretch(_spread(v, np.ptp(v) / 12 or 1, rng)), [], spread=True)
             for v in (across, upward)
         )
-        if found.points.shape[1] == 1:
+        if len(found.preparation.numbers) == found.points.shape[1] == 1:
             only = next(each for each in found.profile.measures if each.name in found.preparation.names)
             x = _column_axis(found, only, rng)
     seen = ~np.isnan(x.places + y.places)
-    dots = zip(found.labels[found.pictured][seen].tolist(), x.places[seen], y.places[seen], strict=True)
-    return Scatter(x, y, list(dots))
+    radii = np.full(seen.sum(), 4 if seen.sum() < 400 else 2.6)
+    labels = found.labels[found.pictured][seen].tolist()
+    return Plot(x, y, list(zip(labels, x.places[seen], y.places[seen], radii, strict=True)))
 
 
 def _telling_pair(found: Findings) -> tuple[Measure, Measure] | None:
@@ -151,17 +143,23 @@ def _column_axis(found: Findings, measure: Measure, rng: np.random.RandomState) 
     spread = 1 < len(steps) <= min(_FEW_VALUES, len(values) / 5)
     if spread:
         values = _spread(values, np.diff(steps).min() / 2, rng)
-    ticks = _round_numbers(steps[0], steps[-1], scale.log_unit)
-    places = _stretch(bend(np.append(values, ticks), scale.log_unit))
+    return _axis(measure, values, steps[0], steps[-1], scale.log_unit)._replace(spread=spread)
+
+
+def _axis(
+    measure: Measure, values: np.ndarray, low: float, high: float, log_unit: float, margin: float = 3
+) -> Axis:
+    ticks = _round_numbers(low, high, log_unit)
+    places = _stretch(bend(np.concatenate([[low, high], values, ticks]), log_unit), margin)[2:]
+    marked = list(zip(ticks, places[len(values) :], strict=True))
     kept: list[tuple[float, str]] = []
-    for tick, place in zip(ticks, places[len(values) :], strict=True):
+    for tick, place in marked:
         if all(abs(place - other) >= _TICK_GAP for other, _ in kept):
             kept.append((place, _tick(tick, measure)))
     if any(a == b for (_, a), (_, b) in pairwise(kept)):
-        kept = [(place, f"{tick:.12g}") for tick, place in zip(ticks, places[len(values) :], strict=True)][
-            ::2
-        ]
-    return Axis(measure.name, places[: len(values)], kept, bool(scale.log_unit), spread)
+        kept = [(place, f"{tick:.12g}") for tick, place in marked[::2]]
+    unit = {"date": " (days ago)", "band": " (bands, from 1)"}.get(measure.form)
+    return Axis(measure.name + unit if unit else measure.label, places[: len(values)], kept, bool(log_unit))
 
 
 def _round_numbers(low: float, high: float, log_unit: float) -> np.ndarray:
@@ -187,6 +185,6 @@ def _spread(values: np.ndarray, width: float, rng: np.random.RandomState) -> np.
     return values + width * (rng.random(len(values)) - 0.5)
 
 
-def _stretch(values: np.ndarray) -> np.ndarray:
+def _stretch(values: np.ndarray, margin: float = 3) -> np.ndarray:
     low, high = np.nanmin(values), np.nanmax(values)
-    return 3 + 94 * (values - low) / (high - low or 1)
+    return margin + (100 - 2 * margin) * (values - low) / (high - low or 1)
