@@ -1,6 +1,5 @@
 """Whatever a `Segmenter` is given, as rows to segment: its own, or one for each customer in a list of orders."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from twinclust.contract.storage import check_in_memory
 from twinclust.tables.columns import locate
+from twinclust.tables.errors import TableError
 from twinclust.tables.naming import NO_DATA
 from twinclust.tables.orders import OrderLog, roll_up
 from twinclust.tables.reading import Table, distinct_names
@@ -38,8 +38,14 @@ class Intake(NamedTuple):
         names = self.names
         return [names[place] for place in locate(names, as_list(wanted))]
 
-    def rolled_up(self, log: OrderLog, ignore: Sequence[str]) -> "Intake":
-        customers = roll_up(self.frame, log, ignore=ignore, **self.marks)
+    def has(self, name: str) -> bool:
+        try:
+            return bool(self.columns([name]))
+        except TableError:
+            return False
+
+    def rolled_up(self, log: OrderLog) -> "Intake":
+        customers = roll_up(self.frame, log, **self.marks)
         of_order = pd.Series(customers.of_row, self.frame.index)
         return self._replace(frame=customers.frame, notes=[*self.notes, *customers.notes], of_order=of_order)
 

@@ -22,9 +22,9 @@ from twinclust.tables.finding import Findings, Request, find_segments
 from twinclust.tables.intake import Intake, as_list, take_in
 from twinclust.tables.model import Model, read_model, to_json
 from twinclust.tables.naming import GivenNames, renamed
-from twinclust.tables.orders import SPEND, OrderLog, find_orders
+from twinclust.tables.orders import OrderLog, find_orders
 from twinclust.tables.outcomes import Target, outcome_table
-from twinclust.tables.preparing import read_columns
+from twinclust.tables.preparing import Columns, read_columns
 from twinclust.tables.progress import step
 from twinclust.tables.report.segments import segments_page
 from twinclust.tables.scaling import SCALINGS
@@ -128,23 +128,10 @@ class Segmenter(ClusterMixin, Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Segment a data frame, a `Table` from `read_table`, or whatever makes a DataFrame. `y` is ignored."""
         request, rows = self._request(), take_in(X, self.decimal, self.dates)
-        ignore, types = rows.columns(self.ignore), dict(self.types or {})
         with step("Typing the columns", self.verbose):
-            if log := self._orders(rows, ignore, types):
-                rows, types = rows.rolled_up(log, ignore), log.customer_types(types)
-                ignore = [name for name in ignore if name in rows.frame]
-            if (count := len(rows.frame)) < _FEWEST_ROWS:
-                raise TableError(f"Segments need at least {_FEWEST_ROWS} rows, and the table has {count}.")
-            outcomes = [_target(text, rows) for text in as_list(self.outcome)]
-            use, amounts = rows.columns(self.use), rows.columns(self.amount)
-            measured = [*(outcome.name for outcome in outcomes), *amounts]
-            columns = read_columns(rows.frame, use, ignore, measured, types, self.scale, **rows.marks)
-        if log and not use:
-            columns = columns._replace(
-                candidates=[each for each in columns.candidates if each.name in log.measures]
-            )
-        amount = amounts[0] if amounts else SPEND if log and SPEND in columns.scales else None
-        request = request._replace(outcomes=outcomes, amount=amount, orders=log)
+            log = self._orders(rows)
+            rows = rows.rolled_up(log) if log else rows
+            columns, request = self._columns(rows, request._replace(orders=log))
         with running(self.backend, self.n_jobs):
             found = self.findings_ = find_segments(columns, request)
 
@@ -225,9 +212,26 @@ class Segmenter(ClusterMixin, Estimator):
     def _write(self, text: str, path: str | Path, force: bool) -> None:
         write_text(path, text, force=force, inputs=(self._source,) if self._source else ())
 
-    def _orders(self, rows: Intake, ignore: list[str], types: dict[str, Any]) -> OrderLog | None:
+    def _columns(self, rows: Intake, request: Request) -> tuple[Columns, Request]:
+        """The typed columns, and the request with the outcomes and the amount as the table spells them."""
+        if (count := len(rows.frame)) < _FEWEST_ROWS:
+            raise TableError(f"Segments need at least {_FEWEST_ROWS} rows, and the table has {count}.")
+        log, types = request.orders, dict(self.types or {})
+        outcomes = [_target(text, rows) for text in as_list(self.outcome)]
+        use, ignore, amounts = (rows.columns(names) for names in (self.use, self.ignore, self.amount))
+        measured = [*(outcome.name for outcome in outcomes), *amounts]
+        types = log.customer_types(types) if log else types
+        columns = read_columns(rows.frame, use, ignore, measured, types, self.scale, **rows.marks)
+        if log and not use:
+            columns = columns._replace(candidates=[each for each in columns.candidates if each.name in log.measures])
+        return columns, request._replace(outcomes=outcomes, amount=next(iter(amounts), None))
+
+    def _orders(self, rows: Intake) -> OrderLog | None:
+        """Neither an ignored column nor an outcome may serve as the orders' date or amount."""
+        outcomes = (str(text).partition("=")[0] for text in as_list(self.outcome))
+        ignore = [name for name in (*as_list(self.ignore), *outcomes) if rows.has(name)]
         per = None if self.per == "auto" else self.per
-        log = find_orders(rows.frame, per=per, ignore=ignore, types=types, **rows.marks)
+        log = find_orders(rows.frame, per=per, ignore=ignore, types=dict(self.types or {}), **rows.marks)
         if log and self.per is None:
             warnings.warn(
                 f"The rows look like orders, and each is segmented as if it were a customer. Pass "
@@ -241,7 +245,7 @@ class Segmenter(ClusterMixin, Estimator):
         rows, log = take_in(X, self.decimal, self.dates), self._model().orders
         if not len(rows.frame):
             raise TableError("The table has no rows.")
-        return rows.rolled_up(log, ()) if log and log.fits(rows.frame) else rows
+        return rows.rolled_up(log) if log and log.fits(rows.frame) else rows
 
     def _request(self) -> Request:
         inputs.check_choice("algorithm", self.algorithm, ("auto", *ALGORITHMS))
@@ -262,7 +266,7 @@ class Segmenter(ClusterMixin, Estimator):
 def _target(text: str, rows: Intake) -> Target:
     """A column, or "column=category"."""
     name, equals, level = str(text).rpartition("=")
-    if not equals or text in rows.frame:
+    if not equals or rows.has(text):
         return Target(*rows.columns([text]))
     return Target(rows.columns([name])[0], level.strip())
 
