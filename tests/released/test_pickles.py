@@ -39,7 +39,7 @@ def test_a_parameter_that_is_newer_than_the_pickle_takes_its_default():
     assert pickle.loads(pickle.dumps(model)).get_params() == twinclust.KMeans(3, tol=0.5).get_params()
 
 
-@pytest.mark.parametrize("name", sorted(set(twinclust.__all__) - {"Segmenter"}))
+@pytest.mark.parametrize("name", sorted(twinclust.__all__))
 def test_every_estimator_has_the_base_that_does_so(name):
     thing = getattr(twinclust, name)
     assert not hasattr(thing, "get_params") or issubclass(thing, Estimator)
