@@ -66,10 +66,18 @@ def real_groups(rng: Rng, count: int) -> Rows:
     return centres[groups] * rng.uniform(6, 9) / distances.min() + rng.normal(size=(count, width)), groups
 
 
-KINDS: list[Callable[[Rng, int], Rows]] = [noise, one_cloud, copied_columns, clump_beside_a_cloud, real_groups]
+KINDS: list[Callable[[Rng, int], Rows]] = [
+    noise,
+    one_cloud,
+    copied_columns,
+    clump_beside_a_cloud,
+    real_groups,
+]
 
 
-def judged(kind: Callable[[Rng, int], Rows], seed: int, sizes: tuple[int, int] = (150, 2000)) -> tuple[str, bool]:
+def judged(
+    kind: Callable[[Rng, int], Rows], seed: int, sizes: tuple[int, int] = (150, 2000)
+) -> tuple[str, bool]:
     """The verdict on one table, and whether it is right. Every other clump's table is cut in three."""
     rng = np.random.default_rng([seed, KINDS.index(kind)])
     rows, groups = kind(rng, int(np.exp(rng.uniform(*np.log(sizes)))))
@@ -89,7 +97,9 @@ def judged(kind: Callable[[Rng, int], Rows], seed: int, sizes: tuple[int, int] =
 def main(tables: int = 100, first_seed: int = 0) -> None:
     for kind in KINDS:
         found = [judged(kind, seed) for seed in range(first_seed, first_seed + tables)]
-        verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(each for each, _ in found).most_common())
+        verdicts = ", ".join(
+            f"{count} {verdict}" for verdict, count in Counter(each for each, _ in found).most_common()
+        )
         wrong = [first_seed + place for place, (_, right) in enumerate(found) if not right]
         print(f"{kind.__name__:22} {tables - len(wrong)} of {tables} right: {verdicts}; wrong seeds: {wrong}")
 

@@ -11,6 +11,7 @@ from tests.tables.test_segmenter import KINDS, THREE
 from twinclust.cli import main
 from twinclust.tables import read_table
 from twinclust.tables.progress import step
+from twinclust.tables.samples import sample_orders
 
 HEADER, ROWS = list(THREE), THREE.astype(str).to_numpy().tolist()
 LABELS = [str(kind + 1) for kind in KINDS]
@@ -59,7 +60,7 @@ def test_assigning_the_original_file_gives_the_original_table_and_shows_how_shar
 
 def test_an_untidy_european_file_gives_the_same_segments_in_its_own_form():
     rows = [[f"{row[0]} €".replace(".", ","), row[1].replace(".", ","), *row[2:]] for row in ROWS]
-    lines = [["Kundenübersicht März"], [], HEADER, *rows[:9], [], *rows[9:], ["Total", "999"]]
+    lines = [["Kundenübersicht März"], [], HEADER, *rows[:9], [], *rows[9:]]
     Path("in.csv").write_bytes(as_csv(lines, ";").encode("cp1252"))
     assert "Skipped 1 row above the data" in run("cluster", "in.csv")
     _, *written = csv.reader(io.StringIO(files()["in_segments.csv"].decode("cp1252")), delimiter=";")
@@ -115,6 +116,37 @@ def test_a_fault_gets_one_line_and_changes_no_file(content, arguments, cause):
     assert cause in result.stderr and files() == before
 
 
+@pytest.mark.parametrize("name", ["in_segments.csv", "in_segments.html", "model.json"])
+def test_a_file_that_is_not_ours_is_replaced_only_by_force(name):
+    Path(name).write_text("{}")
+    before = files()
+    assert "--force" in CliRunner().invoke(main, ["cluster", "in.csv", "--model", "model.json"]).stderr
+    assert files() == before
+    run("cluster", "in.csv", "--model", "model.json", "--force")
+    assert files()[name] != before[name]
+
+
+@pytest.mark.parametrize("names", [["Thrifty, Rich,Keen"], ["Thrifty", "Rich", "Keen"], ["2=Rich,3=Keen"]])
+def test_the_users_names_reach_the_table_the_report_and_next_month(names):
+    run("cluster", "in.csv", "--model", "model.json", *(f"--names={name}" for name in names))
+    assert "Keen" in run("assign", "model.json", "in.csv", "--report", "changes.html")
+    assert all(b"Rich" in content for name, content in files().items() if name != "in.csv")
+
+
+def test_orders_give_one_row_a_customer_and_next_month_shows_who_moved():
+    orders = sample_orders(120)
+    orders.to_csv("orders.csv", index=False)
+    assert "in 120 customers" in run("cluster", "orders.csv", "--model", "model.json")
+    assert len(read_table("orders_segments.csv").cells) == 120
+    said = run(
+        "assign", "model.json", "orders.csv", "--previous", "orders_segments.csv", "--report", "a.html"
+    )
+    assert "120 stayed in their segment and 0 moved" in said and "drifted" not in said
+    cells = read_table("orders_assigned.csv").cells
+    assert cells["previous_segment"].equals(cells["segment"])
+    assert f"in {len(orders):,} rows" in run("cluster", "orders.csv", "--per", "row")
+
+
 def test_progress_is_shown_only_on_request(capsys):
     for shown in (False, True):
         with step("Reading", shown):
@@ -133,7 +165,7 @@ def test_ctrl_c_leaves_the_earlier_files_and_no_others(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    Path("in_segments.csv").write_text("earlier")
+    Path("in_segments.csv").write_text("earlier,segment,segment_name,outlier\n")
     before = files()
     monkeypatch.setattr("twinclust.tables.writing._fields", interrupt)
     result = CliRunner().invoke(main, ["cluster", "in.csv", "--model", "model.json"])

@@ -45,7 +45,7 @@ class Comparison:
     """New rows in the segments, against the table that the segments came from.
 
     Attributes:
-        rows, added: what was labelled (customers, where orders were rolled up), and the columns that it gains.
+        rows, added: what was labelled (customers, where orders were rolled up), and the columns it gains.
         shares, notes: as in `Assignment`.
         moves: who moved where, if a previous table was given.
     """

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-import twinclust
+from twinclust.models.base import twin
 from twinclust.tables.algorithms import Method
 from twinclust.tables.rules import Centres
 
@@ -106,7 +106,7 @@ def _along(points: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray
 def _unlinked(points: np.ndarray, labels: np.ndarray, backend: str) -> set[tuple[int, int]]:
     """The pairs of clusters in which no row has a row of the other among its nearest neighbours."""
     points, labels = points[:_LINKED_ROWS], labels[:_LINKED_ROWS]
-    distances = np.asarray(twinclust.pairwise_distances(points, backend=backend))
+    distances = np.asarray(twin(backend).pairwise_distances(points))
     neighbours = labels[np.argsort(distances, axis=1, kind="stable")[:, : _NEIGHBOURS + 1]]
     linked = set(
         zip(np.repeat(labels, neighbours.shape[1]).tolist(), neighbours.ravel().tolist(), strict=True)

@@ -49,7 +49,7 @@ class Drift(NamedTuple):
     change: str
 
     def sentence(self) -> str:
-        return f"{self.column!r} has drifted: it is {self.change} ({self.figure}: {self.before}, now {self.now})."
+        return f"{self.column!r} has drifted: {self.change} ({self.figure}: {self.before}, now {self.now})."
 
 
 NO_BASELINE = Baseline(Preparation((), (), (), "standard"), {}, [], None)
@@ -83,7 +83,7 @@ def _counts(reading: Reading, column: pd.Series) -> list[int]:
 def find_drift(
     columns: Preparation, counts: dict[str, list[int]], rows: int, typed: pd.DataFrame
 ) -> Iterator[Drift]:
-    """Those of the `columns` that a new table has, against their `counts` in an earlier one of `rows` rows."""
+    """Those `columns` that a new table has, against their `counts` in an earlier one of `rows` rows."""
     scales = dict(zip(columns.names, columns.scales, strict=False))
     for reading in (each for each in columns.readings if each.name in typed):
         before, now = counts.get(reading.name), _counts(reading, typed[reading.name])
@@ -120,11 +120,10 @@ def _in_numbers(reading: Reading, scale: Scale, earlier: int, values: np.ndarray
             ratio = median / scale.fill
             change = f"{ratio:,.1f} times as high" if ratio >= 2 else f"{percent(abs(ratio - 1))} {change}"
         return drift._replace(change=change)
-    changed = not 1 / _SPREAD < variance < _SPREAD
+    # A short table may just lack the few large values of a long tail.
+    changed = variance > _SPREAD or (variance < 1 / _SPREAD and len(values) >= 10 * FEWEST_TO_JUDGE)
     if changed and abs(variance - 1) > noise * max(sqrt(2), np.square(scores - shift).std()):
-        # A short table may just lack the few large values of a long tail.
-        if variance > 1 or len(values) >= 10 * FEWEST_TO_JUDGE:
-            return drift._replace(change="more spread out" if variance > 1 else "less spread out")
+        return drift._replace(change="more spread out" if variance > 1 else "less spread out")
     return drift
 
 

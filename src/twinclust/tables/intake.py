@@ -1,4 +1,4 @@
-"""Whatever a `Segmenter` is given, as rows to segment: its own, or one for each customer in a list of orders."""
+"""Whatever a `Segmenter` is given, as rows to segment: its own, or one for each customer of its orders."""
 
 from pathlib import Path
 from typing import Any, NamedTuple

@@ -26,7 +26,7 @@ GivenNames = Sequence[str] | Mapping[int, str]
 
 
 class Trait(NamedTuple):
-    """What a column says of a segment. `side` is whether its numbers are high, or the words for its category."""
+    """What a column says of a segment. `side` is whether its numbers are high, or its category in words."""
 
     strength: float
     column: str

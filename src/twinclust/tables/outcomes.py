@@ -94,7 +94,7 @@ def named_outcomes(columns: Columns) -> list[str]:
 
 
 def targets_in(columns: Columns, name: str, level: str | None = None) -> list[Target]:
-    """A column's mean, or the rate of the level asked for, of "yes", of the rarer of two, or of the commonest."""
+    """A column's mean, or the rate of a level: the one asked for, "yes", the rarer of two, or the top few."""
     levels = list(columns.readings[name].levels)
     if name in columns.scales:
         if level is not None:

@@ -32,7 +32,8 @@ _ENDS = {
     r"(?:days|weeks|months) since (.+)": (r"recent \1", r"long since \1"),
     r"(?:mnt|amt) (.+)": (r"low \1 amount", r"high \1 amount"),
     r"(?:num|number of|no of) (.+)": (r"fewer \1", r"more \1"),
-    r"(?:children|kids|dependents|visits|orders|claims|sales|days|weeks|months|years)(?: (?:per|as|on|to) .+)?": (
+    r"(?:children|kids|dependents|visits|orders|claims|sales|days|weeks|months|years)"
+    r"(?: (?:per|as|on|to) .+)?": (
         r"fewer \g<0>",
         r"more \g<0>",
     ),

@@ -49,7 +49,7 @@ class Measure(NamedTuple):
 
 
 class Category(NamedTuple):
-    """A column of categories or of bands. `counts[segment, level]` has a last column for rows that are blank."""
+    """A column of categories or of bands. `counts[segment, level]` has a last column for blanks."""
 
     name: str
     levels: list[str]

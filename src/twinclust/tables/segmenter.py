@@ -17,7 +17,7 @@ from twinclust.models.base import BACKENDS, Estimator, running
 from twinclust.tables.algorithms import ALGORITHMS
 from twinclust.tables.assigning import Assignment, Comparison, added_columns, compare, place
 from twinclust.tables.borders import Border
-from twinclust.tables.errors import TableError
+from twinclust.tables.errors import ColumnError, TableError
 from twinclust.tables.finding import Findings, Request, find_segments
 from twinclust.tables.intake import Intake, as_list, take_in
 from twinclust.tables.model import Model, read_model, to_json
@@ -126,7 +126,7 @@ class Segmenter(ClusterMixin, Estimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Segment a data frame, a `Table` from `read_table`, or whatever makes a DataFrame. `y` is ignored."""
+        """Segment a data frame, a `Table` from `read_table`, or what makes a DataFrame. `y` is ignored."""
         request, rows = self._request(), take_in(X, self.decimal, self.dates)
         with step("Typing the columns", self.verbose):
             log = self._orders(rows)
@@ -223,23 +223,30 @@ class Segmenter(ClusterMixin, Estimator):
         types = log.customer_types(types) if log else types
         columns = read_columns(rows.frame, use, ignore, measured, types, self.scale, **rows.marks)
         if log and not use:
-            columns = columns._replace(candidates=[each for each in columns.candidates if each.name in log.measures])
+            columns = columns._replace(
+                candidates=[each for each in columns.candidates if each.name in log.measures]
+            )
         return columns, request._replace(outcomes=outcomes, amount=next(iter(amounts), None))
 
     def _orders(self, rows: Intake) -> OrderLog | None:
         """Neither an ignored column nor an outcome may serve as the orders' date or amount."""
         outcomes = (str(text).partition("=")[0] for text in as_list(self.outcome))
         ignore = [name for name in (*as_list(self.ignore), *outcomes) if rows.has(name)]
-        per = None if self.per == "auto" else self.per
-        log = find_orders(rows.frame, per=per, ignore=ignore, types=dict(self.types or {}), **rows.marks)
-        if log and self.per is None:
+        options = {"ignore": ignore, "types": dict(self.types or {}), **rows.marks}
+        if self.per is not None:
+            return find_orders(rows.frame, None if self.per == "auto" else self.per, **options)
+        try:
+            log = find_orders(rows.frame, None, **options)
+            column = log and repr(log.customer)
+        except ColumnError:  # orders, though with a fault that matters only if they are rolled up
+            column = "COLUMN"
+        if column:
             warnings.warn(
-                f"The rows look like orders, and each is segmented as if it were a customer. Pass "
-                f"per={log.customer!r} to roll them up, or per='row' to keep them.",
+                "The rows look like orders, and each is segmented as if it were a customer. "
+                f"Pass per={column} to roll them up, or per='row' to keep them.",
                 stacklevel=3,
             )
-            return None
-        return log
+        return None
 
     def _new_rows(self, X: Any) -> Intake:
         rows, log = take_in(X, self.decimal, self.dates), self._model().orders

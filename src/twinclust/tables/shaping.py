@@ -125,7 +125,8 @@ def _common_categories(columns: Columns, candidates: list[Reading]) -> list[Read
 def _nothing_to_cluster(columns: Columns, algorithm: Algorithm, kept_out: dict[str, Note]) -> str:
     left = [reading.name for reading in columns.candidates if reading.name not in kept_out]
     if left and (not algorithm.numbers or algorithm.categories is False):
-        return f"This algorithm needs a column of {'numbers' if algorithm.numbers else 'categories'}; try another."
+        needed = "numbers" if algorithm.numbers else "categories"
+        return f"This algorithm needs a column of {needed}; try another."
     reasons = [why.removesuffix(".") for why in kept_out.values()]
     reasons += [f"{name!r} {why}" for name, why in columns.left_out.items()]
     reasons += [f"{name!r} {_TOO_RARE}" for name in left]

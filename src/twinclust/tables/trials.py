@@ -33,8 +33,9 @@ _MOST_REPEATS, _REPEATED_ROWS = 40, 50_000
 _CORE_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # A dense patch with less of the table than this is not a segment.
 _SPECK = 0.02
-# Two segments are taken for the table's own groups only if a valley this deep parts them.
-_DEEP = 0.75
+# Two segments are taken for the table's own groups only if a valley this deep parts them. They then replace
+# more segments if they lead those by this much, or if the further borders are all this shallow.
+_DEEP, _GROUPS_LEAD, _SHALLOW = 0.75, 0.1, 0.2
 
 
 class Trial(NamedTuple):
@@ -71,7 +72,7 @@ class Verdict(NamedTuple):
     """How real the segments are.
 
     Attributes:
-        kind: "distinct" groups, a "partial" set of them, "overlapping" ones, "unstable" ones, or mere "slices".
+        kind: "distinct" groups, "partial" ones, "overlapping" ones, "unstable" ones, or "slices".
         silhouette: from −1 to 1, how much nearer rows are to their own segment than to the next.
         shuffled: the silhouette of the same table, shuffled so that it keeps its correlations but no groups.
         stability: from 0 to 1, how well the segments come back when a fifth of the rows is left out.
@@ -143,7 +144,7 @@ def _silhouette(method: Method, rows: np.ndarray, labels: np.ndarray) -> float:
 
 
 def best_silhouette(method: Method, rows: np.ndarray, k: int) -> float:
-    """What the method scores on another table. DBSCAN's radius suits one table only, so it is sought again."""
+    """What the method scores on another table. DBSCAN's radius suits one table only, so it is found anew."""
     options = [{"n_clusters": k}] if method.algorithm.takes_k else _candidates(method, rows, None)
     fits = (fit_labels(method, method.estimator(rows, **chosen), rows) for chosen in options)
     return max(_silhouette(method, rows, labels) for labels in fits)
@@ -181,7 +182,12 @@ def prefer_groups(method: Method, rows: np.ndarray, trials: list[Trial], chosen:
         return chosen
     for trial in reversed([trial for trial in trials if trial.stable and trial.sizeable]):
         borders = find_borders(method, rows, trial.labels, categories=False)
-        if all(border.kind == "gap" for border in borders) and (trial.k > 2 or borders[0].depth >= _DEEP):
-            found = join_groups(find_borders(method, rows, chosen.labels, categories=False), ["gap", "dip"])
-            return trial if trial.k >= len(found) else chosen
+        if any(border.kind != "gap" for border in borders) or (trial.k == 2 and borders[0].depth < _DEEP):
+            continue
+        if trial.k >= chosen.k:
+            return trial
+        borders = find_borders(method, rows, chosen.labels, categories=False)
+        if trial.k == 2 and trial.silhouette < chosen.silhouette + _GROUPS_LEAD:
+            borders = [each._replace(kind="dip") if each.depth > _SHALLOW else each for each in borders]
+        return trial if trial.k >= len(join_groups(borders, ["gap", "dip"])) else chosen
     return chosen

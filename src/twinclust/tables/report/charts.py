@@ -38,7 +38,7 @@ class Plot(NamedTuple):
 
 
 def bubble_map(found: Findings) -> Plot:
-    """Each segment at its own medians or rates, as the tables give them, in the two that part the segments best."""
+    """Each segment at its own medians or rates, in the two that part the segments best."""
     segments, shaping = np.arange(1, len(found.profile.sizes)), set(found.preparation.names)
     measures = [each for each in found.profile.measures if each.name in shaping and each.form != "band"]
     categories = [each for each in found.profile.categories if each.name in shaping]
