@@ -4,22 +4,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from math import log
+from math import inf, log, prod
 from statistics import linear_regression
 
 from twinclust.study import text
 from twinclust.study.data import MOST_GENERATED_VALUES, Sample, generated
 from twinclust.study.extras import quickest_backend
 from twinclust.study.pair import Pair, Size
-from twinclust.study.racing.contenders import Contender
+from twinclust.study.racing.contenders import REFERENCE, Contender, Yours
 from twinclust.study.timing import interleaved, spread_of
 
 # Fixed costs flatten the start of a curve, so only its last few points are fitted.
 POINTS, FITTED_POINTS = 5, 3
 # A curve in d or k runs up to this many times the usual value.
 REACH = 4
-# The seconds for a curve's longest call, and for its rounds once it has the fewest.
-LONGEST_CALL, CURVE_SECONDS = 0.3, 0.6
+# The seconds for a curve's longest call, a twin's and a learner's; and for its rounds once it has the fewest.
+LONGEST_CALL, YOUR_LONGEST_CALL, CURVE_SECONDS = 2.0, 0.3, 0.6
 # A slope with a larger error than this is not a finding.
 MOST_ERROR = 0.25
 
@@ -72,16 +72,26 @@ def sample_of(pair: Pair, size: Size) -> Sample:
     return Sample(pair, generated(size), size.k)
 
 
+def work(pair: Pair, size: Size) -> float:
+    """The textbook's cost."""
+    return prod(getattr(size, letter) ** power for letter, power in pair.exponents.items())
+
+
 def sizes(pair: Pair, contender: Contender, letter: str, usual: Size) -> list[Size]:
-    """A curve's points. The rows are halved until the last is quick, so a busy machine picks the same."""
+    """A curve's points, with the rows halved until the last is quick enough.
+
+    A slope depends on where it is taken. So the twins' sizes follow from the pair's own, however busy the
+    machine is, and the clock only stops a call that is far too long. A learner's go by the clock.
+    """
     most = {"n": usual.n, "d": MOST_GENERATED_VALUES // usual.n, "k": usual.n // 2}[letter]
     top = usual._replace(**{letter: max(1, min(most, max(REACH * getattr(usual, letter), 16)))})
+    most_work = work(pair, pair.small) if contender is REFERENCE else inf
+    longest = YOUR_LONGEST_CALL if isinstance(contender, Yours) else LONGEST_CALL
     for n in halvings(top.n, 2 * top.k) or [top.n]:
+        if work(pair, top._replace(n=2 * n)) > most_work:
+            break
         with suppress(ValueError):  # the algorithm may have no answer on so few rows
-            if (
-                contender.seconds(sample_of(pair, top._replace(n=n))) * 2 ** pair.exponents["n"]
-                > LONGEST_CALL
-            ):
+            if contender.seconds(sample_of(pair, top._replace(n=n))) * 2 ** pair.exponents["n"] > longest:
                 break
     top = top._replace(n=n)
     values = halvings(getattr(top, letter), 2 * top.k if letter == "n" else 2)

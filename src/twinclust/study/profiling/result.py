@@ -21,7 +21,7 @@ GROWTH = (
     "generated rows. Each curve has sizes of its own, so compare slopes and not heights. A slope under the "
     "textbook's means that fixed costs still count, or that work is being avoided."
 )
-NO_SLOPE = "A slope marked ? is not a finding: its runs scatter, or its points do not lie on a line."
+NO_SLOPE = "A slope marked ? is not a finding: its runs scatter, or the curve bends, as at a change of route."
 LEGEND = (
     f"Gain is over the rung before (“{NO_GAIN}” if within the spread of the runs), and speed-up over "
     "the first. Of the reference's distances, avoided is the share never worked out in float64, and "
