@@ -91,3 +91,14 @@ def test_each_route_runs(shape, metric, routes):
 def test_prim_gives_way_to_the_tree_on_rows_along_a_curve():
     curve = np.sort(np.random.default_rng(0).random((400, 20)), axis=0)
     assert routes_taken(lambda twin: twin.linkage(curve)) == ["screened Prim", "Borůvka on a k-d tree"]
+
+
+@pytest.mark.parametrize(("n", "d"), [(1500, 8), (500, 100)])
+def test_mutual_reachability_in_more_columns_weighs_what_the_plain_loops_does(n, d):
+    points, distances = table(awkward.groups, n, d, "euclidean")
+    cores = np.sort(distances)[:, 9]
+    weights = []
+    for route in ROUTES[:3]:
+        with fast.settings(**route):
+            weights.append(spanning_tree(Space(points), cores)["weight"].tolist())
+    assert weights[0] == weights[1] == weights[2]
