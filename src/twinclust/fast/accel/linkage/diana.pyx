@@ -109,17 +109,17 @@ cdef class RunningSums:
         return 0
 
     cdef Member* highest_score(self, const Cluster* cluster) except NULL:
-        cdef double highest = -INFINITY, error = self.resolution * cluster.capacity
+        cdef double highest = -INFINITY, ulp = self.resolution * cluster.capacity
         cdef Member* best = NULL
         cdef Member* member
         for member in cluster.members[:cluster.count]:
             if not member.has_left:
                 member.score = score_of(member, cluster, 0)
                 highest = max(highest, member.score)
-        highest -= 2.0 ** -48 * cluster.capacity + 4 * error  # over twice what any score can be wrong by
+        highest -= 2.0 ** -48 * cluster.capacity + 4 * ulp  # over twice what any score can be wrong by
         for member in cluster.members[:cluster.count]:
             if member.score >= highest and not member.has_left:
-                if member.is_inexact and score_of(member, cluster, -error) != score_of(member, cluster, error):
+                if member.is_inexact and score_of(member, cluster, -ulp) != score_of(member, cluster, ulp):
                     member.score = self.exact_score(member.row, cluster)
                 if not best or member.score > best.score:
                     best = member
