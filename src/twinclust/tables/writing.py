@@ -47,14 +47,9 @@ class Formatted(NamedTuple):
 
 def check_output(path: FilePath, *, force: bool = False, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse a name that `write_table` would, before any work is done."""
-    check_format(path)
-    check_target(path, force=force, inputs=inputs, is_ours=_is_labelled_table)
-
-
-def check_format(path: FilePath) -> None:
-    """Refuse an ending that promises another kind of file."""
     if Path(path).suffix.lower() not in _ENDINGS:
         raise TableError(f"Cannot write {path}: tables are written as .csv, .tsv, .txt or .xlsx.")
+    check_target(path, force=force, inputs=inputs, is_ours=_is_labelled_table)
 
 
 def _is_labelled_table(path: Path) -> bool:
