@@ -35,7 +35,7 @@ LISTS = {
     "algorithms": ("The algorithms", "kmeans starts *"),
     "api": ("From the docstrings", "api/*"),
     "pairs": ("Watch and read each algorithm", "pairs/*"),
-    "internals": ("Inside the fast twin", "internals/*"),
+    "internals": ("How the parts work", "internals/*"),
 }
 
 ROOT = Path(__file__).resolve().parents[1]

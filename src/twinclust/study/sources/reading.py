@@ -16,8 +16,8 @@ from twinclust.study.sources.definitions import Definition
 from twinclust.study.sources.files import Source, module, modules_in, source
 from twinclust.study.sources.matching import Match, match, module_of
 
-# A module that more families than this build on, such as the distances, is part of none of them.
-MOST_USERS = 3
+# A module that over this share of the others import, as they do the distances, is part of no one algorithm.
+COMMON_SHARE = 0.18
 
 
 class Reading(NamedTuple):
@@ -50,7 +50,7 @@ def common_modules() -> set[str]:
     """The reference's modules that many others import, and that hold no algorithm of their own."""
     files = [source(f"reference/{name}.py") for name in modules_in("reference")]
     users = Counter(home for file in files for home in {home for home, _ in file.imports.values()})
-    common = {home.rpartition("/")[2] for home, count in users.items() if count > MOST_USERS}
+    common = {home.rpartition("/")[2] for home, count in users.items() if count > COMMON_SHARE * len(files)}
     return common - set(map(home_of, main_pairs()))
 
 
