@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from twinclust.study.pair import Pair
-from twinclust.study.pairs import all_pairs, find_pair, main_pairs
+from twinclust.study.pairs import all_pairs, find_pair
 from twinclust.study.sources.calls import named, reached_from
 from twinclust.study.sources.definitions import Definition
 from twinclust.study.sources.files import Source, module, modules_in, source
@@ -47,11 +47,10 @@ def home_of(pair: Pair) -> str:
 
 @cache
 def common_modules() -> set[str]:
-    """The reference's modules that many others import, and that hold no algorithm of their own."""
+    """The reference's modules that many others import."""
     files = [source(f"reference/{name}.py") for name in modules_in("reference")]
     users = Counter(home for file in files for home in {home for home, _ in file.imports.values()})
-    common = {home.rpartition("/")[2] for home, count in users.items() if count > COMMON_SHARE * len(files)}
-    return common - set(map(home_of, main_pairs()))
+    return {home.rpartition("/")[2] for home, count in users.items() if count > COMMON_SHARE * len(files)}
 
 
 def called_by(pair: Pair, backend: str) -> list[Definition]:
@@ -80,11 +79,17 @@ def of_function(pair: Pair) -> Reading:
     sides = (
         [each for each in side if module_of(each) in modules] for side in (reference, called_by(pair, "fast"))
     )
-    borrowed = set(map(home_of, main_pairs())) - {home}
+    # Of what only the fast twin has, its constants and the helpers of other modules can wait to be clicked.
+    classes = {each.owner for each in reference if each.owner}
     matches = [
         each
         for each in match(*sides)
-        if each.reference or (each.fast and module_of(each.fast) not in borrowed and not each.name.isupper())
+        if each.reference
+        or (
+            each.fast
+            and not each.name.isupper()
+            and (module_of(each.fast) == home or each.fast.owner in classes)
+        )
     ]
     if not pair.fixed:
         return Reading(pair.title, pair.summary, matches)
