@@ -151,15 +151,15 @@ class Paper:
     def examples(self) -> Iterator[Case]:
         """The declared inputs, less those that need an option which the function lacks."""
         usual = self.arguments(awkward.groups(np.random.default_rng(0), 8, 2), 2, 0)
-        settled = {name: value for name, value in self.defaults.items() if name not in self.taken}
-        settled |= self.pair.fixed
-        for rule in self.book.rules:
-            for example in rule.examples:
-                if all(example[name] == value for name, value in settled.items() if name in example):
-                    given = {name: as_array(value, usual.get(name)) for name, value in example.items()}
-                    kept = {name: value for name, value in usual.items() if not isinstance(value, np.ndarray)}
-                    in_order = dict.fromkeys(self.required) | kept | given
-                    yield from fair([Case(self.pair, in_order, EXAMPLE, (rule.name,), is_whole(in_order))])
+        scalars = {name: value for name, value in usual.items() if not isinstance(value, np.ndarray)}
+        for rule, example in ((rule, example) for rule in self.book.rules for example in rule.examples):
+            options = {name: value for name, value in example.items() if name in self.defaults}
+            changed = [name for name, value in options.items() if value != (self.defaults | scalars)[name]]
+            if all(name in self.taken and name not in self.pair.fixed for name in changed):
+                given = {name: as_array(value, usual.get(name)) for name, value in example.items()}
+                given = dict.fromkeys(self.required) | scalars | given
+                aims = dict.fromkeys([rule.name, *(rule_for(name, options[name])[0] for name in changed)])
+                yield from fair([Case(self.pair, given, EXAMPLE, tuple(aims), is_whole(given))])
 
     def table_cases(self, maker: Any, sizes: Sequence[Any], seeds: int, *aims: str) -> Iterator[Case]:
         kind = ORDINARY if maker is awkward.groups else maker.__name__.replace("_", " ")

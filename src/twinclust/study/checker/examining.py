@@ -22,6 +22,8 @@ MOST_HANGS, IMPATIENCE = 3, 5
 # What a function raises to say that it lacks a method or a metric.
 REFUSALS = ("ValueError", "NotImplementedError", "KeyError")
 MOST_COUNTED_CASES = 2
+# Up to this many small answers in a row may match the reference's by chance.
+LUCKY_MATCHES = 5
 
 papers: dict[tuple[Any, ...], Paper] = {}
 
@@ -80,6 +82,8 @@ def best_reading(yours: Submission, pair: Pair) -> "Examination":
             if trials[-1].failure:
                 return tried[0] if tried else examination
             tried.append(examination)
+        if any(len(each.trials[BASICS]) > LUCKY_MATCHES for each in tried):
+            break  # it draws as the reference does, so its fault lies elsewhere
     return max(tried, key=lambda each: (not each.by_chance, len(each.trials[BASICS])))
 
 

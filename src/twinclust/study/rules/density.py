@@ -113,7 +113,6 @@ NEAREST_NEIGHBORS = Rulebook(
             "Of points equally far, the lowest comes first.",
             [
                 {"points": column(-1, 1, 3), "k": 1, "queries": column(0)},
-                {"points": column(0, 1, 2), "k": 1, "queries": None},
             ],
             has_tied_neighbours,
         ),

@@ -51,7 +51,10 @@ KMEANS_PLUSPLUS = Rulebook(
         Rule(
             "basics",
             "Each centre is drawn in proportion to its squared distance from the others.",
-            [{"points": [[0], [0], [5], [5], [-7]], "k": 2}, {"points": [[0], [1], [3], [7]], "k": 3}],
+            [
+                {"points": [[0], [0], [5], [5], [-7]], "k": 2},
+                {"points": [[0, 0], [1, 0], [0, 3], [7, 1]], "k": 3},
+            ],
         ),
         Rule(
             "no rows left",
