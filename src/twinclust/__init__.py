@@ -9,6 +9,9 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Birch": "models.birch",
+    "MeanShift": "models.mean_shift",
+    "estimate_bandwidth": "models.mean_shift",
     "Canopy": "models.canopy",
     "CanopyKMeans": "models.canopy",
     "GaussianMixture": "models.mixture",

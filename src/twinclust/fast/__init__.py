@@ -1,6 +1,7 @@
 """The twins to run: Cython over SIMD kernels in C. They return the reference's bits, as NumPy arrays."""
 
 try:
+    from twinclust.fast.birch import birch
     from twinclust.fast.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
     from twinclust.fast.category_codes import encode
     from twinclust.fast.dbscan import dbscan, dbscan_predict
@@ -21,6 +22,7 @@ try:
     from twinclust.fast.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
     from twinclust.fast.kmeans import Lloyd, inertia, lloyd, nearest_centres
     from twinclust.fast.linkage import linkage
+    from twinclust.fast.mean_shift import mean_shift
     from twinclust.fast.metrics import pairwise_distances
     from twinclust.fast.mixed_distance import densities, prepare_mixed, prototype_distances
     from twinclust.fast.mixture import EM, em
@@ -44,6 +46,7 @@ __all__ = [
     "Prototypes",
     "RefinableLloyd",
     "Tally",
+    "birch",
     "canopy_centres",
     "canopy_lloyd",
     "canopy_members",
@@ -70,6 +73,7 @@ __all__ = [
     "linkage",
     "lloyd",
     "log_densities",
+    "mean_shift",
     "mergers",
     "nearest_centres",
     "nearest_in_canopies",

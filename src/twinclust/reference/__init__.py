@@ -1,5 +1,6 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
+from twinclust.reference.birch import birch
 from twinclust.reference.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
 from twinclust.reference.category_codes import encode
 from twinclust.reference.dbscan import dbscan, dbscan_predict
@@ -19,6 +20,7 @@ from twinclust.reference.gram import kernel_matrix
 from twinclust.reference.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
 from twinclust.reference.kmeans import Lloyd, inertia, lloyd, nearest_centres
 from twinclust.reference.linkage import linkage
+from twinclust.reference.mean_shift import mean_shift
 from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed_distance import densities, prepare_mixed, prototype_distances
 from twinclust.reference.mixture import EM, em
@@ -33,6 +35,7 @@ __all__ = [
     "Lloyd",
     "Prototypes",
     "RefinableLloyd",
+    "birch",
     "canopy_centres",
     "canopy_lloyd",
     "canopy_members",
@@ -59,6 +62,7 @@ __all__ = [
     "linkage",
     "lloyd",
     "log_densities",
+    "mean_shift",
     "mergers",
     "nearest_centres",
     "nearest_in_canopies",

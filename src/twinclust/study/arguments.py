@@ -38,3 +38,8 @@ def with_arrays_changed(value: Any, change: Callable[[np.ndarray], Any]) -> Any:
     if type(value) is tuple:
         return tuple(with_arrays_changed(each, change) for each in value)
     return change(value) if isinstance(value, np.ndarray) else value
+
+
+def nearest_labels(rows: Any, centres: Any) -> np.ndarray:
+    """For a picture of a result that has centres but no labels."""
+    return np.argmin([np.square(np.subtract(rows, centre)).sum(axis=1) for centre in centres], axis=0)
