@@ -28,6 +28,7 @@ _HOMES = {
     "KNeighborsClassifier": "models.neighbours",
     "KNeighborsRegressor": "models.neighbours",
     "KPrototypes": "models.prototypes",
+    "SpectralClustering": "models.spectral",
     "Segmenter": "tables.segmenter",
     "choose_k": "selection.choosing",
     "k_distances": "models.eps",

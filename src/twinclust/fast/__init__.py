@@ -31,6 +31,7 @@ try:
     from twinclust.fast.refinement import RefinableLloyd, mergers
     from twinclust.fast.seeding import kmeans_plusplus
     from twinclust.fast.silhouette import silhouette_samples, silhouettes
+    from twinclust.fast.spectral import neighbour_graph
 except ModuleNotFoundError as error:
     if not str(error.name).startswith(__name__):
         raise
@@ -80,6 +81,7 @@ __all__ = [
     "nearest_kernel_centres",
     "nearest_neighbors",
     "nearest_prototypes",
+    "neighbour_graph",
     "pairwise_distances",
     "pooled_log_likelihood",
     "prepare",

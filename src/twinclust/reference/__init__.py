@@ -29,6 +29,7 @@ from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, near
 from twinclust.reference.refinement import RefinableLloyd, mergers
 from twinclust.reference.seeding import kmeans_plusplus
 from twinclust.reference.silhouette import silhouette_samples, silhouettes
+from twinclust.reference.spectral import neighbour_graph
 
 __all__ = [
     "EM",
@@ -69,6 +70,7 @@ __all__ = [
     "nearest_kernel_centres",
     "nearest_neighbors",
     "nearest_prototypes",
+    "neighbour_graph",
     "pairwise_distances",
     "pooled_log_likelihood",
     "prepare",
