@@ -18,7 +18,7 @@ LEVELS = np.random.default_rng(0).normal(20 + 60 * TWO, 5).round()
 @pytest.mark.parametrize(
     ("column", "values", "types", "names"),
     [
-        ("Recency", LEVELS, {}, ["Recently active", "Less recently active"]),
+        ("Recency", LEVELS, {}, ["More recently active", "Less recently active"]),
         ("Recency", LEVELS // 20 + 1, {}, ["Low recency score", "High recency score"]),
         ("Price", LEVELS // 15, {"Price": "rank"}, ["Better rank for price", "Worse rank for price"]),
         (

@@ -26,8 +26,9 @@ def test_the_verdict_is_right_on_generated_tables(kind, seed, monkeypatch):
         (RNG.choice(list("abc"), (400, 3)), "slices"),
         (RNG.normal(size=(60, 40)), "slices"),
         (RNG.normal(RNG.choice([0, 10, 20], (400, 1))), "distinct"),
+        (RNG.random((400, 4)).argsort() + 1, "slices"),
     ],
-    ids=["even line", "ratings", "categories", "wide noise", "groups in one column"],
+    ids=["even line", "ratings", "categories", "wide noise", "groups in one column", "random rankings"],
 )
 def test_steps_and_width_are_not_taken_for_groups(rows, kind):
     assert Segmenter().fit(rows).verdict_.kind == kind

@@ -29,7 +29,7 @@ from twinclust.tables.samples import sample_customers
 from twinclust.tables.scaling import SCALINGS
 from twinclust.tables.segmenter import OUTLIER_CHOICES, Segmenter
 from twinclust.tables.trials import MOST_SEGMENTS
-from twinclust.tables.wording import counted, listed, percent
+from twinclust.tables.wording import brief, counted, listed, percent
 
 SAMPLE = Path("twinclust_sample.csv")
 
@@ -144,10 +144,10 @@ def summarise(segmenter: Segmenter, source: str, notes: list[str]) -> None:
 
     shaping = set(found.preparation.names)
     for role, shapes in (("Shaped", True), ("Also described", False)):
-        if names := [name for name in found.columns.readings if (name in shaping) == shapes]:
+        if names := [brief(name) for name in found.columns.readings if (name in shaping) == shapes]:
             say(f"{role} by {listed(names)}.")
     kept_out = [why.removesuffix(".") for why in found.kept_out.values()]
-    left_out = [f"{name} {why}" for name, why in found.columns.left_out.items()]
+    left_out = [f"{brief(name)} {why}" for name, why in found.columns.left_out.items()]
     for role, reasons in (("Kept out of the fit", kept_out), ("Left out", left_out)):
         if reasons:
             say(f"{role}: {'; '.join(reasons[:5])}{f'; and {len(reasons) - 5} more' * (len(reasons) > 5)}.")

@@ -17,8 +17,9 @@ _BINS, _WINDOW = 12, 4
 # Between two equal Gaussians, a gap opens at about 3.6 deviations and a dip at 3.
 _GAP, _GAP_ERRORS = 0.5, 2.5
 _DIP, _DIP_ERRORS = 0.28, 3.5
-# Categories are blurred by this much of a step, so that one alone makes no gap and two that agree do.
-_BLUR = 0.45
+# Categories, and numbers of so few values that rows sit on a lattice, are blurred by this much of a step.
+# One category alone then makes no gap, and two that agree do.
+_BLUR, _FEW_VALUES = 0.45, 10
 _NEIGHBOURS, _LINKED_ROWS = 10, 2_000
 
 
@@ -31,9 +32,12 @@ class Border(NamedTuple):
     depth: float
 
 
-def find_borders(method: Method, rows: np.ndarray, labels: np.ndarray, categories: bool) -> list[Border]:
-    """Every pair of clusters, judged on the numbers and, if asked, the `categories`. Noise is labelled −1."""
-    points = _smoothed(method, rows, categories)
+def find_borders(method: Method, rows: np.ndarray, labels: np.ndarray, stepped: bool) -> list[Border]:
+    """Every pair of clusters. Noise is labelled −1.
+
+    Categories and numbers of few values count only if `stepped` is set.
+    """
+    points = _smoothed(method, rows, stepped)
     if (noise := labels < 0).any():
         # Leaving the noise out would dig a valley around every cluster.
         nearest = Centres(rows[~noise], method.numbers, method.gamma).clusters(rows[noise], method.backend)
@@ -41,7 +45,9 @@ def find_borders(method: Method, rows: np.ndarray, labels: np.ndarray, categorie
         labels[noise] = labels[~noise][nearest]
     members = {int(label): points[labels == label] for label in np.unique(labels)}
     # A cluster that has no centre may wrap around another, with no straight line across their border.
-    unlinked = set() if method.algorithm.saved else _unlinked(points, labels, method.backend)
+    unlinked = (
+        set() if method.algorithm.saved or not points.size else _unlinked(points, labels, method.backend)
+    )
     return [
         Border(a, b, "gap", 1.0) if (a, b) in unlinked else Border(a, b, *_valley(members[a], members[b]))
         for a, b in combinations(members, 2)
@@ -57,19 +63,23 @@ def join_groups(borders: list[Border], parting: Collection[str]) -> list[list[in
     return sorted(map(sorted, groups.subsets()))
 
 
-def _smoothed(method: Method, rows: np.ndarray, categories: bool) -> np.ndarray:
+def _smoothed(method: Method, rows: np.ndarray, stepped: bool) -> np.ndarray:
     """The rows as points, without the empty steps between whole numbers or between categories."""
     rng = np.random.RandomState(method.seed)
-    points = method.points(rows).copy()
-    for column in points.T[: method.numbers]:
+    points, smooth = method.points(rows).copy(), []
+    for j, column in enumerate(points.T[: method.numbers]):
         values, places = np.unique(column, return_inverse=True)
         if len(values) > 2:
             # A step much longer than those beside it is a real gap, and stays.
             steps = np.pad(np.diff(values), 2, "reflect")
             steps = np.minimum(steps[1:-1], 2 * np.maximum(steps[:-2], steps[2:]))
             column += rng.uniform(-steps[places], steps[places + 1]) / 2
-    if not categories:
-        return points[:, : method.numbers]
+        if len(values) > _FEW_VALUES:
+            smooth.append(j)
+        elif len(values) > 1:
+            column += rng.normal(0, _BLUR * np.median(np.diff(values)), len(column))
+    if not stepped:
+        return points[:, smooth]
     axes = points[:, method.numbers :]
     axes += rng.normal(0, _BLUR * np.sqrt(method.gamma / 2), axes.shape)
     return points

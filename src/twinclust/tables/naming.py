@@ -19,7 +19,7 @@ NOTICEABLE, _VERY = 0.3, 0.5
 # Two columns that are correlated this much say much the same, so the second counts for less.
 _REDUNDANT, _REPEATED = 0.7, 0.5
 _CANDIDATES = 8
-_LONGEST = 50
+_LONGEST, _SHORTEST_QUESTION = 52, 14
 _NEARLY_ALL = 0.9
 
 GivenNames = Sequence[str] | Mapping[int, str]
@@ -61,7 +61,7 @@ class Namer:
     """
 
     def __init__(self, profile: Profile, shaping: list[str], sample: pd.DataFrame) -> None:
-        self._subjects = subjects(shaping)
+        self._subjects, self._shortest = subjects(shaping), subjects(shaping, _SHORTEST_QUESTION)
         self._measures = {each.name: each for each in profile.measures if each.name in self._subjects}
         self._categories = [
             each for each in profile.categories if each.name in self._subjects.keys() - self._measures.keys()
@@ -122,10 +122,15 @@ class Namer:
         return [group for group in groups.values() if len(group) > 1]
 
     def _name(self, segment: int) -> str:
-        return ", ".join(self._words(segment, trait) for trait in self.traits[segment]) or _ORDINARY
+        """Where two traits would be too long, questions are cut shorter."""
+        traits = self.traits[segment]
+        name = ", ".join(self._words(segment, trait, self._subjects) for trait in traits)
+        if len(name) > _LONGEST and len(traits) > 1:
+            name = ", ".join(self._words(segment, trait, self._shortest) for trait in traits)
+        return name or _ORDINARY
 
-    def _words(self, segment: int, trait: Trait) -> str:
-        subject = self._subjects[trait.column]
+    def _words(self, segment: int, trait: Trait, wording: dict[str, str]) -> str:
+        subject = wording[trait.column]
         if isinstance(trait.side, str):
             return f"{subject}: {trait.side}"
         # Of the segments that are all called high, those past the longest step are very high.
@@ -137,7 +142,11 @@ class Namer:
         return compared(measure, subject, trait.side, bool(very))
 
     def _with_figure(self, segment: int, measure: Measure) -> str:
-        others = [self._words(segment, each) for each in self.traits[segment] if each.column != measure.name]
+        others = [
+            self._words(segment, each, self._shortest)
+            for each in self.traits[segment]
+            if each.column != measure.name
+        ]
         figure = f"{self._subjects[measure.name]} about {measure.text(measure.medians[segment])}"
         return ", ".join([*others[:1], figure + " ago" * (measure.form == "date")])
 

@@ -7,6 +7,7 @@ from itertools import dropwhile
 from textwrap import shorten
 
 from twinclust.tables.profiles import Measure
+from twinclust.tables.wording import asked_about
 
 _LONGEST = 26
 # "(k$)" and "(1-100)" only say how a column is measured, but "(2024)" and "(online)" tell it from another.
@@ -14,8 +15,6 @@ _UNIT = re.compile(
     r"(?<=\S)( *[(\[（](.*[$€£¥%/].*|\D{1,3}|in .+|\d+ ?[-–] ?\d+|years|months|days|hours|minutes)[)\]）]"
     r"|_([mck]m|k?g|usd|eur|gbp))$"
 )
-# A survey repeats its question before each of the things that it asks about.
-_QUESTION = re.compile(r".{12,}(?:\[(.{3,})\]|(?:[:?]|\s-) (.{3,}))")
 # What a question opens with before it comes to its subject. No word here can turn a meaning round.
 _OPENING = re.compile(
     r"(?i)q?\d+\w?[.:)]?|a|about|agree|am|an|are|could|did|do|does|extent|feel|have|how|i|important|is|it|likely"
@@ -28,8 +27,8 @@ _ENDS = {
     r"year (?:of )?birth|birth ?year": ("older", "younger"),
     r"lat(?:itude)?": ("southern", "northern"),
     r"lon(?:gitude)?|lng": ("western", "eastern"),
-    r"recency(?: days)?": ("recently active", "less recently active"),
-    r"(?:days|weeks|months) since (.+)": (r"recent \1", r"long since \1"),
+    r"recency(?: days)?": ("more recently active", "less recently active"),
+    r"(?:days|weeks|months) since (.+)": (r"more recent \1", r"longer since \1"),
     r"(?:mnt|amt) (.+)": (r"low \1 amount", r"high \1 amount"),
     r"(?:num|number of|no of) (.+)": (r"fewer \1", r"more \1"),
     r"(?:children|kids|dependents|visits|orders|claims|sales|days|weeks|months|years)"
@@ -43,11 +42,11 @@ _BIRTH = re.compile(r"(?i)birth|\bdob\b|\bborn\b")
 _TOP_SCORE = 10
 
 
-def subjects(columns: Iterable[str]) -> dict[str, str]:
+def subjects(columns: Iterable[str], question_width: int = _LONGEST) -> dict[str, str]:
     """Short words for each column, no two alike: `Annual_Income (k$)` is "annual income"."""
     namesakes = defaultdict(list)
     for column in columns:
-        namesakes[_subject(column)].append(column)
+        namesakes[_subject(column, question_width)].append(column)
     found = {}
     for subject, group in namesakes.items():
         shared = set.intersection(*(set(_words(column)) for column in group))
@@ -61,12 +60,11 @@ def _words(text: str) -> list[str]:
     return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_", " ", text).split()
 
 
-def _subject(column: str) -> str:
+def _subject(column: str, question_width: int) -> str:
     bare = _UNIT.sub("", column)
-    asked = _QUESTION.fullmatch(bare) if len(bare) > _LONGEST or "?" in bare else None
-    words = _words((asked[1] or asked[2]) if asked else bare)
+    words = _words((asked_about(bare) if len(bare) > _LONGEST or "?" in bare else "") or bare)
     if is_question(column):
-        return short(" ".join(dropwhile(_OPENING.fullmatch, words)).rstrip("?.") or column)
+        return short(" ".join(dropwhile(_OPENING.fullmatch, words)).rstrip("?.") or column, question_width)
     shouted = column.isupper() and column.isascii() and len(column) > 3
     lowered = [word.lower() if word.isascii() and (shouted or word[1:].islower()) else word for word in words]
     return short(" ".join(lowered) or column)
@@ -95,7 +93,7 @@ def compared(measure: Measure, subject: str, high: bool, very: bool = False) -> 
         return f"far {words}"
     return (
         f"much {words}"
-        if re.match(r"(less|better|worse|older|younger|earlier|later)\b", words)
+        if re.match(r"(less|longer|better|worse|older|younger|earlier|later)\b", words)
         else f"very {words}"
     )
 

@@ -12,7 +12,7 @@ from twinclust.tables.columns import Reading
 from twinclust.tables.preparing import Columns
 from twinclust.tables.privacy import WITHHELD
 from twinclust.tables.scaling import Scale
-from twinclust.tables.wording import amount
+from twinclust.tables.wording import amount, brief
 
 RARE = "(rare values)"
 
@@ -37,7 +37,7 @@ class Measure(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.name + {"date": " (how long ago)", "rank": " (1 is best)"}.get(self.form, "")
+        return brief(self.name) + {"date": " (how long ago)", "rank": " (1 is best)"}.get(self.form, "")
 
     def strength(self, segment: int) -> float:
         """How much the column sets a segment apart. It counts for less where only the mean shows it."""

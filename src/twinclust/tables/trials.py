@@ -181,12 +181,12 @@ def prefer_groups(method: Method, rows: np.ndarray, trials: list[Trial], chosen:
     if method.numbers < rows.shape[1]:
         return chosen
     for trial in reversed([trial for trial in trials if trial.stable and trial.sizeable]):
-        borders = find_borders(method, rows, trial.labels, categories=False)
+        borders = find_borders(method, rows, trial.labels, stepped=False)
         if any(border.kind != "gap" for border in borders) or (trial.k == 2 and borders[0].depth < _DEEP):
             continue
         if trial.k >= chosen.k:
             return trial
-        borders = find_borders(method, rows, chosen.labels, categories=False)
+        borders = find_borders(method, rows, chosen.labels, stepped=False)
         if trial.k == 2 and trial.silhouette < chosen.silhouette + _GROUPS_LEAD:
             borders = [each._replace(kind="dip") if each.depth > _SHALLOW else each for each in borders]
         return trial if trial.k >= len(join_groups(borders, ["gap", "dip"])) else chosen

@@ -61,8 +61,8 @@ def judge(method: Method, rows: np.ndarray, trial: Trial, labels: np.ndarray) ->
     )
     chance = fmean(best_silhouette(method, table, trial.k) for table in tables)
     leads = trial.silhouette - chance >= max(_REAL_LEAD, _LEAD_ERRORS * 0.2 / sqrt(len(rows)))
-    # Categories always have steps between them, which mean something only if the columns go together.
-    borders = find_borders(method, rows, labels, categories=leads)
+    # Categories and ratings always have steps, which mean something only if the columns go together.
+    borders = find_borders(method, rows, labels, stepped=leads)
     standing = Standing(borders, _recoveries(method, rows, trial, labels, rng))
 
     steady, groups = trial.stable and not standing.unsteady, len(standing.groups())
@@ -89,7 +89,21 @@ def _without_groups(method: Method, rows: np.ndarray, rng: np.random.RandomState
         factor = np.linalg.qr(scores - scores.mean(axis=0), mode="r")
         ranks = (rng.normal(size=(len(rows), len(factor))) @ factor).argsort(axis=0).argsort(axis=0)
         table[:, : method.numbers] = np.take_along_axis(np.sort(numbers, axis=0), ranks, axis=0)
+        _rank_again(numbers, table[:, : method.numbers], rng)
     return table
+
+
+def _rank_again(numbers: np.ndarray, shuffled: np.ndarray, rng: np.random.RandomState) -> None:
+    """If each row ranks the columns, so must each shuffled row: that no two tie is a rule, not a pattern."""
+    width, levels = numbers.shape[1], [np.unique(column) for column in numbers.T]
+    if width < 3 or any(len(values) != width for values in levels):
+        return
+    given, drawn = (
+        np.column_stack(list(map(np.searchsorted, levels, each.T))) for each in (numbers, shuffled)
+    )
+    if (np.sort(given) == np.arange(width)).all(axis=1).mean() > 0.5:
+        ranks = (drawn + rng.random(drawn.shape)).argsort().argsort()
+        shuffled[:] = np.take_along_axis(np.array(levels).T, ranks, axis=0)
 
 
 def _recoveries(

@@ -1,8 +1,10 @@
 """Numbers and findings as a person would say them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from math import floor, inf, isfinite, log10
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,9 @@ import pandas as pd
 from twinclust.tables.privacy import Note
 
 _MANY_GAPS, _MOST_NOTES = 0.05, 3
+# A survey repeats its question before each of the things that it asks about.
+_QUESTION = re.compile(r".{12,}(?:\[(.{3,})\]|(?:[:?]|\s-) (.{3,}))")
+_LONGEST_LABEL = 70
 _ANSWERS = dict.fromkeys(["1", "yes", "y", "true"], "yes") | dict.fromkeys(["0", "no", "n", "false"], "no")
 
 
@@ -33,6 +38,18 @@ def listed(things: Sequence[object], most: int = 8) -> str:
     """As in "1, 2 and 3"; of many things, the first few "and 5 more"."""
     shown = [*map(str, things[:most]), *[f"{len(things) - most:,} more"] * (len(things) > most)]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def asked_about(column: str) -> str:
+    """The item after a survey's question, as "Tea" in "How often do you drink? [Tea]"; or nothing."""
+    found = _QUESTION.fullmatch(column)
+    return (found[1] or found[2]) if found else ""
+
+
+def brief(column: str) -> str:
+    """A column's name, with most of a long question cut from before its item."""
+    item = asked_about(column) if len(column) > _LONGEST_LABEL else ""
+    return f"{shorten(column, _LONGEST_LABEL // 2, placeholder='…')} {item}" if item else column
 
 
 def answers(levels: Sequence[str]) -> list[str]:

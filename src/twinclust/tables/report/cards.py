@@ -8,7 +8,7 @@ from twinclust.tables.finding import Findings
 from twinclust.tables.naming import NOTICEABLE
 from twinclust.tables.outcomes import Outcome
 from twinclust.tables.profiles import RARE, Category, Measure
-from twinclust.tables.wording import answers, percent
+from twinclust.tables.wording import answers, brief, percent
 
 _CARD_MEASURES, _CARD_RATES = 5, 3
 _NOTABLE_RATE = 0.24  # as 62% is to 50%
@@ -95,7 +95,7 @@ def _notable_rates(categories: list[Category], segment: int, named: list[str]) -
         if effect >= max(_NOTABLE_RATE, 2.5 / np.sqrt(counts.sum())):
             line = _rate_line(category, level, [segment])
             key = category.name if category.name in named else category.counts[:, level].tobytes()
-            notable.setdefault(key, (effect, line._replace(name=f"{category.name}: {line.name}")))
+            notable.setdefault(key, (effect, line._replace(name=f"{brief(category.name)}: {line.name}")))
     return [line for _, line in sorted(notable.values(), key=lambda each: -each[0])]
 
 

@@ -9,7 +9,7 @@ from twinclust.tables.finding import Findings
 from twinclust.tables.profiles import Category, Measure
 from twinclust.tables.report.cards import level_name, telling_levels
 from twinclust.tables.scaling import bend
-from twinclust.tables.wording import amount
+from twinclust.tables.wording import amount, brief
 
 _FEW_VALUES = 30
 _TICK_GAP = 13  # per cent of an axis
@@ -78,7 +78,7 @@ def _median_axis(found: Findings, measure: Measure, segments: np.ndarray) -> Axi
 def _rate_axis(category: Category, level: int, segments: np.ndarray) -> Axis:
     places = _stretch(np.append(category.rates[segments, level], [0, 0.5, 1]), _MAP_MARGIN)
     ticks = list(zip(places[-3:], ["0%", "50%", "100%"], strict=True))
-    return Axis(f"{category.name}: {level_name(category, level)}", places[:-3], ticks)
+    return Axis(f"{brief(category.name)}: {level_name(category, level)}", places[:-3], ticks)
 
 
 def _widest_directions(points: np.ndarray) -> np.ndarray:
@@ -159,7 +159,9 @@ def _axis(
     if any(a == b for (_, a), (_, b) in pairwise(kept)):
         kept = [(place, f"{tick:.12g}") for tick, place in marked[::2]]
     unit = {"date": " (days ago)", "band": " (bands, from 1)"}.get(measure.form)
-    return Axis(measure.name + unit if unit else measure.label, places[: len(values)], kept, bool(log_unit))
+    return Axis(
+        brief(measure.name) + unit if unit else measure.label, places[: len(values)], kept, bool(log_unit)
+    )
 
 
 def _round_numbers(low: float, high: float, log_unit: float) -> np.ndarray:

@@ -11,7 +11,7 @@ from twinclust.tables.profiles import Measure
 from twinclust.tables.report import advice, cards, charts, render_report
 from twinclust.tables.scaling import OUTLIER_DEVIATIONS
 from twinclust.tables.trials import SMALLEST_SHARE, STABLE, choose
-from twinclust.tables.wording import counted
+from twinclust.tables.wording import brief, counted
 
 _OUTLIERS_SHOWN = 20
 _SCALINGS = {
@@ -52,7 +52,8 @@ def segments_page(found: Findings, source: str, notes: list[str]) -> str:
         amount=found.amount,
         medians=[(cards.median_line(each, segments), each.name in shaping) for each in profile.measures],
         rates=[
-            (each.name, each.name in shaping, cards.rate_lines(each, segments)) for each in profile.categories
+            (brief(each.name), each.name in shaping, cards.rate_lines(each, segments))
+            for each in profile.categories
         ],
         bubbles=charts.bubble_map(found),
         scatter=charts.scatter(found),
