@@ -10,7 +10,7 @@ from tests.tables.test_reading import ROWS, as_csv, read, workbook
 from tests.tables.test_segmenter import KINDS, THREE
 from twinclust import Segmenter
 from twinclust.tables import Reading, TableError, apply_readings, infer_readings, write_table
-from twinclust.tables.naming import compared
+from twinclust.tables.phrases import subjects
 
 NUMBERS = [10007 + 613 * int(cell) for cell in AMOUNTS]
 AGREEMENT = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
@@ -107,8 +107,8 @@ def test_a_workbooks_numbers_gain_no_digit_in_a_text_file(tmp_path):
 
 
 def test_churn_describes_segments_of_categories_and_does_not_shape_them():
-    table = THREE[["plan", "town"]].assign(Churned=["Yes", "No"] * 60)
-    assert Segmenter(3).fit(table).findings_.preparation.names == ["plan", "town"]
+    table = THREE[["plan", "gender"]].assign(Churned=["Yes", "No"] * 60)
+    assert Segmenter(3).fit(table).findings_.preparation.names == ["gender", "plan"]
 
 
 def test_na_is_a_region_only_among_regions():
@@ -207,13 +207,13 @@ def test_customers_with_many_orders_are_in_neither_the_model_nor_the_report():
 @pytest.mark.parametrize(
     ("column", "words"),
     [
-        ("Spend (2024)", "high spend (2024)"),
-        ("Spend (online)", "high spend (online)"),
-        ("Spending Score (1-100)", "high spending score"),
-        ("消费金额（元）", "high 消费金额"),
-        ("How important is each? [Price]", "high price"),
-        ("How much do you agree: I like to shop online", 'high on "I like to shop online"'),
+        ("Spend (2024)", "spend (2024)"),
+        ("Spend (online)", "spend (online)"),
+        ("Spending Score (1-100)", "spending score"),
+        ("消费金额（元）", "消费金额"),
+        ("How important is each? [Price]", "Price"),
+        ("How much do you agree: I like to shop online", "like to shop online"),
     ],
 )
 def test_names_keep_the_words_that_tell_columns_apart(column, words):
-    assert compared(column, True) == words
+    assert subjects([column])[column] == words

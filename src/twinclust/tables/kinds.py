@@ -28,7 +28,7 @@ Kind = Literal[
 WHY_LEFT_OUT = {
     "date": "holds times of day, or dates that cannot be read",
     "identifier": "looks like an identifier",
-    "text": "holds free text",
+    "text": "holds text with too many different values",
     "mixed": "mixes numbers and text (--use reads its numbers)",
     "constant": "has only one value",
     "empty": "is over half empty",
@@ -54,7 +54,7 @@ _SHORTENED_ID = r"^\d([.,]\d{1,5})?E\+1[1-9]$"
 
 def is_outcome(name: str, levels: Sequence[str]) -> bool:
     """Whether a category is the kind that a marketer wants the segments to explain, such as churn."""
-    has_stem = any(stem in name.casefold() for stem in words.OUTCOME)
+    has_stem = any(stem in name.casefold() for stem in words.OUTCOME) and not is_named(name, ["respondent"])
     return len(levels) == 2 and (has_stem or spaced(name) in ("y", "target"))
 
 

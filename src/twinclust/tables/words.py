@@ -56,7 +56,7 @@ LIFE_EVENT = _words(  # dates that say what a customer is like
 )
 # Stems, in the names of two-valued columns and of numbers.
 OUTCOME = _words(
-    "churn attrit cancel renew response responded converted conversion exited claim clm default "
+    "churn attrit cancel renew response respond converted conversion exited claim clm default "
     "fraud surviv 流失"
 )
 OUTCOME_AMOUNT = _words("claim clm payout churn")
