@@ -10,6 +10,11 @@ typedef vd Tile[TILE_ROWS][TILE_VECTORS];
 #define FOR_VECTORS(v) UNROLLED for (int v = 0; v < TILE_VECTORS; v++)
 #define FOR_TILE(i, v) UNROLLED for (int i = 0; i < TILE_ROWS; i++) FOR_VECTORS(v)
 
+/* The common reductions, which `tile_add` serves: a plain total, with no power and no count. */
+INLINE int is_common(Reduction reduction) {
+    return reduction == SUM_OF_SQUARES || reduction == SUM_OF_ABSOLUTES || reduction == DOT_PRODUCT;
+}
+
 /* `from` and `to` point into panels, at TILE_ROWS rows and at TILE_WIDTH rows. This adds to the tile. */
 INLINE void tile_add(Reduction reduction, const double *from, const double *to, ptrdiff_t columns, Tile tile) {
     /* b·−1 + a is a − b to the bit. Every other subtraction is spelt so, since some processors have
@@ -19,19 +24,18 @@ INLINE void tile_add(Reduction reduction, const double *from, const double *to, 
     for (ptrdiff_t place = 0; place < columns * PANEL; place += PANEL) FOR_TILE(i, v) {
         vd a = vd_set(from[place + i]), b = vd_load(to + place + v * DLANES);
         if (reduction != DOT_PRODUCT && LANES >= 8 && v % 2) a = vd_madd(b, negate, a), b = zero;
-        tile[i][v] = add_column(reduction, (Partial){tile[i][v], zero}, a, b).total;
+        tile[i][v] = add_column(reduction, 0, (Partial){tile[i][v], zero}, a, b).total;
     }
 }
 
-/* A total and a count for a whole tile would not fit in the registers, so this takes a row at a time. */
-INLINE void tile_with_counts(Reduction reduction, const double *from, const double *to, ptrdiff_t columns,
-                             Tile tile) {
-    for (int i = 0; i < TILE_ROWS; i++) {
+/* The others. A total and a count for a whole tile would not fit in the registers, so this goes by rows. */
+OUTLINE void tile_by_rows(Metric metric, const double *from, const double *to, ptrdiff_t columns, Tile tile) {
+    FOR_EACH_REDUCTION(metric.reduction, for (int i = 0; i < TILE_ROWS && !is_common(reduction); i++) {
         Partial so_far[TILE_VECTORS] = {0};
         for (ptrdiff_t place = 0; place < columns * PANEL; place += PANEL) FOR_VECTORS(v) {
             vd a = vd_set(from[place + i]), b = vd_load(to + place + v * DLANES);
-            so_far[v] = add_column(reduction, so_far[v], a, b);
+            so_far[v] = add_column(reduction, metric.p, so_far[v], a, b);
         }
         FOR_VECTORS(v) tile[i][v] = reduced_from(reduction, so_far[v], columns);
-    }
+    })
 }

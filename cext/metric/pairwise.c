@@ -42,7 +42,7 @@ INLINE void begin_strip(Reduction reduction, ptrdiff_t columns, ptrdiff_t head, 
 INLINE void fill_block(Reduction reduction, Metric metric, ptrdiff_t columns, const double *from,
                        ptrdiff_t start, ptrdiff_t stop, const double *to, ptrdiff_t first, ptrdiff_t last,
                        double *out, ptrdiff_t stride) {
-    ptrdiff_t head = keeps_count(reduction) ? 0 : MAX(columns / RUN - 1, 0) * RUN;
+    ptrdiff_t head = is_common(reduction) ? MAX(columns / RUN - 1, 0) * RUN : 0;
     Tile begun[STRIP / TILE_ROWS];
     for (ptrdiff_t j = first - first % TILE_WIDTH; j < last; j += TILE_WIDTH)
         for (ptrdiff_t t = 0, row = start - start % TILE_ROWS; row < stop; row += TILE_ROWS, t++) {
@@ -51,7 +51,7 @@ INLINE void fill_block(Reduction reduction, Metric metric, ptrdiff_t columns, co
             t %= STRIP / TILE_ROWS;
             if (!t) begin_strip(reduction, columns, head, from, row, MIN(row + STRIP, stop), others, begun);
             FOR_TILE(i, v) tile[i][v] = head ? begun[t][i][v] : vd_set(0);
-            if (keeps_count(reduction)) tile_with_counts(reduction, rows, others, columns, tile);
+            if (!is_common(reduction)) tile_by_rows(metric, rows, others, columns, tile);
             else tile_add(reduction, rows + head * PANEL, others + head * PANEL, columns - head, tile);
             FOR_TILE(i, v) tile[i][v] = vd_distance_of(tile[i][v], metric);
             if (row >= start && row + TILE_ROWS <= stop && j >= first && j + TILE_WIDTH <= last) {
@@ -69,8 +69,11 @@ INLINE void fill_block(Reduction reduction, Metric metric, ptrdiff_t columns, co
 
 static void block(Metric metric, ptrdiff_t columns, const double *from, ptrdiff_t start, ptrdiff_t stop,
                   const double *to, ptrdiff_t first, ptrdiff_t last, double *out, ptrdiff_t stride) {
-    FOR_EACH_REDUCTION(metric.reduction,
-                       fill_block(reduction, metric, columns, from, start, stop, to, first, last, out, stride))
+#define FILL_BLOCK(kind) fill_block(kind, metric, columns, from, start, stop, to, first, last, out, stride)
+    if (metric.reduction == SUM_OF_SQUARES) FILL_BLOCK(SUM_OF_SQUARES);
+    else if (metric.reduction == SUM_OF_ABSOLUTES) FILL_BLOCK(SUM_OF_ABSOLUTES);
+    else if (metric.reduction == DOT_PRODUCT) FILL_BLOCK(DOT_PRODUCT);
+    else FILL_BLOCK(MISMATCHES); /* one copy stands for all the others, and asks `metric` which it is */
 }
 
 DEFINE_KERNELS(pairwise) = {pack, block};

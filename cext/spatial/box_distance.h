@@ -25,7 +25,8 @@ enum { LEAF_VECTORS = LEAF / DLANES, FAN_VECTORS = FAN / DLANES };
 
 /* Fold in one more column, in which the two sides are `difference` apart. */
 INLINE vd add_difference(Metric metric, vd total, vd difference) {
-    return add_column(metric.reduction, (Partial){total, vd_set(0)}, difference, vd_set(0)).total;
+    if (metric.reduction >= DOT_PRODUCT) __builtin_unreachable(); /* no box bound, so no code for them */
+    return add_column(metric.reduction, metric.p, (Partial){total, vd_set(0)}, difference, vd_set(0)).total;
 }
 
 /* How far apart two intervals are: 0 if they overlap, and NaN if either is NaN. */

@@ -1,7 +1,8 @@
 """The metrics, the rules for a matrix of distances given in place of rows, and the limit on its size."""
 
 from collections.abc import Collection, Iterable
-from math import inf, isqrt
+from math import inf, isqrt, log10, pi
+from numbers import Real
 from typing import Any, NamedTuple
 
 from twinclust.contract import inputs
@@ -17,13 +18,20 @@ class Metric(NamedTuple):
     name: str
     reduction: str
     finish: str = "as it is"
-    unit_rows: bool = False  # rows are first scaled to length 1
+    transform: str = "none"  # what is first done to each row
     needs_spread: bool = False  # rows so close together that their squares vanish are refused
     has_box_bound: bool = False  # no row in a box is nearer than the box is, so a k-d tree can prune
     has_screen: bool = False  # the reduction is Σ (a − b)², which the float32 and int8 screens estimate
     has_mean: bool = False  # a cluster's mean is its best centre, as k-means needs
     allows_gaps: bool = False  # NaN is a missing value
     without_gaps: str = ""  # the metric that gives the same bits where no value is missing
+    p: float = 2.0  # Minkowski's power
+    ranges: tuple[float, ...] | None = None  # Gower's, one for each column; None takes those of the points
+
+    @property
+    def unit_rows(self) -> bool:
+        """Whether only a row's direction counts."""
+        return self.transform in ("unit", "centred unit")
 
     @property
     def is_quadratic(self) -> bool:
@@ -41,15 +49,32 @@ METRICS = {
     metric.name: metric
     for metric in [
         Metric("euclidean", **SQUARES, finish="square root", needs_spread=True, has_mean=True),
-        Metric("cosine", **SQUARES, finish="half", unit_rows=True, has_mean=True),
+        Metric("cosine", **SQUARES, finish="half", transform="unit", has_mean=True),
+        Metric("sqeuclidean", **SQUARES, needs_spread=True),
+        Metric("correlation", **SQUARES, finish="half", transform="centred unit"),
+        Metric("haversine", **SQUARES, finish="arc", transform="onto the sphere"),
         Metric("manhattan", "absolutes", has_box_bound=True),
+        Metric("chebyshev", "largest absolute", has_box_bound=True),
+        Metric("minkowski", "powers", "root", has_box_bound=True),
+        Metric("hamming", "mismatches"),
+        Metric("jaccard", "mismatches in the union"),
+        Metric("gower", "absolutes with gaps", transform="by range", allows_gaps=True),
         Metric(
             "nan_euclidean", "squares with gaps", "square root", allows_gaps=True, without_gaps="euclidean"
         ),
         Metric("precomputed", "none"),
     ]
 }
+# What SciPy and scikit-learn also call them.
+ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "infinity": "chebyshev"}
+ALIASES |= {"chebychev": "chebyshev", "p": "minkowski", "matching": "hamming"}
 
+MetricLike = str | Metric
+
+# Beyond these, Minkowski's powers or its root overflow on ordinary data.
+LEAST_P, MOST_P = 0.1, 100
+# Of a power of ten. Within it, a sum of powers neither overflows nor vanishes.
+MOST_EXPONENT = 200
 # Above any distance between allowed rows, and small enough to square and add up.
 LARGEST_DISTANCE = 1e120
 # Other libraries round the two halves of a matrix apart. This share of the largest distance is forgiven.
@@ -58,9 +83,53 @@ ROUNDING = 1e-5
 BYTES_IN_ARRAY, BYTES_IN_LIST = 8, 32
 
 
-def find_metric(name: Any, choices: Collection[str] = METRICS) -> Metric:
+def find_metric(metric: Any, choices: Collection[str] = METRICS) -> Metric:
+    """The entry for a name or an alias. An entry, which may carry parameters, stands for itself."""
+    name = metric.name if isinstance(metric, Metric) else metric
+    name = ALIASES.get(name, name) if isinstance(name, str) else name
     inputs.check_choice("metric", name, choices)
-    return METRICS[name]
+    return metric if isinstance(metric, Metric) else METRICS[name]
+
+
+def minkowski(p: Any) -> MetricLike:
+    """Minkowski's distance with this power, by its own name if it has one."""
+    if isinstance(p, bool) or not isinstance(p, Real) or not (LEAST_P <= float(p) <= MOST_P or p == inf):
+        raise ValueError(f"p must be a number from {LEAST_P} to {MOST_P}, or infinity, not {p!r}")
+    named = {1: "manhattan", 2: "euclidean", inf: "chebyshev"}
+    return named.get(float(p)) or METRICS["minkowski"]._replace(p=float(p))
+
+
+def with_zero_rows(metric: Metric) -> Metric:
+    """A row with no direction is at distance 1 from every other, which no box, screen or mean can tell."""
+    return Metric(metric.name, "squares", "half or one", metric.transform)
+
+
+def check_powers(p: float, largest: float, spread: float) -> None:
+    """Refuse rows whose `largest` value or whose `spread` cannot be raised to the power p."""
+    if spread and p * log10(spread) < -MOST_EXPONENT:
+        raise ValueError(f"rows differ by so little that powers of p={p:g} vanish: rescale the data")
+    if largest and p * log10(largest) > MOST_EXPONENT:
+        raise ValueError(f"{largest:g} is too large to raise to p={p:g}: rescale the data, or lower p")
+
+
+def check_places(name: str, largest: list[float]) -> None:
+    """Refuse all but latitudes and longitudes in radians, given the largest size in each column."""
+    if len(largest) != 2:
+        raise ValueError(f"haversine takes 2 columns, latitude and longitude, but {name} has {len(largest)}")
+    for what, size, limit in zip(("latitude", "longitude"), largest, (pi / 2, 2 * pi), strict=True):
+        if size > limit + ROUNDING:
+            raise ValueError(
+                f"{name} has a {what} of size {size:g}, but haversine takes radians, with latitude first: "
+                "convert degrees with numpy.radians"
+            )
+
+
+def ranges_in_force(metric: Metric, found: list[float]) -> list[float]:
+    """Gower's ranges: those that the entry keeps, or else those `found`. A constant column's counts as 1."""
+    ranges = found if metric.ranges is None else metric.ranges
+    if len(ranges) != len(found) or not all(0 <= size < inf for size in ranges):
+        raise ValueError(f"Gower's distance needs a range, at least 0, for each of the {len(found)} columns")
+    return [max(size, inputs.SMALLEST_SPREAD) if size else 1.0 for size in ranges]
 
 
 def check_same_columns(names: tuple[str, str], columns: int, other_columns: int) -> None:

@@ -1,12 +1,27 @@
 """Rows under a metric: all that DBSCAN, linkage and the silhouette need to know about the data."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import combinations, combinations_with_replacement
-from math import inf, isnan, sqrt
+from math import asin, cos, inf, isnan, nan, prod, sin, sqrt
 from typing import Any
 
 from twinclust.contract import inputs, metrics
 from twinclust.contract.inputs import Row, Rows
-from twinclust.reference.distance import spread, squared_distance, unit_rows
+from twinclust.contract.metrics import Metric, MetricLike
+from twinclust.reference.distance import spread, squared_distance, unit
+
+
+def add_up(terms: Iterable[float]) -> float:
+    """From left to right. How `sum` rounds depends on the version of Python."""
+    total = 0.0
+    for term in terms:
+        total += term
+    return total
+
+
+def differences(a: Row, b: Row) -> Row:
+    return [abs(x - y) for x, y in zip(a, b, strict=True)]
 
 
 def euclidean(a: Row, b: Row) -> float:
@@ -15,15 +30,47 @@ def euclidean(a: Row, b: Row) -> float:
 
 def cosine(a: Row, b: Row) -> float:
     """1 − the cosine of the angle between two rows of length 1, in a form that is never negative."""
-    return squared_distance(a, b) / 2
+    has_no_angle = isnan(a[0]) or isnan(b[0])
+    return 1.0 if has_no_angle else squared_distance(a, b) / 2
+
+
+def haversine(a: Row, b: Row) -> float:
+    """The arc between two points on a sphere of radius 1, from the chord between them."""
+    return 2 * asin(min(euclidean(a, b) / 2, 1))
 
 
 def manhattan(a: Row, b: Row) -> float:
-    """Σ |a − b|, added from left to right."""
-    total = 0.0
-    for x, y in zip(a, b, strict=True):
-        total += abs(x - y)
-    return total
+    return add_up(differences(a, b))
+
+
+def chebyshev(a: Row, b: Row) -> float:
+    return max(differences(a, b))
+
+
+def minkowski(a: Row, b: Row, p: float) -> float:
+    """(Σ |a − b|ᵖ)^(1/p). A whole power is a product."""
+    powers = (prod([x] * int(p)) if p == int(p) else x**p for x in differences(a, b))
+    return add_up(powers) ** (1 / p)
+
+
+def hamming(a: Row, b: Row) -> float:
+    """The fraction of the columns that differ."""
+    return sum(x != y for x, y in zip(a, b, strict=True)) / len(a)
+
+
+def jaccard(a: Row, b: Row) -> float:
+    """A row is the set of its columns that are not 0. Of those in either set, the fraction not in both."""
+    first, second = ({column for column, x in enumerate(row) if x} for row in (a, b))
+    return len(first ^ second) / len(first | second) if first or second else 0.0
+
+
+def gower(a: Row, b: Row) -> float:
+    """The mean difference, in ranges, over the columns that both rows have. None counts for more than 1.
+
+    So categories, as whole numbers with a range of 1, count 1 for any mismatch.
+    """
+    shared = [min(x, 1.0) for x in differences(a, b) if not isnan(x)]
+    return add_up(shared) / len(shared) if shared else inf
 
 
 def nan_euclidean(a: Row, b: Row) -> float:
@@ -39,7 +86,20 @@ def nan_euclidean(a: Row, b: Row) -> float:
     return sqrt(square * (len(a) / len(shared)))
 
 
-FORMULAS = {"euclidean": euclidean, "cosine": cosine, "manhattan": manhattan, "nan_euclidean": nan_euclidean}
+FORMULAS: dict[str, Callable[..., float]] = {
+    "euclidean": euclidean,
+    "cosine": cosine,
+    "sqeuclidean": squared_distance,
+    "correlation": cosine,  # of centred rows
+    "haversine": haversine,
+    "manhattan": manhattan,
+    "chebyshev": chebyshev,
+    "minkowski": minkowski,
+    "hamming": hamming,
+    "jaccard": jaccard,
+    "gower": gower,
+    "nan_euclidean": nan_euclidean,
+}
 
 
 class Space:
@@ -54,7 +114,7 @@ class Space:
     def __init__(
         self,
         points: Any,
-        metric: str = "euclidean",
+        metric: MetricLike = "euclidean",
         queries: Any = None,
         names: tuple[str, str] = ("points", "queries"),
     ) -> None:
@@ -68,6 +128,13 @@ class Space:
             self.points = checked_rows(points, self.metric, names[0])
             self.queries = checked_rows(queries, self.metric, names[1]) if self.has_queries else self.points
             metrics.check_same_columns(names, len(self.points[0]), len(self.queries[0]))
+            if self.metric.transform == "by range":
+                ranges = metrics.ranges_in_force(self.metric, column_ranges(self.points))
+                self.points, self.queries = divided(self.points, ranges), divided(self.queries, ranges)
+            if self.metric.unit_rows and any(isnan(row[0]) for row in self.points + self.queries):
+                self.metric = metrics.with_zero_rows(self.metric)
+            formula = FORMULAS[self.metric.name]
+            self.formula = partial(formula, p=self.metric.p) if formula is minkowski else formula
             self.n = len(self.points)
         self.n_queries = len(self.queries)
 
@@ -76,16 +143,39 @@ class Space:
         if i == j and not self.has_queries:
             return 0.0
         if not self.metric.is_precomputed:
-            return FORMULAS[self.metric.name](self.queries[i], self.points[j])
+            return self.formula(self.queries[i], self.points[j])
         return self.queries[i][j] if self.has_queries else self.queries[min(i, j)][max(i, j)]
 
 
-def checked_rows(points: Any, metric: metrics.Metric, name: str) -> Rows:
-    """The rows as the metric sees them."""
+def checked_rows(points: Any, metric: Metric, name: str) -> Rows:
+    """The rows as the metric sees them. One that has no direction is left as NaN."""
     rows = inputs.as_rows(points, name, metric.allows_gaps)
     if metric.needs_spread:
         inputs.check_spread(spread(rows))
-    return unit_rows(rows, name) if metric.unit_rows else rows
+    if metric.reduction == "powers":
+        metrics.check_powers(metric.p, max(abs(x) for row in rows for x in row), spread(rows))
+    if metric.transform == "onto the sphere":
+        metrics.check_places(name, [max(map(abs, column)) for column in zip(*rows, strict=True)])
+        return [[cos(north) * cos(east), cos(north) * sin(east), sin(north)] for north, east in rows]
+    if metric.transform == "centred unit":
+        rows = [centred(row) for row in rows]
+    return [unit(row) or [nan] * len(row) for row in rows] if metric.unit_rows else rows
+
+
+def centred(row: Row) -> Row:
+    """Less its mean. Taking off the first value beforehand makes a constant row exactly zero."""
+    shifted = [x - row[0] for x in row]
+    mean = add_up(shifted) / len(row)
+    return [x - mean for x in shifted]
+
+
+def column_ranges(rows: Rows) -> Row:
+    columns = [[x for x in column if not isnan(x)] for column in zip(*rows, strict=True)]
+    return [max(column, default=0) - min(column, default=0) for column in columns]
+
+
+def divided(rows: Rows, ranges: Row) -> Rows:
+    return [[x / size for x, size in zip(row, ranges, strict=True)] for row in rows]
 
 
 def symmetric_matrix(distances: Any) -> Rows:
@@ -97,7 +187,7 @@ def symmetric_matrix(distances: Any) -> Rows:
 
 
 def pairwise_distances(
-    points: Any, others: Any = None, metric: str = "euclidean", condensed: bool = False
+    points: Any, others: Any = None, metric: MetricLike = "euclidean", condensed: bool = False
 ) -> Rows | Row:
     """The distance from each point to each point, or to each of `others`. `condensed` lists each pair once.
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from twinclust.contract.inputs import Row, Rows, as_list
 from twinclust.contract.labels import NOISE, as_labels, check_comparable, out_of_reach
-from twinclust.reference.metrics import FORMULAS, Space
+from twinclust.reference.metrics import Space
 
 
 def silhouette_samples(points: Any, labels: Any, metric: str = "euclidean") -> Row:
@@ -46,7 +46,7 @@ def total_distances(space: Space, rows: list[int], members: list[int]) -> Row:
     if not space.metric.is_quadratic:
         return [fsum(space.distance(i, j) for j in members) for i in rows]
     # A distance that is a square, as cosine's is, adds up by way of the mean: m·d(x, μ) + Σ d(y, μ).
-    distance, points = FORMULAS[space.metric.name], space.points
+    distance, points = space.formula, space.points
     centre = [mean(column) for column in zip(*(points[j] for j in members), strict=True)]
     scatter = fsum(distance(points[j], centre) for j in members)
     return [len(members) * distance(points[i], centre) + scatter for i in rows]

@@ -26,7 +26,7 @@ cdef class GramTask:
         ), across = min(<Py_ssize_t>SIDE, width - left)
         cdef double* corner = self.gram + top * width + left
         self.a.kernels.block(
-            Metric(SUM_OF_SQUARES if kernel.kind == RBF else DOT_PRODUCT, AS_IT_IS), self.a.table.d,
+            Metric(SUM_OF_SQUARES if kernel.kind == RBF else DOT_PRODUCT, AS_IT_IS, 2), self.a.table.d,
             self.a.panels, top, top + down, self.b.panels, left, left + across, values[0], SIDE,
         )
         cdef bint on_diagonal = self.b is self.a and left == top

@@ -65,14 +65,16 @@ cdef class Table:
         return 0
 
     cdef bint differ(self, Py_ssize_t row, Py_ssize_t other) noexcept nogil:
-        """A missing value is like another."""
+        """A missing value is like another, but a row with no values is not at distance 0 from any."""
         cdef Py_ssize_t column
         cdef double a, b
+        cdef bint is_empty = True
         for column in range(self.d):
             a, b = self.at(row, column), self.at(other, column)
             if a != b and not (isnan(a) and isnan(b)):
                 return True
-        return False
+            is_empty &= isnan(a) != 0
+        return is_empty
 
 
 cdef double spread(Table points) noexcept:

@@ -27,14 +27,16 @@ cdef extern from "metric/to_centres.h" nogil:
 
 cdef extern from "metric/metric.h" nogil:
     ctypedef enum Reduction:
-        SUM_OF_SQUARES, SUM_OF_ABSOLUTES, SQUARES_WITH_GAPS, DOT_PRODUCT
+        SUM_OF_SQUARES, SUM_OF_ABSOLUTES, LARGEST_ABSOLUTE, SUM_OF_POWERS, DOT_PRODUCT
+        SQUARES_WITH_GAPS, ABSOLUTES_WITH_GAPS, MISMATCHES, MISMATCHES_IN_UNION
 
     ctypedef enum Finish:
-        AS_IT_IS, SQUARE_ROOT, HALF
+        AS_IT_IS, SQUARE_ROOT, HALF, HALF_OR_ONE, ROOT, ARC
 
     ctypedef struct Metric:
         Reduction reduction
         Finish finish
+        double p
 
     double reduced_distance(Metric, const Rows* a, Py_ssize_t i, const Rows* b, Py_ssize_t j)
     double distance_of(double reduced, Metric)
