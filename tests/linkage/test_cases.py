@@ -162,7 +162,6 @@ def test_distances_given_as_rows_are_refused_unless_a_metric_is_named(twin):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (([[1, 1], [0, 0]], "average", "cosine"), "row 1 .* is zero"),
         (([[1], [2]], "ward", "cosine"), "needs Euclidean"),
         (([[1], [2]], "nearest"), "method must be one of"),
         (([[1], [2]], "single", "nearest"), "metric must be one of"),

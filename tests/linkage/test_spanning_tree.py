@@ -7,6 +7,7 @@ from twinclust.fast.engine.metric.space import Space
 from twinclust.fast.spanning_tree import spanning_tree
 
 from tests import awkward
+from tests.awkward_metrics import rows_for
 from tests.routes import THREADS, routes_taken
 from twinclust import fast
 from twinclust.contract.metrics import METRICS
@@ -25,7 +26,7 @@ ROUTES = [
 
 def table(maker, n, d, metric):
     """The input for a metric, and its square matrix of distances."""
-    points = maker(np.random.default_rng(n), n, d)
+    points = rows_for(metric, maker(np.random.default_rng(n), n, d))
     points[np.abs(points).max(axis=1) < 1e-100, 0] = 1
     if METRICS[metric].allows_gaps:
         points[::5, 0] = np.nan

@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.special import expit
 
 from tests import awkward
+from tests.awkward_metrics import rows_for
 from tests.routes import assert_routes_agree, assert_same_bits, routes_taken
 from twinclust import fast
 from twinclust.contract.linkage import CENTRE_METHODS, METHODS
@@ -61,6 +62,7 @@ def test_every_method_on_awkward_rows(maker, data):
 @given(data=st.data())
 def test_other_metrics(metric, data):
     points, _, rng = data.draw(awkward.tables(data.draw(st.sampled_from(awkward.MAKERS)), most_rows=40))
+    points = rows_for(metric, points)
     if METRICS[metric].allows_gaps:
         points[rng.random(points.shape) < rng.choice([0.05, 0.3])] = np.nan
     for method in ["single", "complete", "average", "weighted", "diana"]:

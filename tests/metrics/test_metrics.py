@@ -3,21 +3,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
-from sklearn.metrics import pairwise_distances
 
 from tests import awkward
+from tests.awkward_metrics import ON_ROWS, outside_distances, rows_for
 from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust.contract import metrics
 from twinclust.reference.metrics import FORMULAS
-
-ON_ROWS = [name for name, metric in metrics.METRICS.items() if not metric.is_precomputed]
 
 
 @pytest.mark.parametrize("metric", ON_ROWS)
 @settings(max_examples=15)
 @given(table=st.sampled_from(awkward.MAKERS).flatmap(lambda maker: awkward.tables(maker, 70, (1, 3, 9))))
 def test_twins_agree(metric, table):
-    points, _, rng = table
+    points, rng = rows_for(metric, table[0]), table[2]
     if metrics.METRICS[metric].allows_gaps:
         points[rng.random(points.shape) < 0.3] = np.nan
     for options in ({}, {"condensed": True}, {"others": points[::2]}):
@@ -30,10 +28,10 @@ def test_twins_agree(metric, table):
 
 @pytest.mark.parametrize("metric", ON_ROWS)
 def test_distances_match_scikit_learn_and_its_rounding_is_forgiven(twin, metric):
-    points = np.random.default_rng(0).normal(size=(270, 4))
+    points = rows_for(metric, np.random.default_rng(0).normal(size=(270, 4)))
     if metrics.METRICS[metric].allows_gaps:
         points[::3, 1] = np.nan
-    theirs = pairwise_distances(points, metric=metric)
+    theirs = outside_distances(metric, points)
     upper = squareform(theirs, checks=False)
     assert np.allclose(twin.pairwise_distances(points, metric=metric, condensed=True), upper)
     assert np.array_equal(twin.pairwise_distances(theirs, metric="precomputed"), squareform(upper))
@@ -94,7 +92,7 @@ def test_a_matrix_larger_than_memory_is_refused_with_its_size(twin, monkeypatch)
 @pytest.mark.parametrize("d", [255, 256, 411])
 @pytest.mark.parametrize("metric", ON_ROWS)
 def test_wide_rows_are_added_up_in_runs_and_in_order(d, metric):
-    points = awkward.groups(np.random.default_rng(d), 139, d)
+    points = rows_for(metric, awkward.groups(np.random.default_rng(d), 139, d))
     for options in ({"condensed": True}, {"others": points[:37]}):
         assert_routes_agree(
             lambda twin, options=options: twin.pairwise_distances(points, metric=metric, **options),

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from twinclust.fast.engine.exact.integer_weights import split_into_limbs
 
 from tests.awkward import groups, lattice
+from tests.awkward_metrics import rows_for
 from tests.routes import assert_routes_agree, assert_same_bits
 from twinclust import fast
 from twinclust.contract.metrics import METRICS, TooLargeError
@@ -49,7 +50,7 @@ def test_the_route_is_named(shape, settings, expected):
 @pytest.mark.parametrize("maker", [groups, lattice])
 def test_the_tree_serves_every_metric_with_a_box_bound(metric, maker):
     rng = np.random.default_rng(0)
-    points, weights = maker(rng, 700, 3) + 0.5, rng.random(700)
+    points, weights = rows_for(metric, maker(rng, 700, 3) + 0.5 + rng.permutation(3) / 8), rng.random(700)
     eps = float(np.median(fast.k_distances(points, 8, metric)))
     for call in (
         lambda twin: twin.nearest_neighbors(points, 7, None, metric),

@@ -13,6 +13,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.awkward import groups
+from tests.awkward_metrics import outside_distances, rows_for
 from twinclust import KNeighborsClassifier, KNeighborsRegressor, fast, k_distances
 from twinclust.contract.metrics import METRICS
 from twinclust.contract.results import plain
@@ -27,10 +28,21 @@ def as_seen_by(metric):
         return pairwise_distances(X), pairwise_distances(QUERIES, X)
     if metric == "nan_euclidean":
         return [np.where(np.arange(rows.size).reshape(-1, 5) % 7, rows, np.nan) for rows in (X, QUERIES)]
-    return X, QUERIES
+    return rows_for(metric, X), rows_for(metric, QUERIES)
 
 
 @pytest.mark.parametrize("metric", METRICS)
+def test_the_nearest_rows_are_at_the_distances_that_others_find(backend, metric):
+    known, queries = as_seen_by(metric)
+    distances, indices = (
+        KNeighborsRegressor(metric=metric, backend=backend).fit(known, CLASSES).kneighbors(queries)
+    )
+    theirs = queries if metric == "precomputed" else outside_distances(metric, queries, known)
+    assert distances == pytest.approx(np.sort(theirs)[:, :5])
+    assert distances == pytest.approx(np.take_along_axis(theirs, indices, 1))
+
+
+@pytest.mark.parametrize("metric", ["minkowski", "cosine", "nan_euclidean", "precomputed"])
 @pytest.mark.parametrize("weights", ["uniform", "distance", lambda distances: np.exp(-distances)])
 def test_the_estimators_agree_with_scikit_learn(backend, metric, weights):
     known, queries = as_seen_by(metric)
@@ -144,10 +156,10 @@ def test_cross_validation_cuts_precomputed_distances_both_ways():
     [
         ({"n_neighbors": 0}, X, "n_neighbors must be"),
         ({"weights": "near"}, X, "weights, unless callable"),
-        ({"metric": "hamming"}, X, "metric must be"),
-        ({"p": 1}, X, "p must be 2"),
+        ({"metric": "hamilton"}, X, "metric must be"),
+        ({"p": 0}, X, "p must be"),
         ({}, X[1:], "inconsistent numbers"),
-        ({"metric": "cosine"}, X * (np.arange(80) != 3)[:, None], "row 3 of X is zero"),
+        ({"metric": "haversine"}, X, "takes 2 columns"),
         ({"metric": "precomputed"}, abs(X), "square"),
         ({"metric": "precomputed"}, X @ X.T, "Negative"),
         ({"weights": np.zeros_like}, X, "weight of zero"),

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.awkward import MAKERS, WEIGHTS, as_float32, duplicates, groups, lattice, tables, tight_and_far
+from tests.awkward_metrics import rows_for
 from tests.routes import ROUTES, assert_routes_agree, assert_same_bits
 from twinclust import fast
 from twinclust.contract.metrics import METRICS
@@ -18,7 +19,8 @@ def seen_by(metric, points, queries, rng):
     """The points and queries as that metric takes them: with gaps, or as distances."""
     if metric == "precomputed":
         return fast.pairwise_distances(points), fast.pairwise_distances(queries, points)
-    if metric == "nan_euclidean":
+    points, queries = rows_for(metric, points), rows_for(metric, queries)
+    if METRICS[metric].allows_gaps:
         return [np.where(rng.random(rows.shape) < 0.2, np.nan, rows) for rows in (points, queries)]
     return points, queries
 
@@ -43,6 +45,7 @@ def cases(maker):
 def accepted(points, metric):
     """Whether the rows are allowed. If not, both twins must refuse them alike."""
     metric = "euclidean" if metric == "precomputed" else metric
+    points = rows_for(metric, points)
     found = assert_same_bits(
         lambda t: t.nearest_neighbors(points, 1, points[:1], metric), [{}], may_refuse=True
     )

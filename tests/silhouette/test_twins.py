@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 
 from tests import awkward
+from tests.awkward_metrics import rows_for
 from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust import fast
 from twinclust.contract.metrics import METRICS
@@ -23,7 +24,7 @@ def scores(points, labellings, metric="euclidean"):
 @given(data=st.data())
 def test_twins_agree(metric, maker, data):
     points, _, rng = data.draw(awkward.tables(maker, 140, (1, 2, 5, 9)))
-    n = len(points)
+    points, n = rows_for(metric, points), len(points)
     if METRICS[metric].allows_gaps:
         points[:, 1:][rng.random(points[:, 1:].shape) < 0.3] = np.nan
     if metric == "precomputed":

@@ -23,14 +23,14 @@ FEW_ROWS = 200
 Edge = tuple[float, int, int]  # a weight and two rows; for a merge, its height and a row of each cluster
 
 
-def as_metric(points: Any, metric: Any, method: Any = "single") -> str:
+def as_metric(points: Any, metric: Any, method: Any = "single") -> metrics.MetricLike:
     """The metric in force. As in SciPy, 1-D input is condensed distances, whichever metric is named."""
     inputs.check_choice("method", method, METHODS)
     metric = "euclidean" if metric is None else metric
-    inputs.check_choice("metric", metric, metrics.METRICS)
-    if method in CENTRE_METHODS and metric not in ("euclidean", "precomputed"):
+    name = metrics.find_metric(metric).name
+    if method in CENTRE_METHODS and name not in ("euclidean", "precomputed"):
         raise ValueError(
-            f"{method} linkage needs Euclidean distances: with metric={metric!r}, use 'average' linkage"
+            f"{method} linkage needs Euclidean distances: with metric={name!r}, use 'average' linkage"
         )
     if hasattr(points, "ndim"):
         return "precomputed" if points.ndim == 1 else metric

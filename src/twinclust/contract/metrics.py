@@ -28,6 +28,10 @@ class Metric(NamedTuple):
     p: float = 2.0  # Minkowski's power
     ranges: tuple[float, ...] | None = None  # Gower's, one for each column; None takes those of the points
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds only the name and the parameters, so that the table is free to change."""
+        return with_parameters, (self.name, self.p, self.ranges)
+
     @property
     def unit_rows(self) -> bool:
         """Whether only a row's direction counts."""
@@ -91,12 +95,16 @@ def find_metric(metric: Any, choices: Collection[str] = METRICS) -> Metric:
     return metric if isinstance(metric, Metric) else METRICS[name]
 
 
+def with_parameters(name: str, p: float = 2.0, ranges: tuple[float, ...] | None = None) -> Metric:
+    return METRICS[name]._replace(p=p, ranges=ranges)
+
+
 def minkowski(p: Any) -> MetricLike:
     """Minkowski's distance with this power, by its own name if it has one."""
     if isinstance(p, bool) or not isinstance(p, Real) or not (LEAST_P <= float(p) <= MOST_P or p == inf):
         raise ValueError(f"p must be a number from {LEAST_P} to {MOST_P}, or infinity, not {p!r}")
     named = {1: "manhattan", 2: "euclidean", inf: "chebyshev"}
-    return named.get(float(p)) or METRICS["minkowski"]._replace(p=float(p))
+    return named.get(float(p)) or with_parameters("minkowski", float(p))
 
 
 def with_zero_rows(metric: Metric) -> Metric:

@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
+from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE
-from twinclust.models.base import Estimator, fitting_rows, new_rows, running, twin
-from twinclust.models.eps import choose_eps
+from twinclust.models.base import Estimator, running, twin
+from twinclust.models.eps import choose_eps, cluster
 from twinclust.models.input.fit_data import as_sample_weights
-from twinclust.models.remembered import Remembered, as_metric, tag_metric
+from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_metric
 
 
 class DBSCAN(ClusterMixin, Estimator):
@@ -23,10 +24,14 @@ class DBSCAN(ClusterMixin, Estimator):
         Rows at most this far apart are neighbours. "auto" takes it from `suggest_eps`.
     min_samples : int
         A core row has this many neighbours, or this much weight in them, counting itself.
-    metric : "euclidean", "cosine", "nan_euclidean" or "precomputed"
-        With "precomputed", X holds each row's distances to the rows that are fitted.
-    p : None or 2
-        Only so that `metric="minkowski", p=2` works.
+    metric : str or callable
+        Any of docs/metrics.md. With "precomputed", X holds each row's distances to the rows that are fitted.
+    metric_params : dict or None
+        The metric's parameters.
+    algorithm, leaf_size : as in scikit-learn
+        They are checked, but cannot change the answer.
+    p : float or None
+        The power for `metric="minkowski"`. None is 2.
     backend : "fast" or "reference"
         Which twin does the work.
     n_jobs : int or None
@@ -45,7 +50,10 @@ class DBSCAN(ClusterMixin, Estimator):
         eps: float | str = 0.5,
         *,
         min_samples: int = 5,
-        metric: str = "euclidean",
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
         p: float | None = None,
         backend: str = "fast",
         n_jobs: int | None = None,
@@ -53,6 +61,9 @@ class DBSCAN(ClusterMixin, Estimator):
         self.eps = eps
         self.min_samples = min_samples
         self.metric = metric
+        self.metric_params = metric_params
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
         self.p = p
         self.backend = backend
         self.n_jobs = n_jobs
@@ -62,46 +73,44 @@ class DBSCAN(ClusterMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
-        metric, X = as_metric(self.metric, self.p), fitting_rows(self, X)
-        known, eps = Remembered(X, metric), self.eps
+        check_search_hints(self.algorithm, self.leaf_size)
+        known, eps = remember(X, self.metric, self.p, self.metric_params, self), self.eps
         with running(self.backend, self.n_jobs):
-            sample_weight = as_sample_weights(self.backend, sample_weight, len(X))
+            sample_weight = as_sample_weights(self.backend, sample_weight, len(known))
             if isinstance(eps, str):
                 inputs.check_choice("eps, unless a number,", eps, ["auto"])
                 eps = choose_eps(self.backend, known, self.min_samples, sample_weight, "steady")
-            found = twin(self.backend).dbscan(
-                known.points(self.backend), eps, self.min_samples, sample_weight, metric
-            )
-        del known  # and its tree, before the core rows are copied
+            found = cluster(self.backend, known, eps, self.min_samples, sample_weight)
+        known.prepared.clear()  # free the tree before the core rows are copied
         self.labels_, self.eps_ = np.asarray(found.labels, np.int32), float(eps)
         self.core_sample_indices_ = cores = np.asarray(found.is_core).nonzero()[0]
-        self.components_ = np.empty((len(cores), 0)) if metric == "precomputed" else take_rows(X, cores)
-        self._cores = Remembered(self.components_, metric)
+        has_rows = not known.is_precomputed
+        self._cores = known.subset(cores) if has_rows else known.with_rows(np.empty((len(cores), 0)))
+        self.components_ = self._cores.rows
         return self
 
     @cached_property
     def _cores(self) -> Remembered:
         """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
-        return Remembered(np.asarray(self.components_), as_metric(self.metric, self.p))
+        rows = np.asarray(self.components_)
+        if not rows.size:
+            return Remembered(rows, "precomputed" if self.metric == "precomputed" else "nan_euclidean")
+        return remember(rows, self.metric, self.p, self.metric_params)
 
     def predict(self, X: Any) -> np.ndarray:
         """For each new row, the lowest cluster with a core row within `eps_`, or −1.
 
         New rows never become core rows or join clusters together. The fitted rows get `labels_`.
         """
-        X = new_rows(self, X, "labels_")
-        cores, metric = self.core_sample_indices_, self._cores.metric
+        if not hasattr(self, "labels_"):
+            check_is_fitted(self, "labels_")
+        known, cores, chosen = self._cores, self.core_sample_indices_, twin(self.backend)
+        rows, labels = known.encode(X, self), np.take(self.labels_, cores)
         with running(self.backend, self.n_jobs):
             if not len(cores):
-                twin(self.backend).nearest_neighbors(np.ones((1, X.shape[1])), 1, X, metric)  # checks X
-                return np.full(len(X), NOISE, np.int32)
-            X = X[:, cores] if metric == "precomputed" else X
-            labels = twin(self.backend).dbscan_predict(
-                self._cores.points(self.backend), np.take(self.labels_, cores), X, self.eps_, metric
-            )
-        return np.asarray(labels, np.int32)
-
-
-def take_rows(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`X[rows]`, which for narrow rows takes several times as long."""
-    return X.take(rows, axis=0) if X.flags.c_contiguous else X.T.take(rows, axis=1).T
+                known.with_rows(np.ones((1, rows.shape[1]))).nearest(self.backend, 1, rows)  # checks X
+                return np.full(len(rows), NOISE, np.int32)
+            points = known.points(self.backend) if known.foreign is None else None
+            blocks = [rows[:, cores]] if known.is_precomputed else (block for _, block in known.blocks(rows))
+            found = [chosen.dbscan_predict(points, labels, each, self.eps_, known.metric) for each in blocks]
+        return np.concatenate(found, dtype=np.int32)

@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from twinclust.contract import inputs
-from twinclust.contract.neighbours import NOISE, as_min_samples
-from twinclust.models.base import as_array, running, twin
+from twinclust.contract.neighbours import NOISE, DenseClusters, as_min_samples
+from twinclust.models.base import running, twin
 from twinclust.models.input.duplicates import thinned
 from twinclust.models.input.fit_data import as_sample_weights
 from twinclust.models.knee import knee
-from twinclust.models.remembered import Remembered
+from twinclust.models.remembered import Remembered, remember
 
 METHODS = ("steady", "knee")
 
@@ -27,14 +27,31 @@ COMPARED_ROWS = 10_000  # enough to tell agreement to two places
 
 
 def k_distances(
-    X: Any, k: int = 4, *, metric: str = "euclidean", backend: str = "fast", n_jobs: int | None = None
+    X: Any,
+    k: int = 4,
+    *,
+    metric: Any = "euclidean",
+    p: float | None = None,
+    metric_params: dict[str, Any] | None = None,
+    backend: str = "fast",
+    n_jobs: int | None = None,
 ) -> np.ndarray:
     """The distance from each row to the k-th nearest of the others, in the order of the rows.
 
     A row is a core row for `min_samples = k + 1` exactly when `eps` is at least this.
     """
     with running(backend, n_jobs):
-        return np.asarray(twin(backend).k_distances(as_array(X), k, metric))
+        return kth_distances(backend, remember(X, metric, p, metric_params), k)
+
+
+def kth_distances(backend: str, known: Remembered, k: int) -> np.ndarray:
+    if known.foreign is not None:
+        return known.nearest(backend, k).distances[:, -1]
+    return np.asarray(twin(backend).k_distances(known.points(backend), k, known.metric))
+
+
+def cluster(backend: str, known: Remembered, eps: Any, min_samples: Any, weights: Any) -> DenseClusters:
+    return twin(backend).dbscan(known.points(backend), eps, min_samples, weights, known.metric)
 
 
 def suggest_eps(
@@ -43,7 +60,9 @@ def suggest_eps(
     *,
     method: str = "steady",
     sample_weight: Any = None,
-    metric: str = "euclidean",
+    metric: Any = "euclidean",
+    p: float | None = None,
+    metric_params: dict[str, Any] | None = None,
     backend: str = "fast",
     n_jobs: int | None = None,
 ) -> float:
@@ -54,24 +73,24 @@ def suggest_eps(
     """
     inputs.check_choice("method", method, METHODS)
     with running(backend, n_jobs):
-        known = Remembered(as_array(X), metric)
-        weights = as_sample_weights(backend, sample_weight, len(known.rows))
+        known = remember(X, metric, p, metric_params)
+        weights = as_sample_weights(backend, sample_weight, len(known))
         return choose_eps(backend, known, min_samples, weights, method)
 
 
 def choose_eps(backend: str, known: Remembered, min_samples: Any, weights: Any, method: str) -> float:
     """`weights` have been through `as_sample_weights`."""
-    known.points(backend)  # an error must name the user's row
-    if known.metric != "precomputed" and weights is None and (kept := thinned(known.rows)) is not None:
-        known = Remembered(known.rows[kept], known.metric)
-    points, n, chosen = known.points(backend), len(known.rows), twin(backend)
+    if not known.is_precomputed and weights is None:
+        known.check(backend)  # an error must name the user's row
+        known = known if (kept := thinned(known.rows)) is None else known.with_rows(known.rows[kept])
+    n = len(known)
     needed = ceil(as_min_samples(min_samples) / (1 if weights is None else np.mean(weights)))
-    curve = sorted_curve(chosen.k_distances(points, max(1, min(needed, n) - 1), known.metric))
+    curve = sorted_curve(kth_distances(backend, known, max(1, min(needed, n) - 1)))
     eps = float(curve[knee(curve)])
     if method == "knee" or eps == 0:
         return eps
     compared = np.random.RandomState(0).randint(n, size=COMPARED_ROWS) if n > COMPARED_ROWS else slice(None)
-    found = (chosen.dbscan(points, eps * rung, min_samples, weights, known.metric) for rung in LADDER)
+    found = (cluster(backend, known, eps * rung, min_samples, weights) for rung in LADDER)
     return eps * steadiest_rung([np.asarray(each.labels)[compared] for each in found])
 
 

@@ -8,16 +8,15 @@ import numpy as np
 from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
-from twinclust.models.base import Estimator, check_no_times, fitting_rows, new_rows, running, twin
-from twinclust.models.remembered import Remembered, as_metric, tag_metric
+from twinclust.models.base import check_no_times
+from twinclust.models.nearest import SEARCH_PARAMETERS, NeighbourSearch
 
 WEIGHTS = ("uniform", "distance")
 MOST_VOTES = 1 << 17  # rows × classes counted at a time, so that thousands of classes need little memory
 
-PARAMETERS = """
+PARAMETERS = f"""
 
     Parameters
     ----------
@@ -25,23 +24,14 @@ PARAMETERS = """
         How many rows to ask. Of rows equally far, the earliest are asked.
     weights : "uniform", "distance" or callable
         "distance" weighs a neighbour by 1 / its distance; any at distance 0 then decide alone.
-        A callable turns an array of distances into weights of the same shape.
-    metric : "euclidean", "cosine", "nan_euclidean" or "precomputed"
-        With "precomputed", X holds each row's distances to the training rows.
-    p : 2
-        Only so that `metric="minkowski", p=2` works.
-    backend : "fast" or "reference"
-        Which twin finds the neighbours.
-    n_jobs : int or None
-        The most threads to use. None means every core that the process is allowed.
-
+        A callable turns an array of distances into weights of the same shape.{SEARCH_PARAMETERS}
     Attributes
     ----------
     X_fit_, y_fit_ : arrays, the training rows and their targets, which are the whole model
     """
 
 
-class NeighbourModel(MultiOutputMixin, Estimator):
+class NeighbourModel(MultiOutputMixin, NeighbourSearch):
     """A model whose `fit` only remembers the rows and their targets."""
 
     def __init__(
@@ -49,59 +39,29 @@ class NeighbourModel(MultiOutputMixin, Estimator):
         n_neighbors: int = 5,
         *,
         weights: Any = "uniform",
-        metric: str = "euclidean",
-        p: float = 2,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        metric: Any = "minkowski",
+        p: float | None = 2,
+        metric_params: dict[str, Any] | None = None,
         backend: str = "fast",
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
         self.metric = metric
         self.p = p
+        self.metric_params = metric_params
         self.backend = backend
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Any:
-        return tag_metric(super().__sklearn_tags__(), self.metric)
-
-    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
-        """The distances to each row's neighbours and their numbers, nearest first.
-
-        With no X, each training row's neighbours among the others.
-        """
-        if X is None:
-            check_is_fitted(self, "X_fit_")
-        else:
-            X = new_rows(self, X, "X_fit_")
-        k, known = self.n_neighbors if n_neighbors is None else n_neighbors, self._known
-        with running(self.backend, self.n_jobs):
-            found = twin(self.backend).nearest_neighbors(known.points(self.backend), k, X, known.metric)
-        indices = np.asarray(found.indices)
-        return (np.asarray(found.distances), indices) if return_distance else indices
-
-    def _remember(self, X: Any, targets: np.ndarray) -> None:
-        inputs.check_count("n_neighbors", self.n_neighbors)
+    def _learn(self, X: Any, targets: np.ndarray) -> None:
         if not callable(self.weights) and self.weights is not None:
             inputs.check_choice("weights, unless callable,", self.weights, WEIGHTS)
-        metric, X = as_metric(self.metric, self.p), fitting_rows(self, X)
-        if len(targets) != len(X):
-            raise ValueError(f"X and y have inconsistent numbers of samples: {len(X)} and {len(targets)}")
-        # A copy, or a later change to X would leave the tree describing other rows. Distances have no tree.
-        known = Remembered(X if metric == "precomputed" else X.copy(), metric)
-        with running(self.backend, self.n_jobs):
-            known.check(self.backend)
-        self._known, self.effective_metric_, self.n_samples_fit_ = known, metric, len(X)
-        self.X_fit_, self.y_fit_ = known.rows, targets
-
-    @cached_property
-    def _known(self) -> Remembered:
-        """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
-        return Remembered(np.array(self.X_fit_), as_metric(self.metric, self.p))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_known" in state:  # version 0.1.0 kept the rows only there
-            self.X_fit_ = self._known.rows
+        self._remember(X, len(targets))
+        self.y_fit_ = targets
 
     def _ask(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
         """Each row's neighbours, and their weights unless those are uniform."""
@@ -126,7 +86,7 @@ class KNeighborsClassifier(ClassifierMixin, NeighbourModel):
         if y.dtype.kind in "fc":
             check_classification_targets(y)  # refuses measurements, which are a regressor's
         outputs = as_outputs(y)
-        self._remember(X, y.copy())
+        self._learn(X, y.copy())
         self._outputs, self.outputs_2d_ = outputs, y.ndim == 2
         self.classes_ = [classes for classes, _ in outputs] if self.outputs_2d_ else outputs[0][0]
         return self
@@ -159,7 +119,7 @@ class KNeighborsRegressor(RegressorMixin, NeighbourModel):
         check_no_times(y, "y")
         if y.dtype.kind not in "fiub" or not np.isfinite(y).all():
             y = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
-        self._remember(X, y.astype(np.float64))
+        self._learn(X, y.astype(np.float64))
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 
 from twinclust.contract import inputs, metrics
-from twinclust.contract.labels import NOISE
+from twinclust.contract.labels import NOISE, check_comparable
 from twinclust.contract.mixed import is_missing
-from twinclust.models.base import as_array, as_rng, numpy_rng, running, twin
-from twinclust.models.remembered import as_metric
+from twinclust.models.base import as_rng, numpy_rng, running, twin
+from twinclust.models.remembered import Remembered, remember
 
 
 def silhouette_samples(
     X: Any,
     labels: Any,
     *,
-    metric: str = "euclidean",
+    metric: Any = "euclidean",
     noise_label: Any = None,
     backend: str = "fast",
     n_jobs: int | None = None,
+    **metric_params: Any,
 ) -> np.ndarray:
     """Each row's silhouette, from −1 (misplaced) to 1 (well placed). A row alone in its cluster scores 0.
 
@@ -28,42 +29,50 @@ def silhouette_samples(
     ----------
     X : table of rows or, with `metric="precomputed"`, a square or condensed matrix of distances
     labels : one for each row, of any type
-    metric : "euclidean", "cosine", "nan_euclidean" or "precomputed"
+    metric : any of docs/metrics.md
     noise_label : the label of rows in no cluster, such as DBSCAN's −1
         They score 0, and no other row is compared with them. By default every label is a cluster.
     backend, n_jobs : as for `KMeans`
+    **metric_params : the metric's own, such as Minkowski's `p`
     """
-    return widths(X, [labels], metric, None, None, noise_label, backend, n_jobs)[0]
+    with running(backend, n_jobs):
+        return widths(backend, as_known(X, metric, metric_params), [labels], noise_label)[0]
 
 
 def silhouette_score(
     X: Any,
     labels: Any,
     *,
-    metric: str = "euclidean",
+    metric: Any = "euclidean",
     sample_size: int | None = None,
     random_state: Any = None,
     noise_label: Any = None,
     backend: str = "fast",
     n_jobs: int | None = None,
+    **metric_params: Any,
 ) -> float:
     """The mean of `silhouette_samples`. With `sample_size`, among that many random rows."""
-    return mean_width(widths(X, [labels], metric, sample_size, random_state, noise_label, backend, n_jobs)[0])
+    with running(backend, n_jobs):
+        known = as_known(X, metric, metric_params)
+        return mean_width(widths(backend, known, [labels], noise_label, sample_size, random_state)[0])
 
 
 def silhouette_scores(
     X: Any,
     labellings: Iterable[Any],
     *,
-    metric: str = "euclidean",
+    metric: Any = "euclidean",
     sample_size: int | None = None,
     random_state: Any = None,
     noise_label: Any = None,
     backend: str = "fast",
     n_jobs: int | None = None,
+    **metric_params: Any,
 ) -> list[float]:
     """`silhouette_score` for several labellings of the same rows. They share distances and any sample."""
-    each = widths(X, labellings, metric, sample_size, random_state, noise_label, backend, n_jobs)
+    with running(backend, n_jobs):
+        known = as_known(X, metric, metric_params)
+        each = widths(backend, known, labellings, noise_label, sample_size, random_state)
     return [mean_width(values) for values in each]
 
 
@@ -71,30 +80,56 @@ def mean_width(values: np.ndarray) -> float:
     return fsum(values.tolist()) / len(values)
 
 
+def as_known(X: Any, metric: Any, metric_params: dict[str, Any]) -> Remembered:
+    """Here the distances may also be condensed."""
+    if metric == "precomputed" and np.ndim(X) == 1:
+        return Remembered(np.asarray(X), metric)
+    return remember(X, metric, None, metric_params)
+
+
 def widths(
-    X: Any,
-    labellings: Iterable[Any],
-    metric: str,
-    sample_size: int | None,
-    random_state: Any,
-    noise_label: Any,
     backend: str,
-    n_jobs: int | None,
+    known: Remembered,
+    labellings: Iterable[Any],
+    noise_label: Any,
+    sample_size: int | None = None,
+    random_state: Any = None,
 ) -> list[np.ndarray]:
-    condensed = metric == "precomputed" and np.ndim(X) == 1
-    X = np.asarray(X) if condensed else as_array(X)
-    count = metrics.condensed_rows(len(X)) if condensed else len(X)
+    count = metrics.condensed_rows(len(known)) if known.rows.ndim == 1 else len(known)
     numbers = [cluster_numbers(labels, count, noise_label) for labels in labellings]
     if sample_size is not None:
         inputs.check_count("sample_size", sample_size, least=2)
         if sample_size < count:
             rows = np.sort(numpy_rng(as_rng(random_state)).permutation(count)[:sample_size])
-            X = among(X, rows, count) if metric == "precomputed" else X[rows]
+            is_matrix = known.is_precomputed
+            known = known.with_rows(among(known.rows, rows, count)) if is_matrix else known.subset(rows)
             numbers = [cluster_numbers(each[rows], len(rows), NOISE) for each in numbers]
-    with running(backend, n_jobs):
-        found = twin(backend).silhouettes(X, numbers, as_metric(metric))
+    if known.foreign is None:
+        found = twin(backend).silhouettes(known.rows, numbers, known.metric)
+    else:
+        found = [widths_by_blocks(known, each) for each in numbers]
     # Were noise left out of the mean, calling every hard row noise would raise the score.
     return [np.where(each == NOISE, 0.0, values) for each, values in zip(numbers, found, strict=True)]
+
+
+def widths_by_blocks(known: Remembered, labels: np.ndarray) -> np.ndarray:
+    """Under a foreign metric, of which the twins would need all n × n distances at once."""
+    order = np.argsort(labels, kind="stable")[np.count_nonzero(labels == NOISE) :]
+    _, starts, clusters, sizes = np.unique(labels[order], True, True, True)
+    check_comparable(len(sizes))
+    found = np.zeros(len(labels))
+    for rows, distances in known.subset(order).blocks():
+        if not 0 <= distances.min() <= distances.max() < np.inf:
+            raise ValueError("the silhouette needs distances that are finite and not negative")
+        own_cluster = np.arange(len(rows)), clusters[rows]
+        distances[np.arange(len(rows)), rows] = 0
+        totals, others = np.add.reduceat(distances, starts, axis=1), sizes[clusters[rows]] - 1
+        own = totals[own_cluster] / np.maximum(others, 1)
+        totals[own_cluster] = np.inf
+        other = (totals / sizes).min(axis=1)
+        scale = np.where((others > 0) & (own != other), np.maximum(own, other), np.inf)
+        found[order[rows]] = (other - own) / scale
+    return found
 
 
 def as_label_array(labels: Any) -> np.ndarray:
