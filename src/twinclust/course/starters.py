@@ -18,9 +18,10 @@ def starter(exercise: Exercise) -> str:
     for name in exercise.blank:
         source = emptied(source, name)
     if exercise.spoil:
-        source = source.replace(*exercise.spoil)
-    source = source.replace(exercise.solution_path.stem + "(void)", exercise.file.stem + "(void)")
-    source = source.replace(f'INIT, "{exercise.solution_path.stem}"', f'INIT, "{exercise.file.stem}"')
+        right, wrong = exercise.spoil
+        source = source.replace(right, wrong)
+    # An extension in C must be called by its file's name.
+    source = source.replace(f"PyInit_{exercise.solution_path.stem}", f"PyInit_{exercise.file.stem}")
     return OPENING.sub(lambda _: instructions(exercise), source, count=1)
 
 

@@ -82,6 +82,7 @@ MUTANTS = {
         ("method=ward", "2 * $na * $nb / ($na + $nb)", "2 * $na * $nb / ($na + $nb) ** 2"),
         ("~method=ward", "2 * $na * $nb / ($na + $nb)", "$na * $nb / ($na + $nb)"),
         ("method=centroid", "method not in rules.INVERTING_METHODS", "method != 'median'"),
+        ("method=complete", "return max($ac, $bc)", "return {}[$ac]"),
         ("sizes", "float($of.count($new))", "2.0"),
         ("heights", "float($b), $height, ", "float($b), $height * $height, "),
         ("basics", "$new = $n + len($matrix)", "$new = $n + len($matrix) + 1"),
@@ -165,6 +166,7 @@ MUTANTS = {
         ("inertia", "fsum(($w * $cost for", "fsum(($w * $cost ** 0.5 for"),
         ("iterations", "self.inertia, self.iterations)", "self.inertia, 0)"),
         ("~empty clusters", "self.refill()", "pass"),
+        ("~missing values", "if not isnan($x):", "if True:"),
     ],
     "kernel_kmeans": [
         ignores("weights", None),

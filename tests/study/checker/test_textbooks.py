@@ -18,7 +18,7 @@ VERSIONS = [
     ("dbscan", "in_python.py:dbscan_with_noise_0", {"basics": "marks noise with 0"}),
     ("linkage", "in_python.py:agglomerate", {}),
     ("silhouette", "in_python.py:silhouette", {"noise": "as one more cluster"}),
-    ("kmodes", "in_python.py:kmodes", STAYS | {"tied modes": "another of the equally common"}),
+    ("kmodes", "in_python.py:kmodes", STAYS | {"tied modes": "equally common", "missing values": "missing"}),
     ("kmeans", "in_numpy.py:kmeans", STAYS | STALE | EARLY | {"iterations": "also counts the last pass"}),
     ("k-means++", "in_numpy.py:seeding", {"basics": "one candidate for each centre"}),
     ("dbscan", "in_numpy.py:dbscan", {}),

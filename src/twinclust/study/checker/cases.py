@@ -152,13 +152,13 @@ class Paper:
         """The declared inputs, less those that need an option which the function lacks."""
         usual = self.arguments(awkward.groups(np.random.default_rng(0), 8, 2), 2, 0)
         scalars = {name: value for name, value in usual.items() if not isinstance(value, np.ndarray)}
-        for rule, example in ((rule, example) for rule in self.book.rules for example in rule.examples):
+        for aim, example in [(rule.name, example) for rule in self.book.rules for example in rule.examples]:
             options = {name: value for name, value in example.items() if name in self.defaults}
             changed = [name for name, value in options.items() if value != (self.defaults | scalars)[name]]
             if all(name in self.taken and name not in self.pair.fixed for name in changed):
                 given = {name: as_array(value, usual.get(name)) for name, value in example.items()}
                 given = dict.fromkeys(self.required) | scalars | given
-                aims = dict.fromkeys([rule.name, *(rule_for(name, options[name])[0] for name in changed)])
+                aims = dict.fromkeys([aim, *(rule_for(name, options[name])[0] for name in changed)])
                 yield from fair([Case(self.pair, given, EXAMPLE, tuple(aims), is_whole(given))])
 
     def table_cases(self, maker: Any, sizes: Sequence[Any], seeds: int, *aims: str) -> Iterator[Case]:

@@ -96,8 +96,10 @@ def portable(value: Any) -> Any:
     """The value in types that the other process is sure to have. A record becomes a dict."""
     if value is None or type(value) in (float, int, bool, str):
         return value
-    if dataclasses.is_dataclass(value) or hasattr(value, "_asdict"):
-        value = value._asdict() if isinstance(value, tuple) else vars(value)
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, dict):
         return {str(name): portable(each) for name, each in value.items()}
     if isinstance(value, list | tuple | range):

@@ -19,8 +19,8 @@ from twinclust.study.pairs import find_pair
 
 # After one hang the function is given less time, and after this many no more inputs.
 MOST_HANGS, IMPATIENCE = 3, 5
-# What a function raises to say that it lacks a method or a metric.
-REFUSALS = ("ValueError", "NotImplementedError", "KeyError")
+# How a function says that it lacks a method or a metric, and not that it has a fault there.
+REFUSAL = r"raised (NotImplementedError|(Value|Key)Error($| \(|: .*(unknown|support|invalid|must be|{})))"
 MOST_COUNTED_CASES = 2
 # Up to this many small answers in a row may match the reference's by chance.
 LUCKY_MATCHES = 5
@@ -87,6 +87,11 @@ def best_reading(yours: Submission, pair: Pair) -> "Examination":
     return max(tried, key=lambda each: (not each.by_chance, len(each.trials[BASICS])))
 
 
+def is_refusal(rule: str, trial: Trial) -> bool:
+    """`rule` is such as "method=ward"."""
+    return bool(re.search(REFUSAL.format(rule.replace("=", "|")), str(trial.failure), re.IGNORECASE))
+
+
 class Examination:
     """The trials so far. With `by_chance`, answers are counted over many seeds, not compared one by one."""
 
@@ -149,7 +154,7 @@ class Examination:
         if example and status == WRONG:
             if rule != BASICS and self.status(BASICS) == WRONG and not self.is_field(rule):
                 return Finding(rule, text, NOT_JUDGED, inputs)
-            if "=" in rule and inputs == 1 and example.failure and example.failure.cause in REFUSALS:
+            if "=" in rule and inputs == 1 and is_refusal(rule, example):
                 return Finding(rule, text, NOT_OFFERED, inputs)
         if example and status != ROUNDED and not self.by_chance:
             example = shrunk(example, lambda case: self.attempt(case, set(self.faults) - {rule}))

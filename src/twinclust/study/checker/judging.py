@@ -76,8 +76,8 @@ def judge(case: Case, answer: Any, settled: Container[str] = (), printed: str = 
     def trials(rule: str, names: list[str]) -> Iterator[Trial]:
         verdict, difference = compare(case, expected, found, names)
         text = convention(case, expected, returned, names) if verdict == WRONG else None
-        sides = ({name: side[name] for name in names} for side in (expected, returned))
-        trial = Trial(rule, case, CONVENTION if text else verdict, difference, text, *sides, **about)
+        ours, theirs = ({name: side[name] for name in names} for side in (expected, returned))
+        trial = Trial(rule, case, CONVENTION if text else verdict, difference, text, ours, theirs, **about)
         if trial.verdict == WRONG and rule != PRECISION and has_lost_digits(expected, found, names):
             yield replace(trial, verdict=ROUNDED)
             yield from [replace(trial, rule=PRECISION)] * (PRECISION not in settled)

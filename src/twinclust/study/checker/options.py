@@ -21,7 +21,8 @@ def whole_weights(arguments: Arguments, rng: Generator) -> np.ndarray:
 
 
 def any_weights(arguments: Arguments, rng: Generator) -> np.ndarray:
-    return rng.uniform(0.2, 3, len(table_of(arguments)))
+    """In large units, or in such small ones that they add up to less than 1."""
+    return rng.uniform(0.2, 3, len(table_of(arguments))) * rng.choice([1, 1, 0.01])
 
 
 def some_zero_weights(arguments: Arguments, rng: Generator) -> np.ndarray:

@@ -61,7 +61,7 @@ def bind(name: str, parameters: list[tuple[str, int, bool]] | None, pair: Pair) 
     if leading < len(required) and Parameter.VAR_POSITIONAL not in kinds:
         raise ValueError(usage)
 
-    positional, keywords, insisted, notes = list(required), {}, set(), []
+    positional, keywords, insisted, notes = list(required), dict[str, str](), set(), []
     for theirs, kind, is_required in parameters[min(leading, len(required)) :]:
         ours = option_called(theirs, options)
         if kind == Parameter.VAR_KEYWORD:

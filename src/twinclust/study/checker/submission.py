@@ -92,7 +92,7 @@ class Submission:
         return self.ask(seconds, "apply", tool, *self.spread(arguments))
 
     def spread(self, arguments: Arguments) -> tuple[list[Any], dict[str, Any]]:
-        convert = np.ascontiguousarray if self.takes_arrays else np.ndarray.tolist
+        convert: Any = np.ascontiguousarray if self.takes_arrays else np.ndarray.tolist
         return self.binding.spread({name: converted(value, convert) for name, value in arguments.items()})
 
     def printed(self) -> str:

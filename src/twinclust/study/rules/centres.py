@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from twinclust.contract.mixed import MISSING
 from twinclust.study.answers import fields_of
 from twinclust.study.extras import quickest_backend
 from twinclust.study.rulebook import HUGE_TOL, Arguments, Convention, Fields, Rule, Rulebook
@@ -151,30 +152,42 @@ def has_tied_mode(algorithm: Alternation) -> Callable[[Arguments], bool]:
         weights = np.ones(len(codes)) if arguments["weights"] is None else arguments["weights"]
         clusters = (rows for fit in algorithm.steps(arguments) for rows in algorithm.members(arguments, fit))
         votes = (
-            np.bincount(column, weights[rows]) for rows in clusters if len(rows) for column in codes[rows].T
+            np.bincount(column - MISSING, weights[rows], 2)[1:]
+            for rows in clusters
+            if len(rows)
+            for column in codes[rows].T
         )
         return any(has_tied_minimum([-each]) for each in votes)
 
     return when
 
 
-def categorical(algorithm: Alternation, table: Callable[[list[list[int]]], Any], **more: Any) -> Rulebook:
-    """`table` turns rows of codes into what the algorithm takes."""
-    name = "codes" if algorithm.name == "kmodes" else "points"
+def categorical(algorithm: Alternation, gaps: list[Arguments], **more: Any) -> Rulebook:
+    """The rulebook of k-modes or k-prototypes. `gaps` are examples with missing numbers."""
 
-    def example(codes: list[list[int]], centres: list[list[int]]) -> Arguments:
-        return {name: table(codes), "centres": table(centres)}
+    def example(codes: list[list[int]], centres: list[list[int]], **options: Any) -> Arguments:
+        if algorithm.name == "kmodes":
+            return {"codes": codes, "centres": centres, **options}
+        return {"points": ([[0]] * len(codes), codes), "centres": ([[0]] * len(centres), centres), **options}
 
     ties = [example([[0, 0], [0, 0], [1, 1], [1, 1], [0, 1]], [[0, 0], [1, 1]])]
-    empty = [example([[0, 0], [0, 0], [0, 1]], [[0, 0], [2, 2]])]
+    empty = [
+        example([[0, 0], [0, 0], [0, 1]], [[0, 0], [2, 2]]),
+        example([[2, 1], [0, 0], [0, 0], [0, 1]], [[0, 0], [2, 2]], weights=[0, 1, 1, 1]),
+    ]
     modes = [example([[0, 2], [0, 1]], [[0, 2]]), example([[0, 1], [0, 2]], [[0, 1]])]
-    mode = Rule(
-        "tied modes", "Of equally common categories, the mode is the lowest.", modes, has_tied_mode(algorithm)
-    )
-    other_mode = Convention(
-        "It picks another of the equally common categories.", algorithm.is_settled, mode.name
-    )
-    return Rulebook([*algorithm.rules(ties, empty), mode], [*algorithm.conventions(), other_mode], **more)
+    gaps = [example([[0, MISSING], [0, MISSING], [0, 1]], [[0, 0]]), *gaps]
+    rules = [
+        *algorithm.rules(ties, empty),
+        Rule("tied modes", "Of tied categories, the mode is the lowest.", modes, has_tied_mode(algorithm)),
+        Rule("missing values", "A code of −1 or a NaN adds to no cost, mode or mean.", gaps),
+    ]
+    conventions = [
+        *algorithm.conventions(),
+        Convention("It picks another of the equally common categories.", algorithm.is_settled, "tied modes"),
+        Convention("It does not leave missing values out.", lambda *_: True, "missing values"),
+    ]
+    return Rulebook(rules, conventions, **more)
 
 
 def clear_categories(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
@@ -199,13 +212,21 @@ def mixed_and_centres(rows: np.ndarray, k: int, rng: np.random.Generator) -> Arg
 
 KMEANS = Alternation("lloyd", to_centres)
 TIED = [{"points": [[0], [2], [4]], "centres": centres} for centres in ([[0], [4]], [[4], [0]])]
-EMPTIED = [
+EMPTIED: list[Arguments] = [
     {"points": [[0], [2], [10], [14]], "centres": [[1], [11], [100]]},
     {"points": [[0], [2], [4], [40]], "centres": [[1], [30], [100]]},  # the farthest row is alone
     {"points": [[0], [4], [14], [20], [22]], "centres": [[-100], [3], [19], [100]]},
+    {"points": [[0], [4], [-50], [100]], "centres": [[1], [100]], "weights": [1, 1, 0, 0]},
 ]
 LLOYD = Rulebook(
-    KMEANS.rules(TIED, EMPTIED),
+    [
+        *KMEANS.rules(TIED, EMPTIED),
+        Rule(
+            "tol",
+            "It stops once Σ move² is at most `tol` × the least squared gap of two centres.",
+            [{"points": [[0], [3], [6], [15]], "centres": [[0], [4]], "tol": 0.25}],
+        ),
+    ],
     [
         *KMEANS.conventions(),
         Convention(
@@ -224,9 +245,9 @@ NEAREST_CENTRES = Rulebook(
         ),
     ]
 )
-KMODES = categorical(Alternation("kmodes", to_prototypes), lambda codes: codes, arguments=codes_and_centres)
+KMODES = categorical(Alternation("kmodes", to_prototypes), [], arguments=codes_and_centres)
 KPROTOTYPES = categorical(
     Alternation("kprototypes", to_prototypes),
-    lambda codes: ([[0.0]] * len(codes), codes),
+    [{"points": ([[1], [np.nan], [3], [9]], [[0], [0], [0], [1]]), "centres": ([[9], [0]], [[1], [0]])}],
     arguments=mixed_and_centres,
 )

@@ -66,7 +66,11 @@ KERNEL_KMEANS = Rulebook(
         Rule(
             "empty clusters",
             "An empty cluster takes the row farthest from its own centre.",
-            [linear([0, 2, 20, 24], [0, 1, 1, 2])],
+            [
+                linear([0, 2, 20, 24], [0, 1, 1, 2]),
+                linear([0, 2, 20, 22], [0, 1, 1, 2]),  # two rows are equally far
+                linear([0, 2, 4, 20, 200], [0, 0, 0, 2, 2]),  # the farthest is left alone
+            ],
             goes_empty,
         ),
         Rule("inertia", "The inertia adds up each row's squared distance to its centre.", field="inertia"),
