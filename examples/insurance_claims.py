@@ -15,7 +15,8 @@ risk = 0.05 * (miles / 7_000) ** 0.6 * (power / 110) * np.where(age < 27, 2, 1)
 claims = rng.poisson(risk) * rng.lognormal(7.8, 0.5, 2000)
 drivers = pd.DataFrame({"age": age, "mileage": miles, "engine power": power, "claimed": claims}).round()
 
-segmenter = Segmenter(use=["age", "mileage", "engine power"]).fit(drivers)
-costs = drivers["claimed"].groupby(segmenter.columns_["segment_name"]).agg(drivers="size", mean_claim="mean")
-costs["times everyone's"] = costs["mean_claim"] / drivers["claimed"].mean()
-print(costs.sort_values("mean_claim", ascending=False).round(1).to_string())
+segmenter = Segmenter(outcome="claimed", amount="claimed").fit(drivers)
+costs = segmenter.summary_[["name", "share", "share of claimed"]].join(
+    segmenter.outcomes_.droplevel("outcome")
+)
+print(costs.drop(columns="p_value").sort_values("mean", ascending=False).round(2).to_string())

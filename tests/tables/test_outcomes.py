@@ -46,7 +46,7 @@ def test_a_mean_has_students_interval_and_the_report_says_when_segments_do_not_d
         stats.ttest_1samp(scores[:60], 0).confidence_interval()
     )
     assert found["p_value"] == pytest.approx(stats.f_oneway(*np.split(scores, [60, 100])).pvalue)
-    assert "The segments do not tell apart score" in fitted.report()
+    assert "The segments do not clearly tell apart score" in fitted.report()
 
 
 @pytest.mark.parametrize(("name", "amount"), [("Total spend", None), ("income", "Income")])

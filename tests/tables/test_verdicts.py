@@ -45,6 +45,8 @@ def test_a_clump_does_not_make_the_halves_of_a_cloud_distinct():
 def test_cdnows_customers_are_not_called_distinct_groups(shared):
     fitted = Segmenter(3, per="auto").fit(read_table(shared / "tables" / "cdnow_orders.txt"))
     assert len(fitted.customers_) == 23_570 and fitted.verdict_.kind != "distinct"
+    rfm = fitted.customers_[["Days since last order", "Orders", "Total spend"]]
+    assert Segmenter(3).fit(rfm).verdict_.kind in ("partial", "overlapping")
 
 
 def test_a_near_copy_counts_once_and_is_no_pattern_even_if_the_user_names_it():

@@ -63,9 +63,8 @@ class Namer:
     def __init__(self, profile: Profile, shaping: list[str], sample: pd.DataFrame) -> None:
         self._subjects, self._shortest = subjects(shaping), subjects(shaping, _SHORTEST_QUESTION)
         self._measures = {each.name: each for each in profile.measures if each.name in self._subjects}
-        self._categories = [
-            each for each in profile.categories if each.name in self._subjects.keys() - self._measures.keys()
-        ]
+        categorical = self._subjects.keys() - self._measures.keys()  # a band is named as a number
+        self._categories = [each for each in profile.categories if each.name in categorical]
         ranked = {segment: self._ranked(segment, sample) for segment in range(1, len(profile.sizes))}
         self.traits = {segment: traits[:2] for segment, traits in ranked.items()}
         for segment, traits in self.traits.items():

@@ -61,7 +61,7 @@ class Outcome(NamedTuple):
     def sentence(self) -> str:
         """What the segments say of it."""
         if not self.told_apart:
-            return f"The segments do not tell apart {self.label}. Differences this small could be chance."
+            return f"The segments do not clearly tell apart {self.label}. Such differences could be chance."
         low, high = (1 + int(pick(self.means[1:])) for pick in (np.nanargmin, np.nanargmax))
         return (
             f"{self.label} runs from {self.text(self.means[low])} in segment {low} to "

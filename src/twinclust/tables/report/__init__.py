@@ -6,11 +6,13 @@ from typing import Any
 from markupsafe import Markup
 
 from twinclust.pages import render
-from twinclust.tables.wording import counted, listed, percent
+from twinclust.tables.wording import counted, listed, percent, rate
 
 
 def render_report(template: str, **values: Any) -> str:
-    return render(template, counted=counted, listed=listed, percent=percent, breakable=_breakable, **values)
+    return render(
+        template, counted=counted, listed=listed, percent=percent, rate=rate, breakable=_breakable, **values
+    )
 
 
 def _breakable(name: str) -> Markup:

@@ -8,7 +8,6 @@ _HEADLINES = {
     "distinct": "These are distinct groups.",
     "partial": "Gaps part some of these segments, but not all.",
     "overlapping": "The patterns are real, but the segments overlap.",
-    "unstable": "There is a pattern here, but these segments are not steady.",
     "slices": "These are convenient slices, not natural groups.",
 }
 _GATHERS = "The rows gather more than they would in one smooth crowd."
@@ -31,9 +30,16 @@ def is_steady(found: Findings) -> bool:
 
 
 def headline(found: Findings) -> str:
-    if found.verdict.kind == "slices" and not is_steady(found):
-        return "These are arbitrary slices, and they are not steady."
-    return _HEADLINES[found.verdict.kind]
+    kind = found.verdict.kind
+    if is_steady(found) or kind == "partial":
+        return _HEADLINES[kind]
+    some = 0 < len(found.standing.unsteady) < len(found.segments)
+    fault = "not all of the segments are steady" if some else "the segments are not steady"
+    return (
+        f"There is a pattern here, but {fault}."
+        if kind == "unstable"
+        else f"These are mere slices, and {fault}."
+    )
 
 
 def explanation(found: Findings) -> str:

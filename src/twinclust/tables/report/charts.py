@@ -1,6 +1,7 @@
 """Where the report's bubbles, dots and ticks go. The page draws them in SVG, so a browser sets all text."""
 
 from itertools import combinations, pairwise
+from math import dist
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from twinclust.tables.wording import amount, brief
 
 _FEW_VALUES = 30
 _TICK_GAP = 13  # per cent of an axis
-# In per cent of the map: the room left for a bubble at its edge, and how far apart two are plainly apart.
-_MAP_MARGIN, _APART = 15, 30
+# In per cent of the map: the room left for a bubble at its edge, and when two are far apart, or as one.
+_MAP_MARGIN, _APART, _COVERED = 15, 30, 5
 _MAP_CANDIDATES = 12
 _WHOLE_RADIUS, _SMALLEST_RADIUS = 58, 10  # in pixels: of a segment that held every row, and of any
 
@@ -36,6 +37,10 @@ class Plot(NamedTuple):
     y: Axis
     marks: list[tuple[int, float, float, float]]
 
+    def is_covered(self, place: int) -> bool:
+        """Whether a later mark, which is a smaller bubble, lies on this one's centre."""
+        return any(dist(self.marks[place][1:3], later[1:3]) < _COVERED for later in self.marks[place + 1 :])
+
 
 def bubble_map(found: Findings) -> Plot:
     """Each segment at its own medians or rates, in the two that part the segments best."""
@@ -55,7 +60,9 @@ def bubble_map(found: Findings) -> Plot:
         distances = np.hypot(*(axis.places[:, None] - axis.places for axis in pair))
         # Two columns that say the same would put the segments on a line.
         alike = abs(_correlation(pair[0].places, pair[1].places))
-        return round(np.sqrt(np.minimum(distances / _APART, 1)).sum() - alike / 5, 1)
+        return round(
+            np.sqrt(np.minimum(distances / _APART, 1)).sum() - (distances < _COVERED).sum() - alike / 5, 1
+        )
 
     x, y = max(combinations(axes, 2), key=parted)
     radii = np.maximum(
@@ -72,7 +79,9 @@ def _median_axis(found: Findings, measure: Measure, segments: np.ndarray) -> Axi
     values = found.columns.values[measure.name].iloc[found.pictured]
     ends = np.append(medians, values.quantile([0.16, 0.84]))
     log_unit = found.columns.scales[measure.name].log_unit
-    return _axis(measure, medians, np.nanmin(ends), np.nanmax(ends), log_unit, _MAP_MARGIN)
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    low -= min(abs(low), high - low) / 8  # room for a tick beside the lowest
+    return _axis(measure, medians, low, high, log_unit, _MAP_MARGIN)
 
 
 def _rate_axis(category: Category, level: int, segments: np.ndarray) -> Axis:
