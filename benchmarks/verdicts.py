@@ -55,7 +55,7 @@ def clump_beside_a_cloud(rng: Rng, count: int) -> Rows:
 
 def real_groups(rng: Rng, count: int) -> Rows:
     """Two to six groups of unequal sizes, whose nearest centres are 6 to 9 deviations apart."""
-    k, width = rng.integers(2, 7), rng.integers(2, 9)
+    k, width = int(rng.integers(2, 7)), rng.integers(2, 9)
     while True:
         centres = rng.normal(size=(k, width))
         distances = np.linalg.norm(centres[:, None] - centres, axis=2)[np.triu_indices(k, 1)]

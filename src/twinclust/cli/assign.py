@@ -58,7 +58,7 @@ def command(
         raise click.ClickException("--id matches customers with those of --previous, so give that too.")
     segmenter = Segmenter.load(model, verbose=on_a_terminal(), **options)
     table = read(file, encoding, sheet, header)
-    inputs = (file, model, *[previous] * bool(previous))
+    inputs = tuple(path for path in (file, model, previous) if path)
     outputs = Outputs(output or beside(table, "assigned"), report, None, force, inputs)
     outputs.check()
 

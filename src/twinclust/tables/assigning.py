@@ -20,10 +20,13 @@ from twinclust.tables.outcomes import Amount, Outcome, measure_amount, measure_o
 from twinclust.tables.preparing import Preparation, despite_faults
 from twinclust.tables.privacy import Gate, Note
 from twinclust.tables.report.changes import changes_page
+from twinclust.tables.scaling import Scale
 from twinclust.tables.wording import quoted, unreadable_notes
 
 # A column whose median has moved this many deviations is more likely in another unit.
 _FAR = 2
+# So is one with this share of its values past the caps, where few used to be.
+_PAST_CAPS = 0.3
 
 
 class Assignment(NamedTuple):
@@ -169,6 +172,13 @@ def _check_filled(typed: Typed, preparation: Preparation) -> None:
             raise ColumnError(reading.name, "has only new categories", f"the segments depend on {known}.")
 
 
+def _is_far(values: np.ndarray, scale: Scale) -> bool:
+    if len(values) < FEWEST_TO_JUDGE:
+        return False
+    past_caps = np.mean((values < scale.low) | (values > scale.high))
+    return bool(past_caps > _PAST_CAPS or scale.drift(np.median(values)) > _FAR)
+
+
 def _notes(preparation: Preparation, typed: Typed) -> list[Note]:
     values, notes = typed.values, unreadable_notes(typed.unreadable)
     for reading in preparation.readings:
@@ -178,7 +188,7 @@ def _notes(preparation: Preparation, typed: Typed) -> list[Note]:
         elif gaps:
             notes.append(Note("{!r} has {:gap}, where the other columns decide.", name, gaps))
     for name, scale in zip(preparation.names, preparation.scales, strict=False):
-        if values[name].count() >= FEWEST_TO_JUDGE and scale.drift(values[name].median()) > _FAR:
+        if _is_far(values[name].dropna().to_numpy(), scale):
             notes.append(Note("{!r} is far from what it was; check that its unit has not changed.", name))
     for reading in preparation.categories:
         if new := +Counter(values[reading.name].value_counts().drop(list(reading.levels)).to_dict()):

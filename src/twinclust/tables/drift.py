@@ -139,4 +139,4 @@ def _in_shares(name: str, levels: list[str], before: list[int], now: list[int]) 
         and stats.chi2_contingency(counts[:, counts.any(axis=0)]).pvalue < _CHANCE
     )
     change = f"{'more' if moves[level] > 0 else 'less'} often {levels[level]}" if drifted else ""
-    return Drift(name, levels[level], *map(percent, shares[:, level]), change)
+    return Drift(name, levels[level], percent(shares[0, level]), percent(shares[1, level]), change)

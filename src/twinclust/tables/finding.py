@@ -155,7 +155,7 @@ def find_segments(columns: Columns, request: Request) -> Findings:
         verdict, standing = judge(method, filled[sample], chosen, np.where(labels, labels, -1)[sample])
         described, pictured = profile(columns, labels), order[~blank[order]][:_PICTURED_ROWS]
         namer = Namer(described, preparation.names, columns.values.iloc[pictured])
-        names = [unplaced_name(blank.any(), (labels[~blank] == 0).any()), *namer.names()]
+        names = [unplaced_name(bool(blank.any()), (labels[~blank] == 0).any()), *namer.names()]
     return Findings(
         *(request, columns, preparation, method, trials, chosen, verdict, rule, segments, labels, outliers),
         extremes=extremes,

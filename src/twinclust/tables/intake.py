@@ -72,5 +72,5 @@ def take_in(X: Any, decimal: str | None, dates: str | None) -> Intake:
     return Intake(as_frame(X), marks, [], None)
 
 
-def as_list(names: Any) -> list[str]:
+def as_list(names: Any) -> list[Any]:
     return [names] if isinstance(names, str | int) else [] if names is None else list(names)

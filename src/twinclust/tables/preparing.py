@@ -100,7 +100,7 @@ def read_columns(
     """
 
     def read(use: Sequence[str], ignore: Sequence[str]) -> tuple[list[Reading], Typed]:
-        given = {"decimal": marks.get("decimal"), "dates": marks.get("dates"), "types": types}
+        given: dict[str, Any] = {"decimal": marks.get("decimal"), "dates": marks.get("dates"), "types": types}
         readings = infer_readings(frame, use=use, ignore=ignore, **given)
         return readings, apply_readings(frame, readings, **marks)
 

@@ -220,7 +220,7 @@ class Segmenter(ClusterMixin, Estimator):
         outcomes = [_target(text, rows) for text in as_list(self.outcome)]
         use, ignore, amounts = (rows.columns(names) for names in (self.use, self.ignore, self.amount))
         measured = [*(outcome.name for outcome in outcomes), *amounts]
-        types = log.customer_types(types) if log else types
+        types = dict(log.customer_types(types)) if log else types
         columns = read_columns(rows.frame, use, ignore, measured, types, self.scale, **rows.marks)
         if log and not use:
             columns = columns._replace(
