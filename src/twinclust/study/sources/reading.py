@@ -50,7 +50,9 @@ def common_modules() -> set[str]:
     """The reference's modules that many others import."""
     files = [source(f"reference/{name}.py") for name in modules_in("reference")]
     users = Counter(home for file in files for home in {home for home, _ in file.imports.values()})
-    return {home.rpartition("/")[2] for home, count in users.items() if count > COMMON_SHARE * len(files)}
+    return {
+        name for name in modules_in("reference") if users[f"reference/{name}"] > COMMON_SHARE * len(files)
+    }
 
 
 def called_by(pair: Pair, backend: str) -> list[Definition]:
