@@ -26,13 +26,20 @@ def fields_of(result: Any) -> Fields:
 def read(expected: Fields, answer: Any) -> Fields:
     """The fields that the answer has: one alone, or several in any order, known by name or else by shape."""
     if list(expected) == [WHOLE]:
-        return {WHOLE: plain(answer)}
+        return {WHOLE: as_lists(answer)}
     parts = list(unpacked(expected, "", answer))
-    found = {name: plain(value) for name, value in parts if name in expected}
+    found = {name: as_lists(value) for name, value in parts if name in expected}
     for name, value in parts:
         if name not in expected and (free := [field for field in expected if field not in found]):
-            found[max(free, key=lambda field: likeness(expected[field], value))] = plain(value)
+            found[max(free, key=lambda field: likeness(expected[field], value))] = as_lists(value)
     return {name: found[name] for name in expected if name in found}
+
+
+def as_lists(value: Any) -> Any:
+    """As `plain` does; but a record, which has come from the child as a dict, is a list too."""
+    if isinstance(value, dict | list | tuple):
+        return [as_lists(each) for each in (value.values() if isinstance(value, dict) else value)]
+    return plain(value)
 
 
 def unpacked(expected: Fields, name: str, value: Any) -> list[tuple[str, Any]]:

@@ -2,13 +2,19 @@
 
 from typing import Any
 
+from twinclust.reference import birch
 from twinclust.study.arguments import nearest_labels, radius
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rulebook import Rulebook
 
 
 def root_features(arguments: Arguments, root: Any) -> tuple[Any, Any]:
     means = [feature.mean for feature in root]
     return nearest_labels(arguments["points"], means), means
+
+
+def earlier_tree(arguments: Arguments, rng: Any) -> Any:
+    return birch(**arguments | {"points": arguments["points"] + 1})
 
 
 PAIRS = [
@@ -22,5 +28,6 @@ PAIRS = [
         techniques=("simd",),
         clusters=root_features,
         main=True,
+        rulebook=Rulebook(options={"tree": [earlier_tree]}),
     ),
 ]
