@@ -14,7 +14,7 @@ def root_features(arguments: Arguments, root: Any) -> tuple[Any, Any]:
 
 
 def earlier_tree(arguments: Arguments, rng: Any) -> Any:
-    return birch(**arguments | {"points": arguments["points"] + 1})
+    return birch(arguments["points"][:2] + 1)
 
 
 PAIRS = [
