@@ -10,6 +10,7 @@ html_extra_path, exclude_patterns = ["extra"], ["extra"]
 html_static_path, html_css_files = ["site.css"], ["site.css"]
 html_show_copyright = html_copy_source = False
 highlight_language = "text"
+suppress_warnings = ["misc.highlighting_failure"]  # Pygments does not know all of Cython
 myst_heading_anchors = 4
 
 default_role = "literal"

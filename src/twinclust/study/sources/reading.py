@@ -16,8 +16,8 @@ from twinclust.study.sources.definitions import Definition
 from twinclust.study.sources.files import Source, module, modules_in, source
 from twinclust.study.sources.matching import Match, match, module_of
 
-# A module that over this share of the others import, as they do the distances, is part of no one algorithm.
-COMMON_SHARE = 0.18
+# A module that more than this many others import, as they do the distances, is part of no one algorithm.
+MOST_USERS = 3
 
 
 class Reading(NamedTuple):
@@ -50,9 +50,7 @@ def common_modules() -> set[str]:
     """The reference's modules that many others import."""
     files = [source(f"reference/{name}.py") for name in modules_in("reference")]
     users = Counter(home for file in files for home in {home for home, _ in file.imports.values()})
-    return {
-        name for name in modules_in("reference") if users[f"reference/{name}"] > COMMON_SHARE * len(files)
-    }
+    return {name for name in modules_in("reference") if users[f"reference/{name}"] > MOST_USERS}
 
 
 def called_by(pair: Pair, backend: str) -> list[Definition]:
