@@ -167,6 +167,6 @@ def test_ctrl_c_leaves_the_earlier_files_and_no_others(monkeypatch):
 
     Path("in_segments.csv").write_text("earlier,segment,segment_name,outlier\n")
     before = files()
-    monkeypatch.setattr("twinclust.tables.writing._fields", interrupt)
+    monkeypatch.setattr("twinclust.tables.io.writing._fields", interrupt)
     result = CliRunner().invoke(main, ["cluster", "in.csv", "--model", "model.json"])
     assert (result.exit_code, result.stderr.strip(), files()) == (1, "Aborted!", before)

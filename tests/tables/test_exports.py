@@ -10,7 +10,7 @@ from tests.tables.test_reading import ROWS, as_csv, read, workbook
 from tests.tables.test_segmenter import KINDS, THREE
 from twinclust import Segmenter
 from twinclust.tables import Reading, TableError, apply_readings, infer_readings, write_table
-from twinclust.tables.phrases import subjects
+from twinclust.tables.describing.phrases import subjects
 
 NUMBERS = [10007 + 613 * int(cell) for cell in AMOUNTS]
 AGREEMENT = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]

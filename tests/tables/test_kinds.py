@@ -8,9 +8,10 @@ import pyarrow as pa
 import pytest
 
 from tests.tables.test_columns import kind_of, typed
-from twinclust.tables import TableError, apply_readings, cells, columns, infer_readings, read_table
+from twinclust.tables import TableError, apply_readings, columns, infer_readings, read_table
+from twinclust.tables.io.sources import as_frame
+from twinclust.tables.parsing import cells
 from twinclust.tables.samples import sample_customers
-from twinclust.tables.sources import as_frame
 
 RNG = np.random.RandomState(0)
 DAYS = pd.to_datetime(["2024-03-31", "2024-03-01", "2023-12-01", "2024-01-15"] * 3)

@@ -7,7 +7,7 @@ import pytest
 from tests.tables.test_segmenter import KINDS, THREE
 from twinclust import Segmenter
 from twinclust.tables import TableError
-from twinclust.tables.phrases import subjects
+from twinclust.tables.describing.phrases import subjects
 from twinclust.tables.report.charts import bubble_map
 from twinclust.tables.samples import sample_customers
 

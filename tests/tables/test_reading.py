@@ -9,7 +9,8 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from twinclust.tables import TableError, read_table, sources
+from twinclust.tables import TableError, read_table
+from twinclust.tables.io import sources
 
 HEADER = ["name", "age", "spend"]
 ROWS = [

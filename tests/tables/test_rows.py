@@ -16,8 +16,9 @@ from python_calamine import CalamineWorkbook
 
 from tests.tables.test_reading import HEADER, ROWS, as_csv, read, workbook
 from twinclust.files import WriteError
-from twinclust.tables import TableError, read_table, sources, write_table
+from twinclust.tables import TableError, read_table, write_table
 from twinclust.tables.columns import ADDED
+from twinclust.tables.io import sources
 from twinclust.tables.samples import sample_customers
 
 SAMPLE = sample_customers(300)

@@ -16,7 +16,7 @@ from twinclust.cli.table_options import (
     say,
 )
 from twinclust.cli.table_outputs import Outputs
-from twinclust.tables.assigning import Comparison
+from twinclust.tables.changes.assigning import Comparison
 from twinclust.tables.segmenter import Segmenter
 from twinclust.tables.wording import counted
 

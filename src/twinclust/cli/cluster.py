@@ -22,8 +22,8 @@ from twinclust.cli.table_options import (
 from twinclust.cli.table_outputs import Outputs
 from twinclust.tables import Table, TableError, read_table
 from twinclust.tables.algorithms import ALGORITHMS, AUTO
+from twinclust.tables.describing.naming import GivenNames
 from twinclust.tables.finding import needs_rows
-from twinclust.tables.naming import GivenNames
 from twinclust.tables.report import advice
 from twinclust.tables.samples import sample_customers
 from twinclust.tables.scaling import SCALINGS

@@ -12,7 +12,7 @@ from twinclust.files import check_target, whole_file
 from twinclust.pages import PAGE_ENDINGS
 from twinclust.tables import Table, TableError
 from twinclust.tables.columns import ADDED
-from twinclust.tables.writing import check_output
+from twinclust.tables.io.writing import check_output
 
 
 class Outputs(NamedTuple):

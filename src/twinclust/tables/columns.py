@@ -12,10 +12,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables import words
-from twinclust.tables.amounts import DecimalMarks, check_unit, one_unit, strays
-from twinclust.tables.bands import find_bands
-from twinclust.tables.cells import (
+from twinclust.tables.errors import TableError
+from twinclust.tables.io.reading import distinct_names
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.amounts import DecimalMarks, check_unit, one_unit, strays
+from twinclust.tables.parsing.bands import find_bands
+from twinclust.tables.parsing.cells import (
     Numbers,
     column_text,
     each_spelling,
@@ -26,11 +28,9 @@ from twinclust.tables.cells import (
     sample,
     tidy,
 )
-from twinclust.tables.dates import ORDERS, last_day, read_days
-from twinclust.tables.errors import TableError
-from twinclust.tables.kinds import Kind, kind_of, platform_columns
-from twinclust.tables.ratings import as_points, as_yes_or_no, find_ranked, find_scale, is_ticked
-from twinclust.tables.reading import distinct_names
+from twinclust.tables.parsing.dates import ORDERS, last_day, read_days
+from twinclust.tables.parsing.kinds import Kind, kind_of, platform_columns
+from twinclust.tables.parsing.ratings import as_points, as_yes_or_no, find_ranked, find_scale, is_ticked
 
 ADDED = ("segment", "segment_name", "outlier")
 Form = Literal["", "date", "rank", "band"]

@@ -9,12 +9,20 @@ import numpy as np
 import pandas as pd
 
 from twinclust.tables.algorithms import ALGORITHMS, AUTO, Method, suited
-from twinclust.tables.drift import baseline
+from twinclust.tables.changes.drift import baseline
+from twinclust.tables.describing.naming import GivenNames, Namer, renamed, unplaced_name
+from twinclust.tables.describing.outcomes import (
+    Amount,
+    Outcome,
+    Target,
+    measure_amount,
+    measure_outcome,
+    usual_amount,
+)
 from twinclust.tables.errors import TableError
+from twinclust.tables.judging.verdicts import Standing, judge
 from twinclust.tables.model import Model
-from twinclust.tables.naming import GivenNames, Namer, renamed, unplaced_name
 from twinclust.tables.orders import OrderLog
-from twinclust.tables.outcomes import Amount, Outcome, Target, measure_amount, measure_outcome, usual_amount
 from twinclust.tables.preparing import Columns, Preparation
 from twinclust.tables.privacy import SMALLEST_GROUP, Gate, Note
 from twinclust.tables.profiles import Profile, profile
@@ -23,7 +31,6 @@ from twinclust.tables.rules import Centres, Mixture, Rule, fill_gaps
 from twinclust.tables.scaling import FEWEST_TO_CAP
 from twinclust.tables.shaping import give_parts
 from twinclust.tables.trials import Trial, Verdict, choose, prefer_groups, run_trials
-from twinclust.tables.verdicts import Standing, judge
 from twinclust.tables.wording import gap_notes
 
 _PICTURED_ROWS = 1_500

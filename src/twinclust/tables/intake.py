@@ -8,11 +8,11 @@ import pandas as pd
 
 from twinclust.contract.storage import check_in_memory
 from twinclust.tables.columns import locate
+from twinclust.tables.describing.naming import NO_DATA
 from twinclust.tables.errors import TableError
-from twinclust.tables.naming import NO_DATA
+from twinclust.tables.io.reading import Table, distinct_names
+from twinclust.tables.io.sources import as_frame
 from twinclust.tables.orders import OrderLog, roll_up
-from twinclust.tables.reading import Table, distinct_names
-from twinclust.tables.sources import as_frame
 
 
 class Intake(NamedTuple):

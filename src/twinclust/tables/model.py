@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from twinclust.tables.changes.drift import NO_BASELINE, Baseline
 from twinclust.tables.columns import Reading
-from twinclust.tables.drift import NO_BASELINE, Baseline
+from twinclust.tables.describing.naming import OUTLIERS
+from twinclust.tables.describing.outcomes import Amount, Outcome, Target
 from twinclust.tables.errors import TableError
-from twinclust.tables.naming import OUTLIERS
 from twinclust.tables.orders import OrderLog
-from twinclust.tables.outcomes import Amount, Outcome, Target
 from twinclust.tables.preparing import Preparation
 from twinclust.tables.rules import Centres, Mixture, Rule
 from twinclust.tables.scaling import LARGEST, SCALINGS, Scale

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from twinclust.tables import words
-from twinclust.tables.amounts import DecimalMarks, one_unit, strays
-from twinclust.tables.cells import Numbers, column_text, is_gap, level_key
 from twinclust.tables.columns import Reading, apply_readings, locate
-from twinclust.tables.dates import last_day, read_days
 from twinclust.tables.errors import ColumnError
-from twinclust.tables.order_logs import (
+from twinclust.tables.io.reading import distinct_names
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.amounts import DecimalMarks, one_unit, strays
+from twinclust.tables.parsing.cells import Numbers, column_text, is_gap, level_key
+from twinclust.tables.parsing.dates import last_day, read_days
+from twinclust.tables.parsing.order_logs import (
     FREQUENCY,
     RECENCY,
     SPEND,
@@ -28,9 +29,8 @@ from twinclust.tables.order_logs import (
     days_covered,
     find_orders,
 )
+from twinclust.tables.parsing.ratings import as_points, find_scale
 from twinclust.tables.privacy import Note
-from twinclust.tables.ratings import as_points, find_scale
-from twinclust.tables.reading import distinct_names
 from twinclust.tables.wording import quoted
 
 __all__ = ["FREQUENCY", "RECENCY", "SPEND", "TENURE", "Customers", "OrderLog", "find_orders", "roll_up"]

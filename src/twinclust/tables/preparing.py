@@ -10,9 +10,9 @@ import pandas as pd
 
 from twinclust.tables.columns import Reading, Typed, apply_readings, infer_readings
 from twinclust.tables.errors import ColumnError, TableError
-from twinclust.tables.kinds import WHY_LEFT_OUT
+from twinclust.tables.io.reading import distinct_names
+from twinclust.tables.parsing.kinds import WHY_LEFT_OUT
 from twinclust.tables.privacy import Gate, Note
-from twinclust.tables.reading import distinct_names
 from twinclust.tables.scaling import Scale, fit_scale
 from twinclust.tables.wording import unreadable_notes
 

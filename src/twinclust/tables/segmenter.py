@@ -15,15 +15,15 @@ from twinclust.contract import inputs
 from twinclust.files import write_text
 from twinclust.models.base import BACKENDS, Estimator, running
 from twinclust.tables.algorithms import ALGORITHMS
-from twinclust.tables.assigning import Assignment, Comparison, added_columns, compare, place
-from twinclust.tables.borders import Border
+from twinclust.tables.changes.assigning import Assignment, Comparison, added_columns, compare, place
+from twinclust.tables.describing.naming import GivenNames, renamed
+from twinclust.tables.describing.outcomes import Target, outcome_table
 from twinclust.tables.errors import ColumnError, TableError
 from twinclust.tables.finding import Findings, Request, find_segments
 from twinclust.tables.intake import Intake, as_list, take_in
+from twinclust.tables.judging.borders import Border
 from twinclust.tables.model import Model, read_model, to_json
-from twinclust.tables.naming import GivenNames, renamed
 from twinclust.tables.orders import OrderLog, find_orders
-from twinclust.tables.outcomes import Target, outcome_table
 from twinclust.tables.preparing import Columns, read_columns
 from twinclust.tables.progress import step
 from twinclust.tables.report.segments import segments_page

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from twinclust.tables import words
 from twinclust.tables.algorithms import Algorithm
 from twinclust.tables.columns import Reading
+from twinclust.tables.describing.outcomes import Target, named_outcomes, targets_in
 from twinclust.tables.errors import TableError
-from twinclust.tables.outcomes import Target, named_outcomes, targets_in
+from twinclust.tables.parsing import words
 from twinclust.tables.preparing import Columns, Preparation
 from twinclust.tables.privacy import Note
 from twinclust.tables.repeats import near_copies, restates, sample_rows

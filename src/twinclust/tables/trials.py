@@ -13,8 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 import twinclust
 from twinclust.selection.stability import agreements
 from twinclust.tables.algorithms import Method
-from twinclust.tables.borders import find_borders, join_groups
 from twinclust.tables.errors import TableError
+from twinclust.tables.judging.borders import find_borders, join_groups
 from twinclust.tables.progress import step
 
 MOST_SEGMENTS = 30

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from twinclust.tables.describing.naming import NOTICEABLE
+from twinclust.tables.describing.outcomes import Outcome
 from twinclust.tables.finding import Findings
-from twinclust.tables.naming import NOTICEABLE
-from twinclust.tables.outcomes import Outcome
 from twinclust.tables.profiles import RARE, Category, Measure
 from twinclust.tables.wording import answers, brief, percent
 

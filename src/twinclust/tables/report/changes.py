@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from twinclust.tables.drift import Drift
+from twinclust.tables.changes.drift import Drift
+from twinclust.tables.changes.moves import Moves
+from twinclust.tables.describing.outcomes import Amount, Outcome
 from twinclust.tables.model import Model
-from twinclust.tables.moves import Moves
-from twinclust.tables.outcomes import Amount, Outcome
 from twinclust.tables.report import render_report
 from twinclust.tables.report.cards import result
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from twinclust.tables import words
-from twinclust.tables.cells import column_text
 from twinclust.tables.columns import ADDED, infer_readings, locate
 from twinclust.tables.errors import TableError
-from twinclust.tables.reading import distinct_names
+from twinclust.tables.io.reading import distinct_names
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import column_text
 
 NEW, GONE = "new", "gone"
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from twinclust.tables.describing.phrases import compared, short, subjects
 from twinclust.tables.errors import TableError
-from twinclust.tables.phrases import compared, short, subjects
 from twinclust.tables.profiles import RARE, Category, Measure, Profile
 from twinclust.tables.wording import answers
 

@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from twinclust.selection.stability import KEPT_SHARE
 from twinclust.tables.algorithms import Method
-from twinclust.tables.borders import Border, find_borders, join_groups
+from twinclust.tables.judging.borders import Border, find_borders, join_groups
 from twinclust.tables.trials import Trial, Verdict, best_silhouette, fit_labels
 
 # A cluster whose mean Jaccard index reaches this is stable (Hennig 2007).

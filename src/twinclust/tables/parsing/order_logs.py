@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables import words
-from twinclust.tables.cells import MOSTLY, Numbers, column_text, is_gap, level_key, matches, tidy
 from twinclust.tables.columns import Types, infer_readings, locate
-from twinclust.tables.dates import are_dates, last_day, read_days
 from twinclust.tables.errors import ColumnError, TableError
-from twinclust.tables.kinds import EMAIL, FEW_KINDS, is_named_as_label
-from twinclust.tables.reading import distinct_names
-from twinclust.tables.words import ends_in, is_compound, is_named, spaced
+from twinclust.tables.io.reading import distinct_names
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import MOSTLY, Numbers, column_text, is_gap, level_key, matches, tidy
+from twinclust.tables.parsing.dates import are_dates, last_day, read_days
+from twinclust.tables.parsing.kinds import EMAIL, FEW_KINDS, is_named_as_label
+from twinclust.tables.parsing.words import ends_in, is_compound, is_named, spaced
 
 RECENCY, FREQUENCY, SPEND, TENURE = "Days since last order", "Orders", "Total spend", "Days since first order"
 _GLANCED_ROWS = 20_000

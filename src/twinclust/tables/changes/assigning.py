@@ -9,14 +9,20 @@ import numpy as np
 import pandas as pd
 
 from twinclust.files import write_text
+from twinclust.tables.changes.drift import FEWEST_TO_JUDGE, Drift, find_drift
+from twinclust.tables.changes.moves import Moves, find_moves
 from twinclust.tables.columns import ADDED, Typed, apply_readings
-from twinclust.tables.drift import FEWEST_TO_JUDGE, Drift, find_drift
+from twinclust.tables.describing.naming import NO_DATA, OUTLIERS, unplaced_name
+from twinclust.tables.describing.outcomes import (
+    Amount,
+    Outcome,
+    measure_amount,
+    measure_outcome,
+    outcome_table,
+)
 from twinclust.tables.errors import ColumnError
 from twinclust.tables.intake import Intake
 from twinclust.tables.model import Model
-from twinclust.tables.moves import Moves, find_moves
-from twinclust.tables.naming import NO_DATA, OUTLIERS, unplaced_name
-from twinclust.tables.outcomes import Amount, Outcome, measure_amount, measure_outcome, outcome_table
 from twinclust.tables.preparing import Preparation, despite_faults
 from twinclust.tables.privacy import Gate, Note
 from twinclust.tables.report.changes import changes_page

@@ -12,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables import sources
-from twinclust.tables.cells import as_text, matches
-from twinclust.tables.data_rows import Body
 from twinclust.tables.errors import TableError
-from twinclust.tables.layout import EDGE_ROWS, Head, Top, filled, header_names, name_every_column, no_names
+from twinclust.tables.io import sources
+from twinclust.tables.io.data_rows import Body
+from twinclust.tables.io.layout import EDGE_ROWS, Head, Top, filled, header_names, name_every_column, no_names
+from twinclust.tables.parsing.cells import as_text, matches
 from twinclust.tables.privacy import Note
 from twinclust.tables.wording import quoted
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables import words
-from twinclust.tables.cells import (
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import (
     MOSTLY,
     Numbers,
     column_text,
@@ -19,8 +19,8 @@ from twinclust.tables.cells import (
     matches,
     mostly,
 )
-from twinclust.tables.dates import are_dates
-from twinclust.tables.words import ends_in, is_compound, is_named, spaced
+from twinclust.tables.parsing.dates import are_dates
+from twinclust.tables.parsing.words import ends_in, is_compound, is_named, spaced
 
 Kind = Literal[
     "number", "category", "date", "identifier", "text", "mixed", "constant", "empty", "result", "platform"

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables import words
-from twinclust.tables.cells import GAP, NUMERIC, WORD, cell_kinds, matches, usual_kinds
 from twinclust.tables.errors import TableError
-from twinclust.tables.layout import EDGE_ROWS, filled
-from twinclust.tables.totals import find_totals
+from twinclust.tables.io.layout import EDGE_ROWS, filled
+from twinclust.tables.io.totals import find_totals
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import GAP, NUMERIC, WORD, cell_kinds, matches, usual_kinds
 
 # Only so many blank rows are looked under, since some files have one after every row.
 _MOST_PARTS = 20

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables import words
-from twinclust.tables.cells import (
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import (
     MOSTLY,
     Numbers,
     column_text,

@@ -21,8 +21,8 @@ import pyarrow as pa
 import pyarrow.csv
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from twinclust.tables.cells import NUMBER, NUMERIC, cell_kinds, matches
 from twinclust.tables.errors import TableError
+from twinclust.tables.parsing.cells import NUMBER, NUMERIC, cell_kinds, matches
 
 MAX_BYTES = 2_000_000_000  # of a file, and of a workbook once unpacked
 MAX_CELLS = 200_000_000

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from twinclust.tables.columns import Reading
-from twinclust.tables.outcomes import Amount, Outcome
+from twinclust.tables.describing.outcomes import Amount, Outcome
 from twinclust.tables.preparing import Columns, Preparation
 from twinclust.tables.profiles import number_format
 from twinclust.tables.scaling import FEWEST_TO_CAP, Scale

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinclust.tables import words
-from twinclust.tables.cells import DATE, GAP, NUMERIC, WORD, cell_kinds, usual_kinds
 from twinclust.tables.errors import TableError
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import DATE, GAP, NUMERIC, WORD, cell_kinds, usual_kinds
 
 # The header is sought in this many rows from the top, and footers in as many from the bottom.
 EDGE_ROWS = 200

@@ -16,10 +16,10 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from twinclust.files import FilePath, check_target, whole_file
-from twinclust.tables.cells import NUMBER, Numbers, as_text, column_text, matches
 from twinclust.tables.errors import TableError
-from twinclust.tables.reading import Table
-from twinclust.tables.sources import sheet_rows
+from twinclust.tables.io.reading import Table
+from twinclust.tables.io.sources import sheet_rows
+from twinclust.tables.parsing.cells import NUMBER, Numbers, as_text, column_text, matches
 
 _ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".xlsx", "")
 # A first line that ends in the columns that we add.

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from twinclust.tables import words
-from twinclust.tables.cells import level_key
 from twinclust.tables.errors import TableError
-from twinclust.tables.kinds import is_outcome
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import level_key
+from twinclust.tables.parsing.kinds import is_outcome
 from twinclust.tables.preparing import Columns
 from twinclust.tables.privacy import SMALLEST_GROUP
 from twinclust.tables.wording import amount, answers, rate

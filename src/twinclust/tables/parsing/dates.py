@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables import words
-from twinclust.tables.cells import MOSTLY, TIME, is_date, matches, mostly, tidy
 from twinclust.tables.errors import ColumnError, TableError
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import MOSTLY, TIME, is_date, matches, mostly, tidy
 
 ORDERS = ("dmy", "mdy", "ymd")
 _YYYYMMDD = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?$"

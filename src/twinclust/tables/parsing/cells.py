@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CellError
 
-from twinclust.tables import words
-from twinclust.tables.words import any_of
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.words import any_of
 
 GAP, WORD, NUMERIC, DATE = range(4)
 # A column is of numbers, or of dates, if this share of its filled cells is.

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from twinclust.tables.cells import MOSTLY, Numbers, is_gap, matches, sample, tally, tidy
 from twinclust.tables.errors import ColumnError, TableError
+from twinclust.tables.parsing.cells import MOSTLY, Numbers, is_gap, matches, sample, tally, tidy
 
 # This many cells written one way are a habit, not a slip.
 _TELLING_CELLS = 10

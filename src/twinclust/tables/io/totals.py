@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from twinclust.tables import words
-from twinclust.tables.cells import NUMERIC, WORD, Numbers, matches
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import NUMERIC, WORD, Numbers, matches
 
 # A total in these first columns of numbers, or of labels, is proof enough.
 _MOST_NUMBERS, _MOST_LABELS = 20, 5

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pyarrow as pa
 
-from twinclust.tables import words
-from twinclust.tables.cells import MOSTLY, is_gap, level_key, matches, tally
+from twinclust.tables.parsing import words
+from twinclust.tables.parsing.cells import MOSTLY, is_gap, level_key, matches, tally
 
 _FEWEST_BANDS, _MOST_SPELLINGS = 3, 60
 _BOUND = re.compile(r"(\d+(?:[,. ']\d{3}(?!\d))*)(?:[.,](\d\d?))? ?([^\W\d]*)")

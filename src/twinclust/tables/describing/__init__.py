@@ -1,0 +1,1 @@
+"""What the segments are called, and what they are worth."""

@@ -1,0 +1,1 @@
+"""Files in and out: bytes to cells, which rows are data, and the labelled table."""

@@ -1,0 +1,1 @@
+"""How real the segments are."""

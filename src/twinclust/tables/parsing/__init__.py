@@ -1,0 +1,1 @@
+"""What cells mean: numbers, dates, bands and ratings, and from those each column's kind."""
