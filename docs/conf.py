@@ -11,7 +11,7 @@ html_static_path, html_css_files = ["site.css"], ["site.css"]
 html_show_copyright = html_copy_source = False
 highlight_language = "text"
 suppress_warnings = ["misc.highlighting_failure"]  # Pygments does not know all of Cython
-myst_heading_anchors = 4
+myst_heading_anchors, myst_enable_extensions = 4, ["html_image"]
 
 default_role = "literal"
 autodoc_default_options = {"members": True, "inherited-members": "tuple, object", "member-order": "bysource"}

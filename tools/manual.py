@@ -42,8 +42,8 @@ ROOT = Path(__file__).resolve().parents[1]
 DOCS, GATHERED, SITE = ROOT / "docs", ROOT / "build/manual", ROOT / "build/site"
 MOVED = {ROOT / "README.md": "index.md", ROOT / "CHANGELOG.md": "changelog.md"}
 MODULES = ("twinclust", "twinclust.reference", "twinclust.plots", "twinclust.study")
-# Code, which is left as it is; or the address of a link to a file.
-LINK = re.compile(r"```.*?```|`[^`\n]*`|(?<=\]\()(?!\w+:|#)(?P<address>[^)#\s]+)", re.DOTALL)
+# Code, which is left as it is; or the address of a link to a file, or of a picture.
+LINK = re.compile(r'```.*?```|`[^`\n]*`|(?:(?<=\]\()|(?<=src="))(?!\w+:|#)(?P<address>[^)#"\s]+)', re.DOTALL)
 LANGUAGES = {".py": "python", ".pyx": "cython", ".pxd": "cython", ".c": "c", ".h": "c", ".toml": "toml"}
 ASIDE = "---\norphan: true\nno-search: true\n---\n"
 FRAME = '<iframe src="{}" title="{}" loading="lazy"></iframe>'

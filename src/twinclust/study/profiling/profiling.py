@@ -47,7 +47,7 @@ def profile(
 ) -> Profile:
     """Find where the time goes, climb the ladder of techniques, and fit how the time grows.
 
-    With `yours`, a function or "FILE:FUNCTION" or several, it says why each is slow and where it stands.
+    With `yours`, a function or `FILE:FUNCTION` or several, it says why each is slow and where it stands.
     The other options are those of `compare`, but without `data` the rows are always generated.
     """
     pair = find_pair(algorithm)

@@ -54,7 +54,7 @@ def compare(
             if `rows` or `columns` is given, and otherwise they are the bundled digits.
         rows: by default, as many as the reference can take in under a second. A list here, or for `columns`
             or `k`, is a sweep: every combination is raced.
-        yours: functions, or "FILE:FUNCTION" addresses, to check and then race. They need one algorithm.
+        yours: functions, or `FILE:FUNCTION` addresses, to check and then race. They need one algorithm.
         rungs: rungs of the ladder to race too: "all", or any of "plain", "simd", "screen" and "pruning".
         helpers: with no algorithm named, race every pair, and not just the main ones.
         repeats: the timed runs of each call. By default there are three, and more of a quick call.
@@ -83,7 +83,7 @@ def compare(
 
 
 def check(algorithm: str, function: Function | str, **options: Any) -> Check:
-    """Judge `function`, or "FILE:FUNCTION", against the reference, and race it against both twins.
+    """Judge `function`, or `FILE:FUNCTION`, against the reference, and race it against both twins.
 
     The options choose the race's input, as in `compare`.
     """
