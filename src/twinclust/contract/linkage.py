@@ -109,3 +109,9 @@ def as_cuts(n: int, n_clusters: Any, height: Any, bytes_each: int) -> list[Any]:
             raise ValueError(f"height must be a number, not {cut!r}")
     # As Python's numbers: NumPy's narrow ones would overflow, or round the heights that they meet.
     return [int(cut) if height is None else inputs.as_number(cut) for cut in cuts]
+
+
+def as_gini_threshold(threshold: Any) -> float:
+    if isinstance(threshold, bool) or not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+        raise ValueError(f"gini_threshold must be a number from 0 to 1, not {threshold!r}")
+    return float(threshold)

@@ -1,0 +1,121 @@
+"""Genie: the twin of reference/genie.py.
+
+The engine finds the spanning tree. The Gini index is kept up to date in whole numbers, so it cannot drift,
+and the search for a smallest cluster's edge goes on from where it stopped.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from libc.stdint cimport int32_t, int64_t
+
+from twinclust.fast.dendrogram cimport linkage_matrix
+from twinclust.fast.engine.data.dense_rows cimport as_table
+from twinclust.fast.engine.graph.edges cimport Edge, new_edges
+from twinclust.fast.engine.graph.union_find cimport find_root
+from twinclust.fast.engine.metric.space cimport Space
+
+from twinclust.contract.linkage import as_gini_threshold
+from twinclust.contract.metrics import MetricLike
+from twinclust.fast.spanning_tree import spanning_tree
+
+
+def genie(points: Any, gini_threshold: float = 0.3, metric: MetricLike = "euclidean") -> np.ndarray:
+    """The merges, as a linkage matrix for `cut_tree`. A later merge may be lower than an earlier one."""
+    gini_threshold = as_gini_threshold(gini_threshold)
+    cdef Space space = Space(points, metric)
+    order = np.arange(space.n)
+    if not space.is_precomputed:  # ties go to the lowest row, so let the values say which that is
+        rows = as_table(points, "points", True).array
+        order = order_by_value(rows)
+        space = Space(rows.take(order, axis=0), metric)
+    merges = merge_order(spanning_tree(space), gini_threshold)
+    merges["row"], merges["partner"] = order[merges["row"]], order[merges["partner"]]
+    return linkage_matrix(merges, False)
+
+
+cdef order_by_value(rows):
+    """As words are ordered, with NaN last. The other columns are read only for rows that tie in the first."""
+    order = rows[:, 0].argsort()
+    first = rows[order, 0]
+    ties_next = ~(first[:-1] < first[1:])
+    is_tied = np.append(ties_next, False) | np.append(False, ties_next)
+    tied = np.sort(order[is_tied])
+    order[is_tied] = tied[np.lexsort(rows[tied].T[::-1])]
+    return order
+
+
+cdef merge_order(const Edge[::1] edges, double gini_threshold):
+    """Take the lightest edge; but while the sizes are too uneven, the lightest out of a smallest cluster."""
+    cdef Py_ssize_t n = len(edges) + 1, head = n - 1, step, smallest = 0, before, passed = head
+    result = new_edges(n - 1)
+    cdef Edge[::1] merges = result
+    cdef int32_t[::1] parents = np.arange(n, dtype=np.int32), size = np.ones(n, np.int32)
+    cdef int32_t[::1] next_unused = np.roll(parents, -1)  # a linked list of edges, which starts after `head`
+    cdef Sizes sizes = Sizes(n)
+    cdef int32_t a, b
+    cdef bint is_uneven
+    for step in range(n - 1):
+        if sizes.smallest != smallest:
+            # Clusters only grow, so an edge that was passed over stays useless until the smallest size rises.
+            smallest, passed = sizes.smallest, head
+        is_uneven = sizes.gini_index() > gini_threshold
+        before = passed if is_uneven else head
+        while True:
+            merges[step] = edges[next_unused[before]]
+            a, b = find_root(&parents[0], merges[step].row), find_root(&parents[0], merges[step].partner)
+            if not is_uneven or min(size[a], size[b]) == smallest:
+                break
+            passed = before = next_unused[before]
+        if passed == next_unused[before]:
+            passed = before
+        next_unused[before] = next_unused[next_unused[before]]
+        sizes.merge(size[a], size[b])
+        if size[a] < size[b]:  # the larger keeps its root, so paths stay short
+            a, b = b, a
+        parents[b] = a
+        size[a] += size[b]
+    return result
+
+
+cdef class Sizes:
+    """The clusters' sizes. Fenwick trees tell how many clusters are up to a size, and how many rows they hold."""
+
+    cdef int32_t[::1] of_size, clusters_up_to, rows_up_to
+    cdef int64_t clusters, rows, smallest
+    cdef int64_t differences  # Σ |a − b| over the pairs of sizes
+
+    def __init__(self, Py_ssize_t n):
+        self.of_size, self.clusters_up_to, self.rows_up_to = np.zeros((3, n + 1), np.int32)
+        self.smallest = 1
+        self.count(1, n)
+
+    cdef double gini_index(self) noexcept:
+        return <double>self.differences / ((self.clusters - 1) * self.rows)
+
+    cdef void merge(self, int64_t a, int64_t b) noexcept:
+        self.count(a, -1)
+        self.count(b, -1)
+        self.count(a + b, 1)
+        while not self.of_size[self.smallest]:
+            self.smallest += 1
+
+    cdef void count(self, int64_t size, int64_t change) noexcept:
+        """Add so many clusters of one size, or take them away."""
+        cdef int64_t clusters_below = 0, rows_below = 0, node = size
+        while node:
+            clusters_below += self.clusters_up_to[node]
+            rows_below += self.rows_up_to[node]
+            node &= node - 1
+        cdef int64_t to_smaller = size * clusters_below - rows_below
+        cdef int64_t to_larger = self.rows - rows_below - size * (self.clusters - clusters_below)
+        self.differences += change * (to_smaller + to_larger)
+        self.of_size[size] += change
+        self.clusters += change
+        self.rows += change * size
+        node = size
+        while node < len(self.of_size):
+            self.clusters_up_to[node] += change
+            self.rows_up_to[node] += change * size
+            node += node & -node
