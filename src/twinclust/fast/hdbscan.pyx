@@ -13,12 +13,13 @@ from libc.stdint cimport int32_t
 from twinclust.fast.engine.graph.edges cimport Edge, sorted_edges
 from twinclust.fast.engine.graph.union_find cimport find_root
 from twinclust.fast.engine.metric.space cimport Space
+from twinclust.fast.engine.runtime.executor cimport Executor
 
 from twinclust.contract import hdbscan as rules
 from twinclust.contract.hdbscan import StableClusters
 from twinclust.contract.metrics import MetricLike
 from twinclust.fast.condensed_tree import condense, stable_clusters
-from twinclust.fast.neighbours import search
+from twinclust.fast.engine.spatial.index import NeighbourIndex
 from twinclust.fast.spanning_tree import spanning_tree
 
 
@@ -37,7 +38,9 @@ def density_hierarchy(
     """Single linkage on the mutual reachability of two rows, as records of `weight`, `row` and `partner`."""
     cdef Space space = Space(points, metric)
     rules.check_smoothing(min_samples, alpha, space.n)
-    cores = search(space, min_samples - 1, 1).distances.ravel() if min_samples > 1 else np.zeros(space.n)
+    cores = np.zeros(space.n)
+    if min_samples > 1:
+        cores = NeighbourIndex(Executor(space.work), space).nearest(min_samples - 1, 1).distances.ravel()
     edges = spanning_tree(space, cores * float(alpha))
     edges["weight"] /= float(alpha)
     name_components(edges)

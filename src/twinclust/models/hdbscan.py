@@ -66,7 +66,7 @@ class HDBSCAN(ClusterMixin, Estimator):
     labels_ : array of shape (n_samples,), each row's cluster or −1; −2 if it holds infinity, and −3 if NaN
     probabilities_ : array of shape (n_samples,), how firmly each row is in its cluster, from 0 to 1
     outlier_scores_ : array of shape (n_samples,), GLOSH: 0 where a cluster is densest, and near 1 far outside
-    condensed_tree_ : a named tuple of arrays, for `twinclust.plots.plot_condensed_tree`
+    condensed_tree_ : a named tuple of arrays, for `twinclust.plots.condensed_tree`
     selected_clusters_ : array, each label's cluster in that tree
     centroids_, medoids_ : arrays of shape (n_clusters, n_features), weighted by `probabilities_`
     """
@@ -206,7 +206,9 @@ class HDBSCAN(ClusterMixin, Estimator):
             if self.store_centers in (kind, "both"):
                 members = np.split(labels.argsort(kind="stable"), np.bincount(labels + 1).cumsum())[1:-1]
                 with running(self.backend, self.n_jobs):
-                    centres = [find(self._known.subset(rows), strengths[rows], self.backend) for rows in members]
+                    centres = [
+                        find(self._known.subset(rows), strengths[rows], self.backend) for rows in members
+                    ]
                 setattr(self, f"{kind}s_", np.reshape(centres, (-1, self._known.rows.shape[1])))
         return self
 

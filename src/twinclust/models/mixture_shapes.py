@@ -42,6 +42,8 @@ def from_precisions(twin: ModuleType, precisions: Any, covariance_type: str, k: 
         scaled = precisions / scales
         if np.allclose(scaled, transposed(scaled)):
             with suppress(ValueError):  # not positive definite
-                roots = np.asarray(twin.prepare_mixture(np.ones(k), np.zeros((k, d)), scaled).precisions_cholesky)
+                roots = np.asarray(
+                    twin.prepare_mixture(np.ones(k), np.zeros((k, d)), scaled).precisions_cholesky
+                )
                 return transposed(roots) @ roots / scales
     raise ValueError("precisions_init must be finite, symmetric and positive definite")

@@ -1,0 +1,78 @@
+"""HDBSCAN and its three steps, and Genie."""
+
+import numpy as np
+
+from twinclust.contract.hdbscan import CondensedTree
+from twinclust.contract.linkage import Edge
+from twinclust.reference import condense
+from twinclust.study.pair import Pair, Size
+
+TECHNIQUES = ("simd", "screen", "pruning", "threads")
+
+
+def along_a_line(rows: np.ndarray) -> list[Edge]:
+    """The merges of single linkage on the first column, sorted. They take no search to find."""
+    gaps = np.diff(np.sort(rows[:, 0])).tolist()
+    first, last, merges = list(range(len(rows))), list(range(len(rows))), []  # the ends of each run of rows
+    for gap in sorted(range(len(gaps)), key=gaps.__getitem__):
+        start, stop = first[gap], last[gap + 1]
+        first[stop], last[start] = start, stop
+        merges.append((gaps[gap] + 0.0, start, gap + 1))
+    return merges
+
+
+def condensed_line(rows: np.ndarray) -> CondensedTree:
+    return CondensedTree(*map(np.array, condense(along_a_line(rows))))
+
+
+PAIRS = [
+    Pair(
+        "hdbscan",
+        arguments=lambda rows, k: {"points": rows, "min_cluster_size": 5, "min_samples": min(5, len(rows))},
+        cost="O(n²·d)",
+        exponents={"n": 2, "d": 1},
+        small=Size(n=400, d=4),
+        large=Size(n=6000, d=4),
+        techniques=TECHNIQUES,
+        clusters=lambda arguments, found: (found.labels, None),
+        main=True,
+    ),
+    Pair(
+        "density_hierarchy",
+        arguments=lambda rows, k: {"points": rows, "min_samples": min(5, len(rows))},
+        cost="O(n²·d)",
+        exponents={"n": 2, "d": 1},
+        small=Size(n=400, d=4),
+        large=Size(n=6000, d=4),
+        techniques=TECHNIQUES,
+    ),
+    Pair(
+        "condense",
+        arguments=lambda rows, k: {"merges": along_a_line(rows)},
+        cost="O(n)",
+        exponents={"n": 1},
+        small=Size(n=50_000, d=1),
+        large=Size(n=200_000, d=1),
+        techniques=(),
+    ),
+    Pair(
+        "stable_clusters",
+        arguments=lambda rows, k: {"tree": condensed_line(rows)},
+        cost="O(n)",
+        exponents={"n": 1},
+        small=Size(n=50_000, d=1),
+        large=Size(n=100_000, d=1),
+        techniques=(),
+        clusters=lambda arguments, found: (found.labels, None),
+    ),
+    Pair(
+        "genie",
+        arguments=lambda rows, k: {"points": rows, "gini_threshold": 0.3},
+        cost="O(n²·d)",
+        exponents={"n": 2, "d": 1},
+        small=Size(n=550, d=4),
+        large=Size(n=9000, d=4),
+        techniques=TECHNIQUES,
+        main=True,
+    ),
+]
