@@ -115,27 +115,38 @@ def read_columns(
     unreadable = {name: cells for _, typed in parts for name, cells in typed.unreadable.items()}
     readings = {reading.name: reading for part, _ in parts for reading in part}
 
-    gate, usable, scales, left_out = Gate(names, values), {}, {}, {}
-    for name in names:
-        if (reading := readings.get(name)) is None:
-            left_out[name] = "could not be read" if name in faults else "was ignored on request"
-        elif reading.kind in WHY_LEFT_OUT:
-            left_out[name] = WHY_LEFT_OUT[reading.kind]
-        elif reading.kind == "category":
-            usable[name] = reading
-        else:
-            if reading.form == "band":
-                bands, values[name] = gate.bands(reading.levels, values[name])
-                reading = replace(reading, levels=bands)
-            if scale := fit_scale(values[name].to_numpy(), scaling):
-                usable[name], scales[name] = reading, scale
-            else:
-                left_out[name] = "hardly varies, or is too large to measure"
+    gate = Gate(names, values)
+    usable, scales, left_out = _sort_out(
+        [readings[name] for name in names if name in readings], values, scaling
+    )
+    unread = (name for name in names if name not in readings)
+    left_out |= {name: "could not be read" if name in faults else "was ignored on request" for name in unread}
     if lost := [name for name in named if name in left_out and (name in measured or name not in ignore)]:
         raise TableError(f"Cannot use the column {lost[0]!r}: it {left_out[lost[0]]}.")
     candidates = [reading for name, reading in usable.items() if not use or name in use]
     notes = (*faults.values(), *unreadable_notes(unreadable))
     return Columns(names, usable, values, unreadable, scales, left_out, candidates, bool(use), notes, gate)
+
+
+def _sort_out(
+    readings: list[Reading], values: pd.DataFrame, scaling: str
+) -> tuple[dict[str, Reading], dict[str, Scale], dict[str, str]]:
+    """The usable columns, their scales, and why the others are not. Rare bands are blanked in `values`."""
+    usable, scales, left_out = {}, {}, {}
+    for reading in readings:
+        name = reading.name
+        if reading.form == "band":
+            bands, values[name] = Gate.bands(reading.levels, values[name])
+            reading = replace(reading, levels=bands)
+        if reading.kind in WHY_LEFT_OUT:
+            left_out[name] = WHY_LEFT_OUT[reading.kind]
+        elif reading.kind == "category":
+            usable[name] = reading
+        elif scale := fit_scale(values[name].to_numpy(), scaling):
+            usable[name], scales[name] = reading, scale
+        else:
+            left_out[name] = "hardly varies, or is too large to measure"
+    return usable, scales, left_out
 
 
 def despite_faults(read: Callable[[list[str]], T]) -> tuple[T, dict[str, Note]]:
