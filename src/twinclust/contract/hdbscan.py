@@ -14,8 +14,17 @@ LEAST_HEIGHT = 1e-280
 
 
 @compared_by_value
+class Hierarchy(NamedTuple):
+    """n − 1 merges, sorted. A component goes by its lowest row, so a merge can join any number at once."""
+
+    heights: Any  # at this mutual reachability distance,
+    components: Any  # this component
+    parts: Any  # takes in this one
+
+
+@compared_by_value
 class CondensedTree(NamedTuple):
-    """Clusters that are large enough, each after its parent. A height is a mutual reachability distance."""
+    """Clusters that are large enough, each after its parent."""
 
     parents: Any  # of each cluster; −1 for the root
     sizes: Any  # of each cluster, at its birth

@@ -2,22 +2,19 @@
 """HDBSCAN's second half: the twin of reference/condensed_tree.py.
 
 Each step is one pass over the rows or the clusters, so there is nothing to skip, and every sum is in the
-reference's order. Indices are checked, because the merges and the tree come from the caller.
+reference's order. Indices are checked, because the hierarchy and the tree come from the caller.
 """
 
 from math import fsum
-from typing import Any
 
 import numpy as np
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t
 
-from twinclust.fast.engine.graph.edges cimport Edge, as_edges
-
 from twinclust.contract import hdbscan as rules
 from twinclust.contract import labels as label_rules
-from twinclust.contract.hdbscan import CondensedTree, StableClusters
+from twinclust.contract.hdbscan import CondensedTree, Hierarchy, StableClusters
 
 cdef int32_t ROOT = rules.ROOT, NO_CLUSTER = rules.NO_CLUSTER, NOISE = label_rules.NOISE
 cdef double LEAST_HEIGHT = rules.LEAST_HEIGHT
@@ -45,14 +42,16 @@ cdef class Tree:
         return cluster
 
 
-def condense(merges: Any, min_cluster_size: int = 5) -> CondensedTree:
+def condense(hierarchy: Hierarchy, min_cluster_size: int = 5) -> CondensedTree:
     """Undo the merges. Small parts fall out of their cluster, and it splits if two or more are large."""
     rules.check_min_cluster_size(min_cluster_size)
-    cdef const Edge[::1] merge = as_edges(merges)
-    cdef Py_ssize_t n = len(merge) + 1, least = min(int(min_cluster_size), n), stop = n - 1, i
+    cdef const double[:] heights = np.asarray(hierarchy.heights, float)
+    cdef const int32_t[:] components = np.asarray(hierarchy.components, np.int32)
+    cdef const int32_t[:] absorbed = np.asarray(hierarchy.parts, np.int32)
+    cdef Py_ssize_t n = len(heights) + 1, least = min(int(min_cluster_size), n), stop = n - 1, i
     cdef int32_t[::1] size = np.ones(n, np.int32), parts = np.empty(n, np.int32)
     for i in range(n - 1):
-        size[merge[i].row] += size[merge[i].partner]
+        size[components[i]] += size[absorbed[i]]
     lengths = [2 * n // least] * 5 + [n] * 2  # each leaf has `least` rows, and each other cluster two children
     fields = [np.zeros(length, kind) for length, kind in zip(lengths, FIELD_TYPES)]
     cdef Tree tree = Tree(fields)
@@ -63,11 +62,11 @@ def condense(merges: Any, min_cluster_size: int = 5) -> CondensedTree:
     cdef int32_t a, b
     cdef bint has_fallen_out
     while stop:
-        height, a, count = merge[stop - 1].weight, merge[stop - 1].row, 0
+        height, a, count = heights[stop - 1], components[stop - 1], 0
         has_fallen_out = size[a] < least
-        while stop and merge[stop - 1].weight == height and merge[stop - 1].row == a:
+        while stop and heights[stop - 1] == height and components[stop - 1] == a:
             stop -= 1
-            parts[count] = b = merge[stop].partner
+            parts[count] = b = absorbed[stop]
             count += 1
             size[a] -= size[b]
             tree.last_clusters[b] = tree.last_clusters[a]

@@ -16,7 +16,7 @@ from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.runtime.executor cimport Executor
 
 from twinclust.contract import hdbscan as rules
-from twinclust.contract.hdbscan import StableClusters
+from twinclust.contract.hdbscan import Hierarchy, StableClusters
 from twinclust.contract.metrics import MetricLike
 from twinclust.fast.condensed_tree import condense, stable_clusters
 from twinclust.fast.engine.spatial.index import NeighbourIndex
@@ -28,14 +28,14 @@ def hdbscan(
 ) -> StableClusters:
     """Build the hierarchy, condense it, and select its most stable clusters."""
     rules.check_min_cluster_size(min_cluster_size)
-    merges = density_hierarchy(points, min_cluster_size if min_samples is None else min_samples, metric)
-    return stable_clusters(condense(merges, min_cluster_size))
+    hierarchy = density_hierarchy(points, min_cluster_size if min_samples is None else min_samples, metric)
+    return stable_clusters(condense(hierarchy, min_cluster_size))
 
 
 def density_hierarchy(
     points: Any, min_samples: int = 5, metric: MetricLike = "euclidean", alpha: float = 1.0
-) -> np.ndarray:
-    """Single linkage on the mutual reachability of two rows, as records of `weight`, `row` and `partner`."""
+) -> Hierarchy:
+    """Single linkage on the mutual reachability of two rows: max(core a, core b, distance / alpha)."""
     cdef Space space = Space(points, metric)
     rules.check_smoothing(min_samples, alpha, space.n)
     cores = np.zeros(space.n)
@@ -44,7 +44,8 @@ def density_hierarchy(
     edges = spanning_tree(space, cores * float(alpha))
     edges["weight"] /= float(alpha)
     name_components(edges)
-    return sorted_edges(edges)
+    merges = sorted_edges(edges)
+    return Hierarchy(merges["weight"], merges["row"], merges["partner"])
 
 
 cdef name_components(Edge[::1] edges):

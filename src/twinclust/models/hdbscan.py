@@ -11,14 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import hdbscan as rules
 from twinclust.contract import inputs
-from twinclust.contract.hdbscan import ROOT, CondensedTree
+from twinclust.contract.hdbscan import ROOT, CondensedTree, Hierarchy
 from twinclust.contract.labels import NOISE
 from twinclust.contract.metrics import find_metric
 from twinclust.models.base import Estimator, running, twin
 from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_metric
 
 INFINITE, MISSING = -2, -3  # scikit-learn's labels for rows that hold such a value
-MERGE = np.dtype([("weight", "f8"), ("row", "i4"), ("partner", "i4")])
 CUT_PARAMETERS = (
     "min_cluster_size",
     "cluster_selection_epsilon",
@@ -122,10 +121,10 @@ class HDBSCAN(ClusterMixin, Estimator):
         self._min_samples = self.min_cluster_size if self.min_samples is None else self.min_samples
         rules.check_smoothing(self._min_samples, self.alpha, len(known))
         with running(self.backend, self.n_jobs):
-            merges = twin(self.backend).density_hierarchy(
+            hierarchy = twin(self.backend).density_hierarchy(
                 known.points(self.backend), self._min_samples, known.metric, self.alpha
             )
-        self._merges = np.asarray(merges, MERGE)
+        self._hierarchy = Hierarchy(*map(np.asarray, hierarchy))
         self._known = known.with_rows(np.empty((len(known), 0))) if known.is_precomputed else known
         return self._cut()
 
@@ -147,8 +146,9 @@ class HDBSCAN(ClusterMixin, Estimator):
         check_is_fitted(self, "labels_")
         inputs.check_not_negative("cut_distance", cut_distance)
         inputs.check_count("min_cluster_size", min_cluster_size)
-        merges, n = self._merges[self._merges["weight"] < cut_distance], len(self._known)
-        graph = coo_array((np.ones(len(merges)), (merges["row"], merges["partner"])), shape=(n, n))
+        heights, *ends = self._hierarchy
+        count, n = np.searchsorted(heights, cut_distance), len(self._known)
+        graph = coo_array((np.ones(count), [rows[:count] for rows in ends]), shape=(n, n))
         components = connected_components(graph, directed=False)[1]
         is_large = np.bincount(components) >= min_cluster_size
         return with_flaws(np.where(is_large, is_large.cumsum() - 1, NOISE)[components], self._flaws)
@@ -193,7 +193,7 @@ class HDBSCAN(ClusterMixin, Estimator):
                 raise ValueError("store_centers needs the rows, and precomputed distances do not hold them")
 
     def _cut(self) -> Self:
-        tree = twin(self.backend).condense(self._merges, self.min_cluster_size)
+        tree = twin(self.backend).condense(self._hierarchy, self.min_cluster_size)
         found = twin(self.backend).stable_clusters(tree, *self._selection())
         labels, strengths = np.asarray(found.labels, np.int32), np.asarray(found.probabilities)
         self.condensed_tree_ = CondensedTree(*map(np.asarray, tree))

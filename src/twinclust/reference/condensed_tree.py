@@ -6,14 +6,14 @@ from typing import Any
 
 from twinclust.contract import hdbscan as rules
 from twinclust.contract import inputs
-from twinclust.contract.hdbscan import LEAST_HEIGHT, NO_CLUSTER, ROOT, CondensedTree, StableClusters
+from twinclust.contract.hdbscan import LEAST_HEIGHT, NO_CLUSTER, ROOT, CondensedTree, Hierarchy, StableClusters
 from twinclust.contract.labels import NOISE
 
 
-def condense(merges: Any, min_cluster_size: int = 5) -> CondensedTree:
+def condense(hierarchy: Hierarchy, min_cluster_size: int = 5) -> CondensedTree:
     """Undo the merges. Small parts fall out of their cluster, and it splits if two or more are large."""
     rules.check_min_cluster_size(min_cluster_size)
-    merges = inputs.as_list(merges, "merges")
+    merges = list(zip(*(inputs.as_list(field, "the hierarchy") for field in hierarchy), strict=True))
     n = len(merges) + 1
     size = [1] * n
     for _, a, b in merges:

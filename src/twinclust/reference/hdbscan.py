@@ -7,8 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from twinclust.contract import hdbscan as rules
-from twinclust.contract.hdbscan import StableClusters
-from twinclust.contract.linkage import Edge
+from twinclust.contract.hdbscan import Hierarchy, StableClusters
 from twinclust.contract.metrics import MetricLike
 from twinclust.reference.condensed_tree import condense, stable_clusters
 from twinclust.reference.metrics import Space
@@ -25,16 +24,17 @@ def hdbscan(
     [0, 0, 0, 1, 1, 1, -1]
     """
     rules.check_min_cluster_size(min_cluster_size)
-    merges = density_hierarchy(points, min_cluster_size if min_samples is None else min_samples, metric)
-    return stable_clusters(condense(merges, min_cluster_size))
+    hierarchy = density_hierarchy(points, min_cluster_size if min_samples is None else min_samples, metric)
+    return stable_clusters(condense(hierarchy, min_cluster_size))
 
 
 def density_hierarchy(
     points: Any, min_samples: int = 5, metric: MetricLike = "euclidean", alpha: float = 1.0
-) -> list[Edge]:
+) -> Hierarchy:
     """Single linkage on the mutual reachability of two rows: max(core a, core b, distance / alpha).
 
-    A component goes by its lowest row. The merge (height, a, b) says that at this height, b is part of a.
+    >>> density_hierarchy([[0], [1], [2], [6]], min_samples=2)
+    Hierarchy(heights=[1.0, 1.0, 4.0], components=[0, 0, 0], parts=[1, 2, 3])
     """
     space = Space(points, metric)
     rules.check_smoothing(min_samples, alpha, space.n)
@@ -48,4 +48,4 @@ def density_hierarchy(
             component = [a if each == b else each for each in component]
             absorbed.append(b)
         merges += sorted((height, component[b], b) for b in absorbed)
-    return merges
+    return Hierarchy(*([merge[field] for merge in merges] for field in range(3)))

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from twinclust.contract.hdbscan import CondensedTree
-from twinclust.contract.linkage import Edge
+from twinclust.contract.hdbscan import CondensedTree, Hierarchy
 from twinclust.reference import condense
 from twinclust.study.pair import Pair, Size
 
 TECHNIQUES = ("simd", "screen", "pruning", "threads")
 
 
-def along_a_line(rows: np.ndarray) -> list[Edge]:
-    """The merges of single linkage on the first column, sorted. They take no search to find."""
-    gaps = np.diff(np.sort(rows[:, 0])).tolist()
-    first, last, merges = list(range(len(rows))), list(range(len(rows))), []  # the ends of each run of rows
-    for gap in sorted(range(len(gaps)), key=gaps.__getitem__):
+def along_a_line(rows: np.ndarray) -> Hierarchy:
+    """Single linkage on the first column, sorted, which takes no search. A component is a run of rows."""
+    gaps = np.diff(np.sort(rows[:, 0])) + 0.0
+    order = gaps.argsort(kind="stable")
+    first, last, components = list(range(len(rows))), list(range(len(rows))), []
+    for gap in order.tolist():
         start, stop = first[gap], last[gap + 1]
         first[stop], last[start] = start, stop
-        merges.append((gaps[gap] + 0.0, start, gap + 1))
-    return merges
+        components.append(start)
+    return Hierarchy(gaps[order], np.array(components, np.int32), (order + 1).astype(np.int32))
 
 
 def condensed_line(rows: np.ndarray) -> CondensedTree:
@@ -48,7 +48,7 @@ PAIRS = [
     ),
     Pair(
         "condense",
-        arguments=lambda rows, k: {"merges": along_a_line(rows)},
+        arguments=lambda rows, k: {"hierarchy": along_a_line(rows)},
         cost="O(n)",
         exponents={"n": 1},
         small=Size(n=50_000, d=1),

@@ -15,6 +15,5 @@ cdef extern from "graph/edge.h" nogil:
 
 
 cdef new_edges(Py_ssize_t count)
-cdef as_edges(edges)
 cdef sorted_edges(edges)
 cdef distinct_rows(Table points, const double* cores, Edge* edges)

@@ -18,11 +18,6 @@ cdef new_edges(Py_ssize_t count):
     return np.empty(count, EDGE)
 
 
-cdef as_edges(edges):
-    """An array of them, from one or from a list of (weight, row, partner) tuples."""
-    return np.ascontiguousarray(edges, EDGE)
-
-
 cdef int compare(const void* a, const void* b) noexcept nogil:
     return -1 if precedes((<const Edge*>a)[0], (<const Edge*>b)[0]) else 1
 
