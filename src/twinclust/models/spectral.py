@@ -11,6 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from twinclust.contract import inputs, metrics
 from twinclust.models.base import Estimator, as_rng, fitting_rows, running, twin
+from twinclust.models.input.densify import densified
 from twinclust.models.spectral_embedding import ASSIGNMENTS, TOLERANCE, Embedding, symmetric_graph
 
 GRAPHS = ("local_scaling", "nearest_neighbors")
@@ -94,15 +95,17 @@ class SpectralClustering(ClusterMixin, Estimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.affinity in GIVEN
+        tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.affinity in GIVEN or self.metric == "precomputed"
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         affinity, k = self._affinity(), self.n_clusters
-        is_sparse_graph = affinity in GIVEN and sparse.issparse(X)
-        X = validate_data(self, X, accept_sparse="csr") if is_sparse_graph else fitting_rows(self, X)
+        if affinity in GIVEN and sparse.issparse(X):
+            X = validate_data(self, X, accept_sparse="csr")
+        else:
+            X = fitting_rows(self, densified(X))
         dimensions, tol = self._checked_options(X.shape[0])
         options = {name: getattr(self, name) for name in ("n_init", "verbose", "backend", "n_jobs")}
         options["random_state"] = as_rng(self.random_state)

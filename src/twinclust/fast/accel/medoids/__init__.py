@@ -1,0 +1,1 @@
+"""The accelerated routes of k-medoids and affinity propagation, whose centres are rows."""
