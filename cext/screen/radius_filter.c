@@ -3,6 +3,7 @@
 
 #include "screen/error_bound.h"
 #include "metric/listed_pairs.h"
+#include "simd/byte_differences.h"
 
 static void load(const Codes *codes, const Rows *rows, const int32_t *members, float *tile,
                  float *scratch) {
@@ -51,6 +52,26 @@ static void screen(const Codes *codes, const float *tile, const double *limits, 
     }
 }
 
+static void screen_bytes(const ByteRows *points, const int32_t *list, ptrdiff_t count, const uint64_t *tile,
+                         const double *limits, uint32_t *masks) {
+    enum { VECTORS = TILE_QUERIES / DLANES };
+    const ByteRows rows = *points;
+    for (ptrdiff_t j = 0; j < count; j++) {
+        const uint64_t *point = rows.words + list[j] * rows.width;
+        vw totals[VECTORS] = {0};
+        for (ptrdiff_t word = 0; word < rows.width; word++) UNROLLED for (int v = 0; v < VECTORS; v++) {
+            vw queries = vw_load(tile + word * TILE_QUERIES + v * DLANES);
+            totals[v] += vw_byte_differences(queries, vw_set(point[word]));
+        }
+        uint32_t beyond = 0;
+        UNROLLED for (int v = 0; v < VECTORS; v++) {
+            vd least = vd_from_words(totals[v]) - rows.errors[list[j]];
+            beyond |= vd_less(vd_load(limits + v * DLANES), least) << v * DLANES;
+        }
+        masks[j] = ~beyond;
+    }
+}
+
 static void compare(const double *distances, const double *radii, ptrdiff_t count, uint32_t *masks) {
     for (ptrdiff_t j = 0; j < count; j++, distances += TILE_QUERIES) {
         uint32_t beyond = 0;
@@ -89,4 +110,4 @@ static void measure(const Rows *table, const int32_t *members, const Rows *other
     }
 }
 
-DEFINE_KERNELS(radius_filter) = {load, screen, compare, list_candidates, other_keys, measure};
+DEFINE_KERNELS(radius_filter) = {load, screen, screen_bytes, compare, list_candidates, other_keys, measure};

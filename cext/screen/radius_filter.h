@@ -6,6 +6,13 @@
 
 enum { TILE_QUERIES = 32, POINT_STEP = 8 }; /* a bit of a uint32 for each query; points come in whole steps */
 
+/* Rows rounded to a grid of 256 steps, a byte for each column and 8 columns to a word. */
+typedef struct {
+    const uint64_t *words;
+    const double *errors; /* for each row, the Manhattan distance that rounding moved it, in steps */
+    ptrdiff_t width;      /* words in a row */
+} ByteRows;
+
 typedef struct {
     /* Encode TILE_QUERIES listed rows into `tile`, or copy their stored codes. */
     void (*load)(const Codes *codes, const Rows *rows, const int32_t *list, float *tile, float *scratch);
@@ -14,6 +21,11 @@ typedef struct {
      * is proved to be beyond that query's limit. */
     void (*screen)(const Codes *codes, const float *tile, const double *limits, const float *points,
                    ptrdiff_t first, ptrdiff_t last, uint32_t *masks);
+
+    /* The masks of `count` listed points: a bit is clear only if the Manhattan distance between the bytes, less
+     * the point's error, is beyond that query's limit. Word w of query i is tile[w·TILE_QUERIES + i]. */
+    void (*screen_bytes)(const ByteRows *points, const int32_t *list, ptrdiff_t count, const uint64_t *tile,
+                         const double *limits, uint32_t *masks);
 
     /* The masks of `count` points, from distances[point·TILE_QUERIES + query]. */
     void (*compare)(const double *distances, const double *radii, ptrdiff_t count, uint32_t *masks);

@@ -39,7 +39,7 @@ def test_labels_are_scikit_learns_and_predict_repeats_them(backend, metric, weig
     ours = DBSCAN(eps, metric=metric, backend=backend).fit(rows, sample_weight=weights)
     theirs = cluster.DBSCAN(eps, metric="precomputed")
     theirs.fit(distances, sample_weight=weights)
-    assert len(set(ours.labels_)) > 2 or metric == "hamming"  # whose few values chain all rows together
+    assert 0 < len(ours.core_sample_indices_) < len(rows)
     assert ours.labels_.tolist() == theirs.labels_.tolist()
     assert ours.core_sample_indices_.tolist() == theirs.core_sample_indices_.tolist()
     assert pickle.loads(pickle.dumps(ours)).predict(rows).tolist() == ours.labels_.tolist()

@@ -22,6 +22,7 @@ class Metric(NamedTuple):
     needs_spread: bool = False  # rows so close together that their squares vanish are refused
     has_box_bound: bool = False  # no row in a box is nearer than the box is, so a k-d tree can prune
     has_screen: bool = False  # the reduction is Σ (a − b)², which the float32 and int8 screens estimate
+    has_byte_screen: bool = False  # the distance is Σ |a − b|, which rows rounded to bytes estimate
     has_mean: bool = False  # a cluster's mean is its best centre, as k-means needs
     allows_gaps: bool = False  # NaN is a missing value
     without_gaps: str = ""  # the metric that gives the same bits where no value is missing
@@ -57,7 +58,7 @@ METRICS = {
         Metric("sqeuclidean", **SQUARES, needs_spread=True),
         Metric("correlation", **SQUARES, finish="half", transform="centred unit"),
         Metric("haversine", **SQUARES, finish="arc", transform="onto the sphere"),
-        Metric("manhattan", "absolutes", has_box_bound=True),
+        Metric("manhattan", "absolutes", has_box_bound=True, has_byte_screen=True),
         Metric("chebyshev", "largest absolute", has_box_bound=True),
         Metric("minkowski", "powers", "root", has_box_bound=True),
         Metric("hamming", "mismatches"),

@@ -157,12 +157,13 @@ class NearestNeighbors(NeighbourSearch):
     def radius_neighbors(
         self,
         X: Any = None,
-        radius: float | None = None,
+        radius: Any = None,
         return_distance: bool = True,
         sort_results: bool = False,
     ) -> Any:
         """For each row, an array of distances and one of row numbers: in rising order of number or, with
-        `sort_results`, of distance. With no X, each fitted row's neighbours among the others.
+        `sort_results`, of distance. With no X, each fitted row's neighbours among the others. `radius` may be an
+        array, with one for each row.
         """
         graph = self._within(X, radius, sort_results)
         indices = split(graph.indices, graph.starts)
@@ -171,7 +172,7 @@ class NearestNeighbors(NeighbourSearch):
     def radius_neighbors_graph(
         self,
         X: Any = None,
-        radius: float | None = None,
+        radius: Any = None,
         mode: str = "connectivity",
         sort_results: bool = False,
     ) -> csr_matrix:
@@ -179,15 +180,22 @@ class NearestNeighbors(NeighbourSearch):
         inputs.check_choice("mode", mode, MODES)
         return self._as_matrix(self._within(X, radius, sort_results), mode)
 
-    def _within(self, X: Any, radius: float | None, sort_results: bool) -> RadiusGraph:
+    def _within(self, X: Any, radius: Any, sort_results: bool) -> RadiusGraph:
         rows, radius = self._encode(X), self.radius if radius is None else radius
+        count = len(self._known) if rows is None else rows.shape[0]
+        if np.ndim(radius) and (np.shape(radius) != (count,) or not np.min(radius) >= 0):
+            raise ValueError(f"radius must be at least 0: one number, or one for each of the {count} rows")
+        widest = np.max(radius) if np.ndim(radius) else radius
         with running(self.backend, self.n_jobs):
-            graph = self._known.within(self.backend, sys.float_info.max if radius == inf else radius, rows)
-        if not sort_results:
+            graph = self._known.within(self.backend, sys.float_info.max if widest == inf else widest, rows)
+        if not sort_results and not np.ndim(radius):
             return graph
-        queries = np.repeat(np.arange(len(graph.starts) - 1), np.diff(graph.starts))
-        order = np.lexsort((graph.distances, queries))
-        return RadiusGraph(graph.distances[order], graph.indices[order], graph.starts)
+        queries = np.repeat(np.arange(count), np.diff(graph.starts))
+        kept = np.flatnonzero(graph.distances <= np.broadcast_to(radius, count)[queries])
+        starts = np.searchsorted(kept, graph.starts)
+        if sort_results:
+            kept = kept[np.lexsort((graph.distances[kept], queries[kept]))]
+        return RadiusGraph(graph.distances[kept], graph.indices[kept], starts)
 
 
 def split(values: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from libc.string cimport memset
 from twinclust.fast.engine.exact.integer_weights cimport fill_integer_weights
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.runtime.arena cimport data_ptr
+from twinclust.fast.engine.runtime.cpu cimport AVX2
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances, take_route
 from twinclust.fast.engine.screen.kernels cimport MOST_SCREENED_COLUMNS
@@ -27,11 +28,12 @@ from twinclust.fast.engine.spatial.query cimport (
 from twinclust.contract.neighbours import Neighbours, RadiusGraph, check_neighbours_fit
 
 PLAIN, TREE, EXACT, FLOAT32, INT8 = "plain loop", "k-d tree", "brute force", "float32 screen", "int8 screen"
-SCREEN_OF = {PLAIN: "off", EXACT: "off", FLOAT32: "float32", INT8: "int8"}
+BYTES = "byte screen"
+SCREEN_OF = {PLAIN: "off", EXACT: "off", FLOAT32: "float32", INT8: "int8", BYTES: "bytes"}
 
 # The fraction of the pairs that a route may measure exactly before the one after it would have been quicker.
 BUDGETS = {(TREE, INT8): 0.15, (TREE, FLOAT32): 0.15, (TREE, EXACT): 0.5, (INT8, FLOAT32): 0.04}
-BUDGETS |= {(FLOAT32, TREE): 0.1, (FLOAT32, EXACT): 0.1}
+BUDGETS |= {(FLOAT32, TREE): 0.1, (FLOAT32, EXACT): 0.1, (TREE, BYTES): 0.1, (BYTES, EXACT): 0.03}
 
 cdef enum:
     FEW_COLUMNS = 4  # a tree always wins
@@ -49,16 +51,22 @@ cdef list plan(Executor executor, Space space):
     if executor.plain:
         return [PLAIN]
     has_tree = space.metric.has_box_bound and settings.pruning
-    has_screen = space.metric.has_screen and settings.screen != "off" and space.d <= MOST_SCREENED_COLUMNS
+    may_screen = settings.screen != "off" and space.d <= MOST_SCREENED_COLUMNS
+    has_screen, has_bytes = may_screen and space.metric.has_screen, may_screen and space.metric.has_byte_screen
+    is_bytes_quick = has_bytes and executor.target >= AVX2
     is_small = space.n < LEAST_SCREENED_POINTS and space.n * space.d < LEAST_SCREENED_VALUES
     is_tree_promising = space.d <= SOME_COLUMNS or (
-        space.n_queries >= MANY_QUERIES and (space.d <= MANY_COLUMNS or not has_screen)
+        space.n_queries >= MANY_QUERIES and (space.d <= MANY_COLUMNS or not (has_screen or is_bytes_quick))
     )
     if has_screen and settings.screen != "auto":
         return [INT8 if settings.screen == "int8" else FLOAT32]
+    if has_bytes and settings.screen == "int8":
+        return [BYTES]
     if has_tree and (space.d <= FEW_COLUMNS or (is_small and settings.shortcuts) or settings.screen == "off"):
         return [TREE]
     routes = [TREE] if has_tree and is_tree_promising else []
+    if is_bytes_quick and not is_small:
+        routes.append(BYTES)
     if not has_screen:
         return [*routes, EXACT]
     if prefers_int8(executor, space.points, space.n):

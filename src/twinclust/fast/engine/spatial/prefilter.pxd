@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from twinclust.fast.engine.data.kernels cimport Rows
 from twinclust.fast.engine.metric.space cimport Space
@@ -10,10 +10,17 @@ cdef extern from "screen/radius_filter.h" nogil:
     enum:
         TILE_QUERIES, POINT_STEP
 
+    ctypedef struct ByteRows:
+        const uint64_t* words
+        const double* errors
+        Py_ssize_t width
+
     ctypedef struct radius_filter_kernels:
         void load(const Codes*, const Rows*, const int32_t* list, float* tile, float* scratch) nogil
         void screen(const Codes*, const float* tile, const double* limits, const float* points,
                     Py_ssize_t first, Py_ssize_t last, uint32_t* masks) nogil
+        void screen_bytes(const ByteRows*, const int32_t* list, Py_ssize_t count, const uint64_t* tile,
+                          const double* limits, uint32_t* masks) nogil
         void compare(const double* distances, const double* radii, Py_ssize_t count, uint32_t* masks) nogil
         Py_ssize_t list_candidates(const uint32_t* masks, Py_ssize_t count, uint32_t active, int32_t*) nogil
         uint32_t other_keys(const int32_t* keys, int32_t key) nogil

@@ -1,10 +1,11 @@
-"""How brute force finds its candidates: from exact distances, or from a float32 or int8 screen."""
+"""How brute force finds its candidates: from exact distances, or from a float32, int8 or byte screen."""
 
 import numpy as np
 
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.math cimport INFINITY, fabs
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
+from twinclust.fast.engine.data.dense_rows cimport Table
 from twinclust.fast.engine.metric.kernels cimport distance_of, loose_limit
 from twinclust.fast.engine.metric.pairwise cimport Blocks, point_blocks, query_blocks
 from twinclust.fast.engine.metric.space cimport Space
@@ -14,9 +15,16 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.screen.kernels cimport Codes, codes_size
 from twinclust.fast.engine.screen.quantised_rows cimport Quantiser
 
+cdef enum:
+    GRID_SAMPLE = 256  # rows that place the grid of bytes: more would cost more than a better grid saves
+
 
 cdef Prefilter prefilter_for(Executor executor, Space space, str screen):
-    cdef Prefilter prefilter = Exact(executor, space) if screen == "off" else Screen(executor, space, screen)
+    cdef Prefilter prefilter
+    if screen == "off":
+        prefilter = Exact(executor, space)
+    else:
+        prefilter = ByteScreen(executor, space) if screen == "bytes" else Screen(executor, space, screen)
     prefilter.space, prefilter.kernels = space, radius_filter_for(executor.target)
     return prefilter
 
@@ -135,6 +143,86 @@ cdef class Screen(Prefilter):
         )
         for pair in range(tile.waiting):
             tile.distances[pair] = distance_of(tile.distances[pair], self.space.formula)
+
+
+cdef class ByteScreen(Prefilter):
+    """Rules pairs out by the Manhattan distance between rows that are clipped and rounded to a grid of bytes.
+
+    Clipping brings no two rows further apart. So, by the triangle inequality, the true distance is at least
+    the distance on the grid, less how far rounding moved each of the two rows.
+    """
+
+    cdef double scale  # steps of the grid in one unit
+    cdef tuple arrays  # which `points` and `queries` point into
+    cdef ByteRows points, queries
+    cdef const int32_t* listed
+    cdef PerThread tiles
+
+    def __init__(self, Executor executor, Space space):
+        if "bytes" not in space.points.derived:
+            low, scale = byte_grid(space.points)
+            space.points.derived.setdefault("bytes", (low, scale, on_grid(space.points, low, scale)))
+        low, self.scale, points = space.points.derived["bytes"]
+        queries = on_grid(space.queries, low, self.scale) if space.has_queries else points
+        self.arrays, self.points, self.queries = (points, queries), byte_rows(points), byte_rows(queries)
+        self.point_bytes, self.strip, self.nanoseconds = 8 * self.points.width, STRIP, 0.05 + 0.003 * space.d
+        self.tiles = executor.arena.per_thread(TILE_QUERIES * self.point_bytes)
+
+    cdef int load_points(self, const int32_t* points, Py_ssize_t count) except -1:
+        self.listed = points
+        return 0
+
+    cdef void load_queries(self, Tile* tile) noexcept nogil:
+        cdef uint64_t* words = <uint64_t*>thread_local(self.tiles, tile.worker)
+        cdef Py_ssize_t width = self.queries.width, i, word
+        for i in range(TILE_QUERIES):
+            for word in range(width):
+                words[word * TILE_QUERIES + i] = self.queries.words[tile.queries[i] * width + word]
+
+    cdef void mark(self, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+        cdef const uint64_t* words = <uint64_t*>thread_local(self.tiles, tile.worker)
+        cdef double limits[TILE_QUERIES]
+        cdef int i
+        for i in range(TILE_QUERIES):
+            # Rounding, here and in the reference, comes to less than d·2⁻⁵⁰ of the radius and d²·2⁻⁴⁴ steps.
+            limits[i] = tile.radii[i] * self.scale * (1 + 1e-6) + self.queries.errors[tile.queries[i]] + 1e-3
+        self.kernels.screen_bytes(&self.points, self.listed + first, last - first, words, limits, tile.masks)
+
+    cdef void measure(self, Tile* tile) noexcept nogil:
+        cdef Py_ssize_t pair
+        for pair in range(tile.waiting):
+            tile.distances[pair] = self.space.distance(tile.i[pair], tile.j[pair])
+
+
+cdef tuple byte_grid(Table points):
+    """Where the grid starts in each column, and its scale. The sample's farthest values are left off it."""
+    sample = np.sort(points.array[:: 1 + points.n // GRID_SAMPLE].astype(float), axis=0)
+    trimmed = len(sample) // 100
+    low, high = sample[trimmed], sample[len(sample) - 1 - trimmed]
+    width = max((high - low).max(), 1e-100)
+    return (low + high - width) / 2, 255 / width
+
+
+cdef tuple on_grid(Table rows, const double[::1] low, double scale):
+    """Each row's bytes, padded to whole words, and how far rounding moved it."""
+    cdef uint8_t[:, ::1] codes = np.zeros((rows.n, round_up(rows.d, 8)), np.uint8)
+    cdef double[::1] errors = np.empty(rows.n)
+    cdef Py_ssize_t row, column
+    cdef double steps, error
+    cdef int code
+    for row in range(rows.n):
+        error = 0
+        for column in range(rows.d):
+            steps = min(max((rows.at(row, column) - low[column]) * scale, 0.0), 255.0)
+            codes[row, column] = code = <int>(steps + 0.5)
+            error += fabs(steps - code)
+        errors[row] = error
+    return codes.base, errors.base
+
+
+cdef ByteRows byte_rows(tuple arrays) except *:
+    codes, errors = arrays
+    return ByteRows(<uint64_t*>data_ptr(codes), <double*>data_ptr(errors), codes.shape[1] // 8)
 
 
 cdef float* aligned(array) except NULL:
