@@ -147,3 +147,38 @@ def test_the_twin_check_sees_the_last_bit_and_the_sign_of_zero(truth, found):
 def test_the_twin_check_does_not_take_two_refusals_for_a_result():
     with pytest.raises(AssertionError, match="empty"):
         assert_same_bits(lambda twin: twin.pairwise_distances([]))
+
+
+@pytest.mark.parametrize("p", [0.1, 0.5, 1.5, 3, 100])
+@pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice, awkward.near_ties])
+def test_any_power_gives_the_same_bits_on_every_route(p, maker):
+    points, metric = maker(np.random.default_rng(0), 70, 3), metrics.minkowski(p)
+    points /= abs(points).max()
+    found = assert_same_bits(lambda twin: twin.pairwise_distances(points, None, metric, True), EXACT_ROUTES)
+    assert found == pytest.approx(pdist(points, "minkowski", p=p))
+    assert_same_bits(lambda twin: twin.nearest_neighbors(points, 9, None, metric), EXACT_ROUTES)
+    assert_same_bits(lambda twin: twin.linkage(points, "single", metric), EXACT_ROUTES)
+
+
+@pytest.mark.parametrize(("metric", "blank"), [("cosine", 0), ("correlation", 0.1)])
+def test_a_row_with_no_direction_is_at_distance_one_even_from_its_copy(metric, blank):
+    points = awkward.groups(np.random.default_rng(0), 60, 3)
+    points[[3, 4, 50]] = blank
+    found = assert_same_bits(lambda twin: twin.pairwise_distances(points, metric=metric))
+    assert found[3] == [1] * 3 + [0] + [1] * 56
+    for call in (
+        lambda twin: twin.nearest_neighbors(points, 40, None, metric),
+        lambda twin: twin.nearest_neighbors(points[5:50], 3, points, metric),
+        lambda twin: twin.silhouette_samples(points, np.arange(60) // 30, metric),
+        lambda twin: twin.linkage(points, "single", metric),
+        lambda twin: twin.linkage(points, "average", metric),
+    ):
+        assert_same_bits(call, EXACT_ROUTES)
+
+
+def test_haversine_crosses_the_date_line_and_reaches_the_antipodes():
+    places = np.radians(np.tile([[0, 179.5], [0, -179.5], [0, -0.5], [90, 7], [-90, 0]], (20, 1)))
+    found = assert_same_bits(lambda twin: twin.pairwise_distances(places, metric="haversine"))
+    assert np.degrees(found[0][:5]) == pytest.approx([0, 1, 180, 90, 90])
+    assert_same_bits(lambda twin: twin.nearest_neighbors(places, 90, None, "haversine"))
+    assert_same_bits(lambda twin: twin.radius_neighbors(places, np.pi, None, "haversine"))

@@ -11,7 +11,7 @@ import pytest
 from scipy.sparse import csr_array
 from twinclust.fast.engine.exact.integer_weights import split_into_limbs
 
-from tests.awkward import groups, lattice
+from tests.awkward import MAKERS, groups, lattice
 from tests.awkward_metrics import rows_for
 from tests.routes import assert_routes_agree, assert_same_bits
 from twinclust import fast
@@ -124,3 +124,19 @@ assert labels.tolist() == [row // 2 for row in range(400)]
 @pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="sets an x86 register")
 def test_eps_zero_finishes_when_another_library_has_set_flush_to_zero():
     subprocess.run([sys.executable, "-c", FLUSHED], check=True, timeout=120)
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+@pytest.mark.parametrize("d", [5, 41])
+def test_the_byte_screen_loses_no_neighbour(maker, d):
+    rng = np.random.default_rng(d)
+    points = maker(rng, 400, d)
+    queries = np.vstack([points[:20], points[:20] / 2, maker(rng, 20, d)])
+    eps = float(np.median(fast.k_distances(points, 4, "manhattan")))
+    routes = [{"screen": "int8", "target": target} for target in fast.TARGETS]
+    for call in (
+        lambda twin: twin.nearest_neighbors(points, 4, queries, "manhattan"),
+        lambda twin: twin.dbscan(points, eps, 5, None, "manhattan"),
+    ):
+        assert routes_of(lambda call=call: call(fast), screen="int8") == ["byte screen"]
+        assert_routes_agree(call, [{}, *routes])

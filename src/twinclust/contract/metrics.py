@@ -121,14 +121,14 @@ def check_powers(p: float, largest: float, spread: float) -> None:
         raise ValueError(f"{largest:g} is too large to raise to p={p:g}: rescale the data, or lower p")
 
 
-def check_places(name: str, largest: list[float]) -> None:
+def check_places(largest: list[float]) -> None:
     """Refuse all but latitudes and longitudes in radians, given the largest size in each column."""
     if len(largest) != 2:
-        raise ValueError(f"haversine takes 2 columns, latitude and longitude, but {name} has {len(largest)}")
+        raise ValueError(f"haversine takes 2 columns, latitude and longitude, not {len(largest)}")
     for what, size, limit in zip(("latitude", "longitude"), largest, (pi / 2, 2 * pi), strict=True):
         if size > limit + ROUNDING:
             raise ValueError(
-                f"{name} has a {what} of size {size:g}, but haversine takes radians, with latitude first: "
+                f"there is a {what} of size {size:g}, but haversine takes radians, with latitude first: "
                 "convert degrees with numpy.radians"
             )
 

@@ -93,6 +93,10 @@ class DBSCAN(ClusterMixin, Estimator):
     def _cores(self) -> Remembered:
         """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
         rows = np.asarray(self.components_)
+        if self.metric == "gower" or (
+            self.metric in ("seuclidean", "mahalanobis") and not self.metric_params
+        ):
+            raise ValueError(f"metric={self.metric!r} takes its scales from all the rows, so it needs fit")
         if not rows.size:
             return Remembered(rows, "precomputed" if self.metric == "precomputed" else "nan_euclidean")
         return remember(rows, self.metric, self.p, self.metric_params)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
 from twinclust.contract.metrics import Metric
-from twinclust.contract.neighbours import RadiusGraph
+from twinclust.contract.neighbours import Neighbours, RadiusGraph
 from twinclust.models.base import Estimator, running
 from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_metric
 
@@ -53,21 +53,26 @@ class NeighbourSearch(Estimator):
 
         With no X, each fitted row's neighbours among the others.
         """
-        rows, k = self._encode(X), self.n_neighbors if n_neighbors is None else n_neighbors
-        with running(self.backend, self.n_jobs):
-            distances, indices = self._known.nearest(self.backend, k, rows)
+        distances, indices = self._search(self._encode(X), n_neighbors)
         return (distances, indices) if return_distance else indices
 
     def kneighbors_graph(
         self, X: Any = None, n_neighbors: int | None = None, mode: str = "connectivity"
     ) -> csr_matrix:
         """`kneighbors` as a sparse matrix, which holds 1 or the distance for each neighbour."""
-        inputs.check_choice("mode", mode, MODES)
-        distances, indices = self.kneighbors(X, n_neighbors)
+        return self._as_matrix(self._nearest(self._encode(X), n_neighbors), mode)
+
+    def _search(self, rows: np.ndarray | None, k: int | None) -> Neighbours:
+        with running(self.backend, self.n_jobs):
+            return self._known.nearest(self.backend, self.n_neighbors if k is None else k, rows)
+
+    def _nearest(self, rows: np.ndarray | None, k: int | None) -> RadiusGraph:
+        distances, indices = self._search(rows, k)
         starts = np.arange(0, indices.size + 1, indices.shape[1])
-        return self._as_matrix(RadiusGraph(distances.ravel(), indices.ravel(), starts), mode)
+        return RadiusGraph(distances.ravel(), indices.ravel(), starts)
 
     def _as_matrix(self, graph: RadiusGraph, mode: str) -> csr_matrix:
+        inputs.check_choice("mode", mode, MODES)
         values = graph.distances if mode == "distance" else np.ones(len(graph.indices))
         return csr_matrix((values, graph.indices, graph.starts), (len(graph.starts) - 1, len(self._known)))
 
@@ -80,7 +85,8 @@ class NeighbourSearch(Estimator):
         if self.n_neighbors is not None:
             inputs.check_count("n_neighbors", self.n_neighbors)
         check_search_hints(self.algorithm, self.leaf_size)
-        X = X.X_fit_ if isinstance(X, NeighbourSearch) else X
+        if isinstance(X, NeighbourSearch) and X._known.coding is None:  # coded rows are not the user's
+            X = X.X_fit_
         known = remember(X, self.metric, self.p, self.metric_params, self)
         if target_count not in (None, len(known)):
             raise ValueError(f"X and y have inconsistent numbers of samples: {len(known)} and {target_count}")
@@ -165,7 +171,7 @@ class NearestNeighbors(NeighbourSearch):
         `sort_results`, of distance. With no X, each fitted row's neighbours among the others. `radius` may be an
         array, with one for each row.
         """
-        graph = self._within(X, radius, sort_results)
+        graph = self._within(self._encode(X), radius, sort_results)
         indices = split(graph.indices, graph.starts)
         return (split(graph.distances, graph.starts), indices) if return_distance else indices
 
@@ -177,11 +183,10 @@ class NearestNeighbors(NeighbourSearch):
         sort_results: bool = False,
     ) -> csr_matrix:
         """`radius_neighbors` as a sparse matrix, which holds 1 or the distance for each neighbour."""
-        inputs.check_choice("mode", mode, MODES)
-        return self._as_matrix(self._within(X, radius, sort_results), mode)
+        return self._as_matrix(self._within(self._encode(X), radius, sort_results), mode)
 
-    def _within(self, X: Any, radius: Any, sort_results: bool) -> RadiusGraph:
-        rows, radius = self._encode(X), self.radius if radius is None else radius
+    def _within(self, rows: np.ndarray | None, radius: Any, sort_results: bool) -> RadiusGraph:
+        radius = self.radius if radius is None else radius
         count = len(self._known) if rows is None else rows.shape[0]
         if np.ndim(radius) and (np.shape(radius) != (count,) or not np.min(radius) >= 0):
             raise ValueError(f"radius must be at least 0: one number, or one for each of the {count} rows")
@@ -211,27 +216,27 @@ def kneighbors_graph(
 
     With `include_self`, a row is a candidate for its own neighbour; "auto" means in "connectivity" mode only.
     """
-    model, queries = graph_search(X, mode, include_self, options)
-    return model.kneighbors_graph(queries, n_neighbors, mode)
+    model, rows = graph_search(X, mode, include_self, options)
+    return model._as_matrix(model._nearest(rows, n_neighbors), mode)
 
 
 def radius_neighbors_graph(
     X: Any, radius: float, *, mode: str = "connectivity", include_self: bool | str = False, **options: Any
 ) -> csr_matrix:
     """The sparse graph that links each row to those within the radius. The rest is as `kneighbors_graph`."""
-    model, queries = graph_search(X, mode, include_self, options)
-    return model.radius_neighbors_graph(queries, radius, mode)
+    model, rows = graph_search(X, mode, include_self, options)
+    return model._as_matrix(model._within(rows, radius, False), mode)
 
 
-def graph_search(X: Any, mode: str, include_self: Any, options: dict[str, Any]) -> tuple[Any, Any]:
-    """A fitted search, and the queries to put to it. X may be such a search already."""
+def graph_search(
+    X: Any, mode: str, include_self: Any, options: dict[str, Any]
+) -> tuple[NearestNeighbors, Any]:
+    """A fitted search, and the encoded rows to ask about. X may be such a search already."""
     if include_self not in (True, False, "auto"):
         raise ValueError(f"include_self must be True, False or 'auto', not {include_self!r}")
-    if isinstance(X, NeighbourSearch):
-        for name in {"metric", "p", "metric_params"} & set(options):
-            if options[name] != getattr(X, name):
-                raise ValueError(f"{name} is {options[name]!r}, but X was fitted with {getattr(X, name)!r}")
-        model, X = X, X.X_fit_
-    else:
-        model = NearestNeighbors(**options).fit(X)
-    return model, X if (mode == "connectivity" if include_self == "auto" else include_self) else None
+    model = X if isinstance(X, NearestNeighbors) else NearestNeighbors(**options).fit(X)
+    for name in {"metric", "p", "metric_params"} & set(options) if model is X else ():
+        if options[name] != getattr(X, name):
+            raise ValueError(f"{name} is {options[name]!r}, but X was fitted with {getattr(X, name)!r}")
+    asks_itself = mode == "connectivity" if include_self == "auto" else include_self
+    return model, model.X_fit_ if asks_itself else None

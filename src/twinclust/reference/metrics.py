@@ -155,7 +155,7 @@ def checked_rows(points: Any, metric: Metric, name: str) -> Rows:
     if metric.reduction == "powers":
         metrics.check_powers(metric.p, max(abs(x) for row in rows for x in row), spread(rows))
     if metric.transform == "onto the sphere":
-        metrics.check_places(name, [max(map(abs, column)) for column in zip(*rows, strict=True)])
+        metrics.check_places([max(map(abs, column)) for column in zip(*rows, strict=True)])
         return [[cos(north) * cos(east), cos(north) * sin(east), sin(north)] for north, east in rows]
     if metric.transform == "centred unit":
         rows = [centred(row) for row in rows]

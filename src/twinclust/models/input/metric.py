@@ -52,7 +52,8 @@ class Foreign:
         if metric == "seuclidean" and "V" not in parameters:
             parameters["V"] = rows.var(axis=0, ddof=1, dtype=float)
         if metric == "mahalanobis" and "VI" not in parameters:
-            parameters["VI"] = np.linalg.pinv(np.atleast_2d(np.cov(rows.T)), hermitian=True)
+            covariance = parameters.pop("V") if "V" in parameters else np.atleast_2d(np.cov(rows.T))
+            parameters["VI"] = inverse_covariance(covariance)
         try:
             self.distances(rows[:1], rows[:1])
         except ValueError as error:
@@ -67,6 +68,13 @@ class Foreign:
         if hasattr(self.metric, "pairwise"):  # a DistanceMetric
             return self.metric.pairwise(rows, others)
         return pairwise_distances(rows, others, self.metric, ensure_all_finite=False, **self.parameters)
+
+
+def inverse_covariance(covariance: Any) -> np.ndarray:
+    """By way of the correlations, so that no column is dropped as negligible for the sake of its unit."""
+    deviations = np.sqrt(np.diagonal(covariance))
+    scales = np.outer(*[np.where(deviations > 0, deviations, 1)] * 2)
+    return np.linalg.pinv(covariance / scales, hermitian=True) / scales
 
 
 class GowerCoding:

@@ -92,13 +92,13 @@ cdef Table checked_rows(points, metric, str name):
     if metric.transform in ("none", "by range") or (metric.transform == "unit" and rows.is_unit):
         return rows
     if metric.transform not in rows.derived:
-        rows.derived.setdefault(metric.transform, transformed(rows, metric.transform, name))
+        rows.derived.setdefault(metric.transform, transformed(rows, metric.transform))
     return rows.derived[metric.transform]
 
 
-cdef Table transformed(Table rows, str transform, str name):
+cdef Table transformed(Table rows, str transform):
     if transform == "onto the sphere":
-        metrics.check_places(name, [float(np.abs(column).max()) for column in rows.array.T])
+        metrics.check_places([float(np.abs(column).max()) for column in rows.array.T])
         rows = own_table(on_the_sphere(rows.float64()))
     elif transform == "centred unit":
         rows = unit_rows(own_table(centred(rows.float64())))
