@@ -182,3 +182,12 @@ def test_haversine_crosses_the_date_line_and_reaches_the_antipodes():
     assert np.degrees(found[0][:5]) == pytest.approx([0, 1, 180, 90, 90])
     assert_same_bits(lambda twin: twin.nearest_neighbors(places, 90, None, "haversine"))
     assert_same_bits(lambda twin: twin.radius_neighbors(places, np.pi, None, "haversine"))
+
+
+@pytest.mark.parametrize("metric", [metrics.minkowski(100), "jaccard", "correlation"])
+def test_rows_that_differ_may_be_at_distance_zero(metric):
+    rng = np.random.default_rng(0)
+    points = rng.integers(2, size=(150, 3)) * (1 + 1e-5 * rng.integers(3, size=(150, 1)))
+    for method in ("single", "average"):
+        assert_same_bits(lambda twin, method=method: twin.linkage(points, method, metric), EXACT_ROUTES)
+    assert_same_bits(lambda twin: twin.nearest_neighbors(points, 5, None, metric), EXACT_ROUTES)

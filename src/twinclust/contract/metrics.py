@@ -243,6 +243,6 @@ def check_mirrored(i: int, j: int, there: float, back: float, largest: float) ->
         )
 
 
-def check_pairwise(metric: str, has_others: bool, condensed: bool) -> None:
+def check_pairwise(metric: MetricLike, has_others: bool, condensed: bool) -> None:
     if has_others and (condensed or metric == "precomputed"):
         raise ValueError("condensed and precomputed distances are among one set of rows: leave out `others`")

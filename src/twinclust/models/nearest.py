@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
-from twinclust.contract.metrics import Metric
+from twinclust.contract.metrics import find_metric
 from twinclust.contract.neighbours import Neighbours, RadiusGraph
 from twinclust.models.base import Estimator, running
 from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_metric
@@ -36,6 +36,7 @@ SEARCH_PARAMETERS = """
 class NeighbourSearch(Estimator):
     """A model that remembers its rows, and finds the nearest of them. Of rows equally far, the earliest."""
 
+    X_fit_: np.ndarray
     n_neighbors: int
     algorithm: str
     leaf_size: int
@@ -95,12 +96,7 @@ class NeighbourSearch(Estimator):
         with running(self.backend, self.n_jobs):
             known.check(self.backend)
         self._known, self.X_fit_, self.n_samples_fit_ = known, known.rows, len(known)
-        metric, parameters = known.metric, dict(self.metric_params or {})
-        if known.foreign is not None:
-            metric, parameters = known.foreign.metric, known.foreign.parameters
-        elif isinstance(metric, Metric):
-            metric, parameters = metric.name, {"ranges": metric.ranges} if metric.ranges else {"p": metric.p}
-        self.effective_metric_, self.effective_metric_params_ = metric, parameters
+        self.effective_metric_, self.effective_metric_params_ = metric_in_force(known)
 
     @cached_property
     def _known(self) -> Remembered:
@@ -167,9 +163,9 @@ class NearestNeighbors(NeighbourSearch):
         return_distance: bool = True,
         sort_results: bool = False,
     ) -> Any:
-        """For each row, an array of distances and one of row numbers: in rising order of number or, with
-        `sort_results`, of distance. With no X, each fitted row's neighbours among the others. `radius` may be an
-        array, with one for each row.
+        """For each row, an array of distances and one of row numbers, by number or, if sorted, by distance.
+
+        With no X, each fitted row's neighbours among the others. `radius` may have a value for each row.
         """
         graph = self._within(self._encode(X), radius, sort_results)
         indices = split(graph.indices, graph.starts)
@@ -201,6 +197,16 @@ class NearestNeighbors(NeighbourSearch):
         if sort_results:
             kept = kept[np.lexsort((graph.distances[kept], queries[kept]))]
         return RadiusGraph(graph.distances[kept], graph.indices[kept], starts)
+
+
+def metric_in_force(known: Remembered) -> tuple[Any, dict[str, Any]]:
+    """The metric's own name, and its parameters, fitted ones included."""
+    if known.foreign is not None:
+        return known.foreign.metric, known.foreign.parameters
+    entry = find_metric(known.metric)
+    if entry.ranges:
+        return entry.name, {"ranges": entry.ranges}
+    return entry.name, {"p": entry.p} if entry.name == "minkowski" else {}
 
 
 def split(values: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def remember(
     """The rows of X, with the metric fitted to them. Notes their columns on any estimator."""
     metric, parameters = resolve_metric(metric, p, metric_params)
     if metric == "gower":
-        coding = GowerCoding(X, **parameters)
+        coding = GowerCoding(X, **(parameters or {}))
         if estimator is not None:
             validate_data(estimator, X, skip_check_array=True)
         rows = coding.encode(X, learn=True)

@@ -52,7 +52,8 @@ cdef list plan(Executor executor, Space space):
         return [PLAIN]
     has_tree = space.metric.has_box_bound and settings.pruning
     may_screen = settings.screen != "off" and space.d <= MOST_SCREENED_COLUMNS
-    has_screen, has_bytes = may_screen and space.metric.has_screen, may_screen and space.metric.has_byte_screen
+    has_screen = may_screen and space.metric.has_screen
+    has_bytes = may_screen and space.metric.has_byte_screen
     is_bytes_quick = has_bytes and executor.target >= AVX2
     is_small = space.n < LEAST_SCREENED_POINTS and space.n * space.d < LEAST_SCREENED_VALUES
     is_tree_promising = space.d <= SOME_COLUMNS or (
