@@ -50,7 +50,7 @@ def test_every_algorithm_finds_plain_groups_and_reports_them(algorithm):
     assert ALGORITHMS[algorithm].title.replace("'", "&#39;") in fitted.report()
 
 
-@pytest.mark.parametrize("algorithm", ["kmeans", "agglomerative"])
+@pytest.mark.parametrize("algorithm", ["kmeans", "agglomerative", "kmedoids"])
 def test_rows_beyond_the_sample_are_labelled_too(algorithm, monkeypatch):
     monkeypatch.setitem(ALGORITHMS, algorithm, ALGORITHMS[algorithm]._replace(most_rows=50))
     fitted = Segmenter(3, algorithm=algorithm).fit(THREE)
@@ -86,7 +86,7 @@ def test_shuffling_rows_and_columns_changes_no_segment(seed):
     assert second.columns_.sort_index().equals(first.columns_) and first.verdict_ == second.verdict_
 
 
-@pytest.mark.parametrize("algorithm", ["auto", "gmm", "kmodes", "agglomerative", "dbscan"])
+@pytest.mark.parametrize("algorithm", ["auto", "gmm", "kmodes", "kmedoids", "agglomerative", "dbscan"])
 def test_rows_with_no_shaping_value_go_to_segment_0_and_move_nobody(algorithm):
     table = pd.concat([THREE, THREE[["gender"]].head(30)], ignore_index=True)
     fitted = Segmenter(algorithm=algorithm, ignore=["gender"]).fit(table)
@@ -138,6 +138,18 @@ def test_categories_shape_only_when_named_or_when_numbers_are_few(three):
     assert Segmenter(ignore=["income"]).fit(THREE).findings_.method.name == "kprototypes"
     words = Segmenter().fit(THREE[["plan", "town"]])
     assert (words.findings_.method.name, words.names_[1]) == ("kmodes", "Plan: basic")
+
+
+def test_kmedoids_takes_categories_and_saves_no_model(monkeypatch):
+    monkeypatch.setitem(ALGORITHMS, "kmedoids", ALGORITHMS["kmedoids"]._replace(most_rows=60))
+    table = THREE.assign(plan=THREE["plan"].mask(THREE.index % 15 == 0))
+    fitted = Segmenter(3, algorithm="kmedoids", use=["income", "visits", "plan"]).fit(table)
+    assert (
+        fitted.labels_.tolist() == (KINDS + 1).tolist()
+        and fitted.findings_.chosen.estimator.metric == "gower"
+    )
+    with pytest.raises(TableError, match="would have to hold your rows"):
+        fitted.to_json()
 
 
 def test_columns_that_are_not_used_still_describe():

@@ -21,7 +21,7 @@ class Algorithm(NamedTuple):
     saved: bool = True  # whether centres or a mixture can stand in for the rows
     takes_k: bool = True
     numbers: bool = True
-    categories: bool | None = False
+    categories: bool | None = False  # None: only where the user names them, or numbers are few
 
 
 ALGORITHMS = {
@@ -38,6 +38,8 @@ ALGORITHMS = {
         "Ward's agglomerative method", "AgglomerativeClustering", {}, 3_000, saved=False
     ),
     "divisive": Algorithm("divisive analysis", "DivisiveClustering", {}, 2_000, saved=False),
+    # A medoid is somebody's row, so no model is saved and no card shows it.
+    "kmedoids": Algorithm("k-medoids", "KMedoids", {}, 3_000, saved=False, categories=None),
     "dbscan": Algorithm("DBSCAN", "DBSCAN", {}, 10_000, saved=False, takes_k=False),
 }
 AUTO = ALGORITHMS["kmeans"]._replace(categories=None)
@@ -80,6 +82,8 @@ class Method:
         }
         if self.name == "kprototypes":
             usual["gamma"] = self.gamma
+        if self.name == "kmedoids" and usual["categorical"]:
+            usual |= {"metric": "gower", "metric_params": {"categorical": usual["categorical"]}}
         known = estimator.get_params()
         return estimator.set_params(
             **{key: value for key, value in (usual | options).items() if key in known}

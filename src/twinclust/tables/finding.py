@@ -214,9 +214,11 @@ def _label(
     found = np.unique(chosen.labels[chosen.labels >= 0])
     if not method.algorithm.saved:
         labels = np.where(chosen.labels < 0, -1, np.searchsorted(found, chosen.labels))
-        clusters, rest = np.empty(len(rows), int), np.setdiff1d(np.arange(len(rows)), sample)
+        clusters, rest = np.zeros(len(rows), int), np.setdiff1d(np.flatnonzero(~apart), sample)
         clusters[sample] = labels
-        if len(rest):
+        if len(rest) and method.name == "kmedoids":
+            clusters[rest] = chosen.estimator.predict(filled[rest])
+        elif len(rest):
             neighbours = Centres(filled[sample], method.numbers, 0.0)
             clusters[rest] = labels[neighbours.clusters(rows[rest], method.backend)]
         return None, clusters
