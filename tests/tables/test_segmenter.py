@@ -86,7 +86,9 @@ def test_shuffling_rows_and_columns_changes_no_segment(seed):
     assert second.columns_.sort_index().equals(first.columns_) and first.verdict_ == second.verdict_
 
 
-@pytest.mark.parametrize("algorithm", ["auto", "gmm", "kmodes", "kmedoids", "agglomerative", "dbscan"])
+@pytest.mark.parametrize(
+    "algorithm", ["auto", "gmm", "kmodes", "kmedoids", "agglomerative", "dbscan", "hdbscan"]
+)
 def test_rows_with_no_shaping_value_go_to_segment_0_and_move_nobody(algorithm):
     table = pd.concat([THREE, THREE[["gender"]].head(30)], ignore_index=True)
     fitted = Segmenter(algorithm=algorithm, ignore=["gender"]).fit(table)

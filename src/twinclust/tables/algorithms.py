@@ -41,6 +41,7 @@ ALGORITHMS = {
     # A medoid is somebody's row, so no model is saved and no card shows it.
     "kmedoids": Algorithm("k-medoids", "KMedoids", {}, 3_000, saved=False, categories=None),
     "dbscan": Algorithm("DBSCAN", "DBSCAN", {}, 10_000, saved=False, takes_k=False),
+    "hdbscan": Algorithm("HDBSCAN", "HDBSCAN", {}, 10_000, saved=False, takes_k=False),
 }
 AUTO = ALGORITHMS["kmeans"]._replace(categories=None)
 

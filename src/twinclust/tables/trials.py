@@ -31,6 +31,8 @@ _REPEATS, _MANY_ROWS = 4, 5_000
 _MOST_REPEATS, _REPEATED_ROWS = 40, 50_000
 # DBSCAN is tried at the radii that make these shares of the rows core rows.
 _CORE_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+# HDBSCAN is tried with these shares of the rows as its smallest cluster.
+_CLUSTER_SHARES = (0.02, 0.05, 0.1)
 # A dense patch with less of the table than this is not a segment.
 _SPECK = 0.02
 # Two segments are taken for the table's own groups only if a valley this deep parts them. They then replace
@@ -117,8 +119,11 @@ def _candidates(method: Method, rows: np.ndarray, k: int | None) -> list[dict[st
     most = min(len(np.unique(np.nan_to_num(rows, nan=-1), axis=0)), len(rows) // 2)
     if (k or 2) > most:
         raise TableError(f"This table has too few different rows for {k or 2} segments; {most} is the most.")
+    neighbours = min(max(4, len(rows) // 200), len(rows) // 2)
+    if method.name == "hdbscan":
+        sizes = sorted({max(round(share * len(rows)), neighbours + 1) for share in _CLUSTER_SHARES})
+        return [{"min_cluster_size": size, "min_samples": neighbours + 1} for size in sizes]
     if method.name == "dbscan":
-        neighbours = min(max(4, len(rows) // 200), len(rows) // 2)
         reach = twinclust.k_distances(rows, neighbours, backend=method.backend)
         radii = np.unique([*np.quantile(reach, _CORE_SHARES), 1.5 * reach.max()])
         return [{"eps": max(float(eps), 1e-9), "min_samples": neighbours + 1} for eps in radii]
