@@ -104,8 +104,8 @@ def test_any_metric_labels_every_row_alike_on_both_backends(metric, sample_size)
 
 def test_precomputed_distances_give_the_same_model():
     distances = fast.pairwise_distances(X)
-    model = KMedoids(3, metric="precomputed", sample_size=10, random_state=0).fit(distances)
-    assert np.array_equal(model.labels_, KMedoids(3, random_state=0).fit_predict(X))
+    model = KMedoids(3, metric="precomputed", sample_size=10, init=[0, 1, 2]).fit(distances)
+    assert np.array_equal(model.labels_, KMedoids(3, init=[0, 1, 2]).fit_predict(X))
     assert np.array_equal(model.predict(distances[:9]), model.labels_[:9])
 
 

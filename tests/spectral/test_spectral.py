@@ -8,9 +8,10 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import check_estimator
 
+from tests.awkward_metrics import ON_ROWS, outside_distances, rows_for
 from tests.routes import assert_same_bits
 from twinclust import SpectralClustering, fast
-from twinclust.contract.metrics import METRICS, TooLargeError
+from twinclust.contract.metrics import TooLargeError
 from twinclust.models import eigenvectors
 from twinclust.models.spectral_embedding import ASSIGNMENTS, Embedding, symmetric_graph
 
@@ -25,10 +26,9 @@ def graph_of(rows, k=10):
     return symmetric_graph(*fast.neighbour_graph(rows, k))
 
 
-@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("metric", ON_ROWS)
 def test_the_twins_make_the_same_graph(metric):
-    rows = np.random.default_rng(0).integers(1, 6, (70, 2)) / 4
-    rows = pairwise_distances(rows) if metric == "precomputed" else rows
+    rows = rows_for(metric, np.random.default_rng(0).integers(1, 6, (70, 3)) / 2)
     assert_same_bits(lambda twin: twin.neighbour_graph(rows, 4, metric))
 
 
@@ -39,19 +39,12 @@ def test_weights_worked_by_hand(twin):
 
 
 @pytest.mark.parametrize(
-    ("n", "thin", "damped", "is_dense"),
-    [
-        (90, 0, 0.8, False),
-        (300, 0, 0.8, False),
-        (300, 0, 0.99, False),
-        (300, 1e9, 0.8, False),
-        (300, 0, 0, True),
-    ],
-    ids=["direct", "polynomial", "polynomial flattens too much", "sparse factors", "dense factors"],
+    ("n", "thin", "is_dense"),
+    [(90, 0, False), (300, 0, False), (300, 1e9, False), (300, 0, True)],
+    ids=["direct", "polynomial", "sparse factors", "dense factors"],
 )
-def test_every_method_finds_the_laplacians_eigenvectors(monkeypatch, n, thin, damped, is_dense):
+def test_every_method_finds_the_laplacians_eigenvectors(monkeypatch, n, thin, is_dense):
     monkeypatch.setattr(eigenvectors, "THIN", thin)
-    monkeypatch.setattr(eigenvectors, "DAMPED", damped)
     graph = graph_of(np.vstack([BLOBS[:n], BLOBS[:30] + 100]))
     weights = graph.toarray()
     degrees = np.diag(weights.sum(axis=1))
@@ -95,6 +88,28 @@ def test_components_are_an_answer_and_a_spare_one_joins_the_nearest(k, expected)
     model = SpectralClustering(k).fit(rows)
     assert model.labels_.tolist() == np.repeat(expected, sizes).tolist()
     assert model.n_connected_components_ == 3
+
+
+def test_a_graph_with_no_small_eigenvalues_is_solved_too():
+    graph = graph_of(np.random.default_rng(0).random((400, 60)))
+    degrees = np.diag(graph.toarray().sum(axis=1))
+    expected = linalg.eigvalsh(degrees - graph.toarray(), degrees, subset_by_index=(0, 7))
+    assert Embedding(graph, 8).spectrum[0] == pytest.approx(expected, abs=1e-8)
+
+
+def test_copies_change_nothing():
+    repeats = np.where(np.arange(300) % 20, 1, 40)
+    assert np.array_equal(labels_of(BLOBS.repeat(repeats, axis=0), 3), labels_of(BLOBS, 3).repeat(repeats))
+    with pytest.warns(UserWarning, match="only 2 distinct rows"):
+        assert labels_of([[0], [5], [0], [5]], 3).tolist() == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "gower", "canberra"])
+def test_any_metric_gives_what_its_distances_give(metric):
+    rows = np.random.default_rng(0).random((90, 2)) + np.repeat([1, 100, 140], [40, 30, 20])[:, None]
+    for k in (2, 4):
+        given = labels_of(outside_distances(metric, rows), k, metric="precomputed")
+        assert np.array_equal(labels_of(rows, k, metric=metric), given)
 
 
 def test_one_embedding_serves_several_k():

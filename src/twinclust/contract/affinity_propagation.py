@@ -6,6 +6,8 @@ from twinclust.contract import inputs, metrics
 from twinclust.contract.results import compared_by_value
 
 SIMILARITIES = "the matrix of similarities"
+# Evidence that differs by no more than this share of its scale differs only by rounding.
+TIED = 1e-12
 
 
 @compared_by_value

@@ -19,7 +19,7 @@ from twinclust.fast.engine.data.dense_rows cimport Table
 from twinclust.fast.engine.exact.accumulator cimport rounded
 from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
 
-from twinclust.contract.affinity_propagation import SIMILARITIES, Exemplars, check_matrix, check_options
+from twinclust.contract.affinity_propagation import SIMILARITIES, TIED, Exemplars, check_matrix, check_options
 from twinclust.contract.metrics import BYTES_IN_ARRAY
 from twinclust.fast.accel.medoids.messages import plan
 
@@ -41,7 +41,9 @@ def affinity_propagation(
         converged = bool(steady >= convergence_iter and iterations > convergence_iter and is_exemplar.any())
     del messages
     exemplars = is_exemplar.nonzero()[0] if is_exemplar.any() else np.zeros(1, np.intp)
-    exemplars = add_or_drop(s, recentre(s, exemplars))
+    exemplars = recentre(s, exemplars)
+    if not converged or has_ties(s, evidence):
+        exemplars = add_or_drop(s, exemplars)
     return Exemplars(exemplars, assign(s, exemplars), evidence, iterations, converged)
 
 
@@ -110,6 +112,12 @@ cdef recentre(const double[:, ::1] s, exemplars):
             totals.append(rounded(&total))
         centres.append(members[totals.index(max(totals))])
     return np.sort(centres)
+
+
+cdef bint has_ties(s, evidence) except -1:
+    """Rows that tie get the same messages, and so the messages choose all of them or none."""
+    scale = (abs(evidence) + abs(s.diagonal())).max()
+    return (np.diff(np.sort(evidence)) <= TIED * scale).any()
 
 
 cdef add_or_drop(const double[:, ::1] s, exemplars):

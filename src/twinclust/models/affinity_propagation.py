@@ -124,9 +124,9 @@ class AffinityPropagation(ClusterMixin, Estimator):
         """The number of each row's nearest exemplar."""
         if self.affinity == "precomputed":
             raise ValueError('predict needs rows, and affinity="precomputed" has none')
-        X = new_rows(self, densified(X), "cluster_centers_")
+        X, centres = new_rows(self, densified(X), "cluster_centers_"), densified(self.cluster_centers_)
         with running(self.backend, self.n_jobs):
-            return np.asarray(twin(self.backend).nearest_centres(X, self.cluster_centers_), np.int32)
+            return np.asarray(twin(self.backend).nearest_centres(X, centres), np.int32)
 
 
 def median(values: np.ndarray) -> float:

@@ -18,7 +18,7 @@ Operator = Callable[[np.ndarray], np.ndarray]
 SMALL = 200  # up to so many rows, LAPACK's direct method is the quickest
 SHIFT = 1e-7  # keeps the Laplacian, whose least eigenvalue is 0, invertible
 DEGREE = 5  # of the Chebyshev polynomial, and odd: more means fewer Lanczos steps, but more products in all
-DAMPED = 0.8  # the polynomial flattens the eigenvalues up to this, and keeps the order of those above
+ROUGH = 0.1  # the tolerance of a first run, which only finds where the wanted eigenvalues begin
 THIN = 40  # how much a step of factorising costs less than a step of multiplying
 
 thread_pools = cache(ThreadpoolController)
@@ -47,15 +47,14 @@ def sparse_eigenvectors(matrix: Any, count: int, tol: float) -> np.ndarray:
     if is_thin(matrix):
         vectors = lanczos(sparse_inverse(matrix), n, count, tol)[1]
     else:
-        values, vectors = lanczos(chebyshev(matrix), n, count, tol)
-        if values.min() <= 1:  # some that are wanted were flattened
-            vectors = lanczos(matrix.dot, n, count, tol)[1]
+        values, vectors = lanczos(matrix.dot, n, count, ROUGH)  # these values are never too high
+        vectors = lanczos(chebyshev(matrix, values.min() - 0.01), n, count, tol, vectors.sum(axis=1))[1]
     return vectors[np.argsort(order)]
 
 
-def lanczos(operator: Operator, n: int, count: int, tol: float) -> tuple[np.ndarray, np.ndarray]:
+def lanczos(operator: Operator, n: int, count: int, tol: float, start: Any = None) -> tuple[Any, Any]:
     """ARPACK, from a start that is always the same, so that the answer is too."""
-    start = np.random.RandomState(0).uniform(-1, 1, n)
+    start = np.random.RandomState(0).uniform(-1, 1, n) if start is None else start
     return eigsh(LinearOperator((n, n), operator, dtype=float), count, which="LA", v0=start, tol=tol)
 
 
@@ -84,10 +83,10 @@ def dense_inverse(matrix: np.ndarray) -> Operator:
     return lambda vector: solve(solve(vector), trans=1)
 
 
-def chebyshev(matrix: Any) -> Operator:
-    """A polynomial of the matrix has the same eigenvectors, and this one spreads the leading values apart."""
+def chebyshev(matrix: Any, bound: float) -> Operator:
+    """A polynomial of the matrix has its eigenvectors. This one spreads out the values above `bound`."""
     identity = sparse.identity(matrix.shape[0], format="csr")
-    doubled = (4 * matrix + 2 * (1 - DAMPED) * identity) / (1 + DAMPED)  # maps −1..DAMPED to −2..2
+    doubled = (4 * matrix + 2 * (1 - bound) * identity) / (1 + bound)  # maps −1..bound to −2..2
 
     def apply(vector: np.ndarray) -> np.ndarray:
         previous, current = vector, doubled @ vector / 2

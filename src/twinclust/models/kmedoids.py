@@ -2,6 +2,7 @@
 
 import warnings
 from functools import cached_property
+from math import gcd
 from typing import Any, Self
 
 import numpy as np
@@ -135,11 +136,22 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     def _best(self, known: Remembered, weights: Any, given: Any, rng: Chance) -> Medoids:
         runs: Any = (1 if known.rows.shape[1] > WIDE else 2) if self.n_init == "auto" else self.n_init
         inputs.check_count('n_init, unless "auto",', runs)
-        draws = (random_rows(len(known), self.n_clusters, rng) for _ in range(runs))
-        points, kmedoids = known.points(self.backend), twin(self.backend).kmedoids
-        starts = draws if given is None else [given]
+        n, kmedoids = len(known), twin(self.backend).kmedoids
+        if given is not None:
+            return kmedoids(known.points(self.backend), given, weights, known.metric, self.max_iter)
+        order = np.arange(n)
+        if not known.is_precomputed:
+            known.check(self.backend)  # so that an error numbers the rows as the user does
+            order = scattered(n)
+            known, weights = known.subset(order), None if weights is None else weights[order]
+        points, starts = (
+            known.points(self.backend),
+            (random_rows(n, self.n_clusters, rng) for _ in range(runs)),
+        )
         fits = (kmedoids(points, start, weights, known.metric, self.max_iter) for start in starts)
-        return min(fits, key=lambda fit: fit.inertia)
+        best, labels = min(fits, key=lambda fit: fit.inertia), np.empty(n, np.int32)
+        labels[order] = best.labels
+        return best._replace(medoids=order[best.medoids], labels=labels)
 
     def _sampled(self, known: Remembered, weights: Any, start: Any, size: int, rng: Chance) -> Medoids:
         inputs.check_count("max_iter", self.max_iter, least=0)
@@ -188,6 +200,14 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     @property
     def _n_features_out(self) -> int:
         return len(self._medoids)
+
+
+def scattered(count: int) -> np.ndarray:
+    """Every row number, each far from the last. In sorted rows, a medoid would creep along one swap a row."""
+    step = int(0.618 * count)
+    while gcd(step, count) != 1:
+        step += 1
+    return np.arange(count) * step % count
 
 
 def random_rows(count: int, k: int, rng: Chance) -> list[int]:

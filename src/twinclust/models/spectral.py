@@ -1,17 +1,20 @@
 """The spectral clustering estimator: make a graph of the rows, embed it, and group the embedded rows."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from twinclust.contract import inputs, metrics
-from twinclust.models.base import Estimator, as_rng, fitting_rows, running, twin
+from twinclust.models.base import Estimator, fitting_rows, running, twin
 from twinclust.models.input.densify import densified
+from twinclust.models.remembered import Remembered, remember, tag_metric
 from twinclust.models.spectral_embedding import ASSIGNMENTS, TOLERANCE, Embedding, symmetric_graph
 
 GRAPHS = ("local_scaling", "nearest_neighbors")
@@ -32,8 +35,8 @@ class SpectralClustering(ClusterMixin, Estimator):
         "precomputed_nearest_neighbors", X holds distances. "auto" is "local_scaling", or "rbf" given `gamma`.
     n_neighbors : int
         How many rows each is linked to, counting itself.
-    metric : str
-        The distance by which neighbours are found.
+    metric, p, metric_params
+        The distance by which neighbours are found: any of docs/metrics.md.
     gamma, degree, coef0, kernel_params
         The kernel's parameters. A `gamma` of None is 1.
     assign_labels : "kmeans", "discretize" or "cluster_qr"
@@ -50,7 +53,7 @@ class SpectralClustering(ClusterMixin, Estimator):
     Attributes
     ----------
     labels_ : array of shape (n_samples,)
-    affinity_matrix_ : array or sparse matrix of shape (n_samples, n_samples), the graph
+    affinity_matrix_ : square array or sparse matrix, the graph; for "local_scaling", of the distinct rows
     n_connected_components_ : int, how many pieces of the graph have no link between them
     """
 
@@ -60,7 +63,9 @@ class SpectralClustering(ClusterMixin, Estimator):
         *,
         affinity: Any = "auto",
         n_neighbors: int = 10,
-        metric: str = "euclidean",
+        metric: Any = "euclidean",
+        p: float | None = None,
+        metric_params: dict[str, Any] | None = None,
         gamma: float | None = None,
         degree: float = 3,
         coef0: float = 1,
@@ -79,6 +84,8 @@ class SpectralClustering(ClusterMixin, Estimator):
         self.affinity = affinity
         self.n_neighbors = n_neighbors
         self.metric = metric
+        self.p = p
+        self.metric_params = metric_params
         self.gamma = gamma
         self.degree = degree
         self.coef0 = coef0
@@ -94,30 +101,49 @@ class SpectralClustering(ClusterMixin, Estimator):
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.pairwise = self.affinity in GIVEN or self.metric == "precomputed"
+        tags = tag_metric(super().__sklearn_tags__(), self.metric)
+        tags.input_tags.sparse = self.metric != "precomputed"
+        tags.input_tags.pairwise |= self.affinity in GIVEN
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
-        affinity, k = self._affinity(), self.n_clusters
-        if affinity in GIVEN and sparse.issparse(X):
-            X = validate_data(self, X, accept_sparse="csr")
-        else:
-            X = fitting_rows(self, densified(X))
-        dimensions, tol = self._checked_options(X.shape[0])
-        options = {name: getattr(self, name) for name in ("n_init", "verbose", "backend", "n_jobs")}
-        options["random_state"] = as_rng(self.random_state)
+        affinity, known, copy_of = self._affinity(), None, None
         with running(self.backend, self.n_jobs):
-            graph = self._graph(X, affinity)
+            if affinity in GRAPHS:
+                X = X if self.metric == "precomputed" else densified(X)
+                known = remember(X, self.metric, self.p, self.metric_params, self)
+                dimensions, tol = self._checked_options(len(known))
+                if affinity == "local_scaling" and not known.is_precomputed:
+                    known.check(self.backend)  # so that an error numbers the rows as the user does
+                    known, copy_of = distinct(known)
+                graph = self._neighbour_graph(known, affinity)
+            else:
+                is_graph = affinity in GIVEN and sparse.issparse(X)
+                X = (
+                    validate_data(self, X, accept_sparse="csr")
+                    if is_graph
+                    else fitting_rows(self, densified(X))
+                )
+                dimensions, tol = self._checked_options(X.shape[0])
+                graph = self._other_graph(X, affinity)
             embedding = Embedding(graph, dimensions, tol)
-            labels = embedding.labels(k, self.assign_labels, dimensions, **options)
-            if embedding.n_connected > k and affinity not in GIVEN:
-                self._join_nearest(X, labels, embedding.components)
-        self.affinity_matrix_, self.labels_ = graph, labels
+            labels = self._labels(embedding)
+            if embedding.n_connected > self.n_clusters and known is not None:
+                self._join_nearest(known, labels, embedding.components)
+        self.affinity_matrix_, self.labels_ = graph, labels if copy_of is None else labels[copy_of]
         self.n_connected_components_ = embedding.n_connected
         return self
+
+    def _labels(self, embedding: Embedding) -> np.ndarray:
+        k, rows = self.n_clusters, len(embedding.components)
+        if rows < k:
+            warnings.warn(
+                f"X has only {rows} distinct rows, fewer than n_clusters={k}", ConvergenceWarning, 3
+            )
+            return np.arange(rows, dtype=np.int32)
+        options = {name: getattr(self, name) for name in ("n_init", "verbose", "random_state", "backend")}
+        return embedding.labels(k, self.assign_labels, embedding.dimensions, **options)
 
     def _affinity(self) -> Any:
         if not callable(self.affinity):
@@ -140,18 +166,21 @@ class SpectralClustering(ClusterMixin, Estimator):
         inputs.check_count("n_components", self.n_components)
         return self.n_components, tol
 
-    def _graph(self, X: Any, affinity: Any) -> Any:
+    def _neighbour_graph(self, known: Remembered, affinity: str) -> Any:
+        others = min(self.n_neighbors, len(known)) - 1
+        if not others:
+            return sparse.csr_matrix((1, 1))
+        if affinity == "nearest_neighbors":
+            return unweighted_graph(known.nearest(self.backend, others).indices)
+        points = known.points(self.backend)
+        return symmetric_graph(*twin(self.backend).neighbour_graph(points, others, known.metric))
+
+    def _other_graph(self, X: Any, affinity: Any) -> Any:
         n, backend = X.shape[0], twin(self.backend)
-        others = min(self.n_neighbors, max(n, 2)) - 1
-        if affinity == "local_scaling":
-            return symmetric_graph(*backend.neighbour_graph(X, others, self.metric))
-        if affinity in ("nearest_neighbors", "precomputed_nearest_neighbors"):
-            metric = "precomputed" if affinity in GIVEN else self.metric
+        if affinity == "precomputed_nearest_neighbors":
             if sparse.issparse(X):
-                indices = nearest_stored(X, others)
-            else:
-                indices = backend.nearest_neighbors(X, others, metric=metric).indices
-            return symmetric_graph(np.ones((n, others + 1)), np.column_stack([np.arange(n), indices]))
+                return unweighted_graph(nearest_stored(X, min(self.n_neighbors, n) - 1))
+            return self._neighbour_graph(remember(X, "precomputed"), "nearest_neighbors")
         if not sparse.issparse(X):
             advice = 'use a sparse graph, such as affinity="local_scaling"'
             metrics.check_fits(f"a dense graph of {n:,} rows", MATRICES * n * n, advice=advice)
@@ -166,16 +195,31 @@ class SpectralClustering(ClusterMixin, Estimator):
         parameters = (self.kernel_params or {}) | named
         return checked_graph(pairwise_kernels(X, metric=kernel, filter_params=True, **parameters))
 
-    def _join_nearest(self, X: np.ndarray, labels: np.ndarray, components: np.ndarray) -> None:
+    def _join_nearest(self, known: Remembered, labels: np.ndarray, components: np.ndarray) -> None:
         """The graph cannot place a spare component, so it joins the cluster that has the nearest row."""
         is_spare = components >= self.n_clusters
         placed, spare = np.flatnonzero(~is_spare), np.flatnonzero(is_spare)
-        queries = X[np.ix_(spare, placed)] if self.metric == "precomputed" else X[spare]
-        found = twin(self.backend).nearest_neighbors(X[placed], 1, queries, self.metric)
+        queries = known.rows[np.ix_(spare, placed)] if known.is_precomputed else known.rows[spare]
+        found = known.subset(placed).nearest(self.backend, 1, queries)
         order = np.lexsort((np.ravel(found.distances), components[spare]))
         closest = order[np.unique(components[spare][order], return_index=True)[1]]
         joined = labels[placed[np.ravel(found.indices)[closest]]]
         labels[spare] = joined[components[spare] - self.n_clusters]
+
+
+def distinct(known: Remembered) -> tuple[Remembered, np.ndarray]:
+    """The first of each set of copies, and which of those each row is. Copies would crowd out neighbours."""
+    rows = np.ascontiguousarray(known.rows + 0.0)  # adding 0 turns −0 into 0
+    _, firsts, copy_of = np.unique(
+        rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True
+    )
+    return known.subset(np.sort(firsts)), np.argsort(np.argsort(firsts))[copy_of]
+
+
+def unweighted_graph(neighbours: np.ndarray) -> Any:
+    """Links of weight 1 from each row to itself and its neighbours."""
+    indices = np.column_stack([np.arange(len(neighbours)), neighbours])
+    return symmetric_graph(np.ones(indices.shape), indices)
 
 
 def check_square(graph: Any) -> None:

@@ -1,9 +1,10 @@
 """Affinity propagation (Frey and Dueck 2007): rows pass messages until they agree on some as exemplars."""
 
+from itertools import pairwise
 from math import fsum, inf
 from typing import Any
 
-from twinclust.contract.affinity_propagation import SIMILARITIES, Exemplars, check_matrix, check_options
+from twinclust.contract.affinity_propagation import SIMILARITIES, TIED, Exemplars, check_matrix, check_options
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.metrics import BYTES_IN_LIST
 from twinclust.reference.distance import prepare
@@ -32,7 +33,9 @@ def affinity_propagation(
         previous, exemplars = exemplars, [k for k in range(n) if evidence[k] > 0]
         iterations, steady = iterations + 1, steady + 1 if exemplars == previous else 1
         converged = bool(exemplars) and steady >= convergence_iter and iterations > convergence_iter
-    exemplars = add_or_drop(s, recentre(s, exemplars or [0]))
+    exemplars = recentre(s, exemplars or [0])
+    if not converged or has_ties(s, evidence):
+        exemplars = add_or_drop(s, exemplars)
     labels = assign(s, exemplars)
     return Exemplars(exemplars, labels, evidence, iterations, converged)
 
@@ -76,11 +79,14 @@ def recentre(s: Rows, exemplars: list[int]) -> list[int]:
     return sorted(centres)
 
 
-def add_or_drop(s: Rows, exemplars: list[int]) -> list[int]:
-    """Add or drop one exemplar at a time, in row order, while that raises the total similarity.
+def has_ties(s: Rows, evidence: Row) -> bool:
+    """Rows that tie get the same messages, and so the messages choose all of them or none."""
+    scale = max(abs(value) + abs(s[k][k]) for k, value in enumerate(evidence))
+    return any(high - low <= TIED * scale for low, high in pairwise(sorted(evidence)))
 
-    Rows that tie get the same messages, so those choose all of them or none. This chooses one, with no noise.
-    """
+
+def add_or_drop(s: Rows, exemplars: list[int]) -> list[int]:
+    """Add or drop one exemplar at a time, in row order, while that raises the total similarity."""
     has_changed = True
     while has_changed:
         has_changed = False

@@ -40,7 +40,8 @@ cdef enum:
     NO_SWAP = -2
 
 # From so many columns on, reading a distance back from memory is quicker than measuring it again.
-cdef Py_ssize_t WIDE = 32
+# Squares are the quickest to measure.
+cdef Py_ssize_t WIDE = 12, WIDE_FOR_SQUARES = 32
 
 
 def plan(Space space, Py_ssize_t k, weights, labels, first, second):
@@ -49,7 +50,8 @@ def plan(Space space, Py_ssize_t k, weights, labels, first, second):
     if executor.plain:
         take_route("plain loop")
         return None
-    is_stored = space.d >= WIDE and 8.0 * space.n * space.n_queries < memory_size() / 4
+    is_wide = space.d >= (WIDE_FOR_SQUARES if space.metric.has_screen else WIDE)
+    is_stored = is_wide and 8.0 * space.n * space.n_queries < memory_size() / 4
     take_route("stored distances" if is_stored else "SIMD blocks")
     return SwapScreen(executor, space, k, is_stored, weights, labels, first, second)
 
