@@ -45,7 +45,7 @@ def start(folder: Path) -> None:
 
 @command.command("list")
 def list_exercises() -> None:
-    """Name the exercises and, in a course's folder, those that are done."""
+    """Name the exercises, and mark those that are done."""
     try:
         workspace = Workspace.around(Path())
     except ValueError:
@@ -60,9 +60,9 @@ def list_exercises() -> None:
 @click.argument("exercise", required=False)
 @weeks_option
 def check(exercise: str | None, weeks: tuple[int, ...]) -> None:
-    """Check EXERCISE; or go through the unfinished ones, and stop at the first that fails.
+    """Check EXERCISE, or the next unfinished one.
 
-    The exit status is 1 until they all pass.
+    It goes on until one fails. The exit status is 1 until they all pass.
     """
     workspace = Workspace.around(Path())
     wanted = [find_exercise(exercise)] if exercise else exercises_of(weeks)
@@ -100,7 +100,7 @@ def named_or_next(name: str | None) -> Exercise:
 @click.argument("exercise", required=False)
 @click.option("--more", is_flag=True, help="Give every hint, and not just the first.")
 def hint(exercise: str | None, more: bool) -> None:
-    """Give a hint for EXERCISE, or for the next unfinished one."""
+    """Give a hint for EXERCISE, or for the next one."""
     found = named_or_next(exercise)
     shown = found.hints if more else found.hints[:1]
     further = f"hint {found.name} --more" if len(shown) < len(found.hints) else f"solution {found.name}"
@@ -115,7 +115,7 @@ def hint(exercise: str | None, more: bool) -> None:
 @command.command()
 @click.argument("exercise", required=False)
 def solution(exercise: str | None) -> None:
-    """Print the solution of EXERCISE, or of the next unfinished one."""
+    """Print the solution of EXERCISE, or of the next one."""
     path = named_or_next(exercise).solution_path
     source = path.read_text(encoding="utf-8")
     click.echo(highlight(source, get_lexer_for_filename(path.name), TerminalFormatter()), nl=False)
@@ -143,7 +143,7 @@ def grade(
 @command.command()
 @click.option("--explain", is_flag=True, help="Say what each rung changed, what it bought, and why.")
 def rungs(explain: bool) -> None:
-    """Check and race the eight versions of k-means that solve the speed exercises."""
+    """Check and race eight k-means, from Python to SIMD."""
     race = course.race_rungs(progress=True)
     click.echo("\n\n".join(map(str, [*(race.texts() if explain else []), race])))
     raise SystemExit(int(not race.passed))

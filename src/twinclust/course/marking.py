@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from os.path import relpath
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ from twinclust.study.rules import close
 BORROWED, PLAIN_WEEKS = ["twinclust", "sklearn", "scipy"], (1, 2)
 # A goal that is missed by less than this factor is timed again, in case the machine was busy.
 NEAR_MISS, MOST_RACES = 2, 3
+UNJUDGED = "Not judged, because of another fault."
 
 
 class Mark(NamedTuple):
@@ -62,8 +64,11 @@ class Marks(Result):
     def blocks(self) -> list[Any]:
         if len(self.marks) == 1:
             return self.details
-        rows = [[each.rule, "yes" if each.earned else "NO", each.remark] for each in self.marks]
-        return [Table([["rule", "mark", ""], *rows], left=(0, 1, 2)), *self.details]
+        judged = [each for each in self.marks if each.remark != UNJUDGED]
+        rows = [[each.rule, "yes" if each.earned else "NO", each.remark] for each in judged]
+        waiting = ", ".join(each.rule for each in self.marks if each not in judged)
+        later = [f"To be judged once that is mended: {waiting}."] if waiting else []
+        return [Table([["rule", "mark", "remark"], *rows], left=(0, 1, 2)), *later, *self.details]
 
     def rows(self) -> list[dict[str, Any]]:
         return [
@@ -105,12 +110,11 @@ def mark(exercise: Exercise, path: Path, timed: bool = True) -> Marks:
     for name, pattern in exercise.uses.items():
         marks.append(Mark("technique", bool(re.search(pattern, code)), f"It uses {name}."))
     if exercise.goal and timed:
-        marks.append(
-            speed_mark(exercise, path)
-            if report.can_race
-            else Mark("speed", False, "Not timed until it is right.")
-        )
-    return Marks(exercise, marks, explained[0].blocks() if explained else [])
+        marks.append(speed_mark(exercise, path) if report.can_race else Mark("speed", False, UNJUDGED))
+    if explained or not exercise.goal or marks[-1].earned:
+        return Marks(exercise, marks, explained[0].blocks() if explained else [])
+    command = f"twinclust profile {exercise.algorithm} --with {exercise.address(Path(relpath(path)))}"
+    return Marks(exercise, marks, [Verbatim(f"To see where the time goes:\n    {command}")])
 
 
 @cache
@@ -123,7 +127,7 @@ def rule_mark(exercise: Exercise, rule: Finding, found: Finding | None) -> Mark:
     if found is None or found.status == NOT_OFFERED:
         return Mark(rule.rule, False, f"Not offered. {rule.text}")
     if found.status == NOT_JUDGED:
-        return Mark(rule.rule, False, "Not judged yet.")
+        return Mark(rule.rule, False, UNJUDGED)
     accepted = [
         IDENTICAL,
         *[ROUNDED] * (not exercise.same_bits),

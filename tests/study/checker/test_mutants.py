@@ -9,7 +9,7 @@ import pytest
 
 from tests.study.checker.mutants import MUTANTS
 from twinclust import reference
-from twinclust.study.checker import CONVENTION, WRONG, examine
+from twinclust.study.checker import CONVENTION, WRONG, examine, examining
 
 NAME = r"[A-Za-z_][\w.]*"
 
@@ -63,7 +63,8 @@ def test_at_least_ten_mutants_of_each_family_still_apply(entry):
         for i, row in enumerate(MUTANTS[entry])
     ],
 )
-def test_a_mutant_is_caught_by_its_own_rule(entry, rule, old, new, tmp_path):
+def test_a_mutant_is_caught_by_its_own_rule(entry, rule, old, new, tmp_path, monkeypatch):
+    monkeypatch.setattr(examining, "shrunk", lambda trial, attempt: trial)  # it only takes time
     if (modules := mutated(entry, old, new)) is None:
         pytest.skip("the reference no longer has this code")
     for name, source in modules.items():

@@ -48,7 +48,8 @@ def impatient(monkeypatch):
         ("input()", "raised EOFError"),
         ("os._exit(0)", "ended its process"),
         ("ctypes.string_at(0)", "crashed (line 3), with a segmentation fault"),
-        ("while True: print('still here')", "no answer in 0.5 s (line 3)"),
+        ("while True: print('still here')", "no answer in 0.5 s"),
+        ("os.read(os.pipe()[0], 1)", "no answer in 0.5 s (line 3)"),
     ],
 )
 def test_any_way_of_not_answering_is_a_verdict_with_the_input(write, impatient, body, words):

@@ -42,7 +42,8 @@ static void move(Fit fit) {
     memset(fit.sums, 0, fit.k * (fit.d + 1) * sizeof(double));
     for (Py_ssize_t row = 0; row < fit.n; row++) {
         double *sums = fit.sums + fit.labels[row] * (fit.d + 1);
-        for (Py_ssize_t column = 0; column < fit.d; column++) sums[column] += fit.points[row * fit.d + column];
+        for (Py_ssize_t column = 0; column < fit.d; column++)
+            sums[column] += fit.points[row * fit.d + column];
         sums[fit.d] += 1;
     }
     for (Py_ssize_t cluster = 0; cluster < fit.k; cluster++) {
@@ -106,7 +107,8 @@ done:
 }
 
 static PyMethodDef methods[] = {
-    {"lloyd", lloyd, METH_VARARGS, "lloyd(points, centres, max_iter=300, /)\n--\n\nMoves `centres` in place."},
+    {"lloyd", lloyd, METH_VARARGS,
+     "lloyd(points, centres, max_iter=300, /)\n--\n\nMoves `centres` in place."},
     {NULL},
 };
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "kmeans_c", NULL, 0, methods};

@@ -20,7 +20,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from numbers import Real
 from pathlib import Path
 from time import perf_counter, process_time
-from typing import Any
+from typing import Any, TextIO
 
 NO_ACCESS = 0  # PROT_NONE
 
@@ -122,20 +122,20 @@ def described(error: BaseException) -> tuple[str, str, list[tuple[str, int | Non
     return type(error).__name__, " ".join(str(error).split()), frames
 
 
-def serve() -> None:
+def serve(last_words: TextIO) -> None:
     # The pipes move aside, so that the learner's `print` and `input` cannot touch them.
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     warnings.simplefilter("ignore")
-    faulthandler.enable()
+    faulthandler.enable(last_words)
     # A `noexcept` function in Cython cannot raise its IndexError, and reports it to this hook.
     swallowed: list[Any] = []
     sys.unraisablehook = lambda event: swallowed.append(event.exc_value)
     host = Host()
     while requests.peek(1):
         seconds, request = pickle.load(requests)
-        faulthandler.dump_traceback_later(seconds, exit=True)
+        faulthandler.dump_traceback_later(seconds, file=last_words, exit=True)
         try:
             method, arguments = pickle.loads(request)
             value = getattr(host, method)(*arguments)
@@ -149,4 +149,5 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    with open(sys.argv.pop(), "w") as file:
+        serve(file)

@@ -156,7 +156,9 @@ class Examination:
                 return Finding(rule, text, NOT_JUDGED, inputs)
             if "=" in rule and inputs == 1 and is_refusal(rule, example):
                 return Finding(rule, text, NOT_OFFERED, inputs)
-        if example and status != ROUNDED and not self.by_chance:
+        # Only the first rule that rounds has its input shown.
+        is_shown = status != ROUNDED or rule == next(r for r in self.paper.texts if self.status(r) == ROUNDED)
+        if example and is_shown and not self.by_chance:
             example = shrunk(example, lambda case: self.attempt(case, set(self.faults) - {rule}))
         built_in = self.convention if rule == BASICS and status != WRONG else None
         conventions = tuple(filter(None, [built_in, usual]))

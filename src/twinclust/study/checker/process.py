@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory
 from threading import Timer
 from typing import Any
 
@@ -20,8 +20,7 @@ SCRIPT = Path(__file__).with_name("child.py")
 GRACE = 5.0
 LONGEST_WAIT = 86_400.0
 MOST_BYTES_READ = 20_000
-# How faulthandler begins its account of a hang or a crash, and names a line.
-LAST_WORDS = re.compile(r"^(Timeout \(|Fatal Python error|Windows fatal exception)", re.MULTILINE)
+# How faulthandler names a line.
 FRAME = re.compile(r'File "(.*)", line (\d+)')
 CAUSES = {
     "SIGSEGV": "a segmentation fault: it read or wrote memory outside its arrays",
@@ -45,9 +44,15 @@ class Child:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.log = TemporaryFile("w+b", buffering=0)  # noqa: SIM115 (`close` closes it)
+        self.folder = TemporaryDirectory(ignore_cleanup_errors=True)
+        # What it prints, and faulthandler's account of a hang or a crash.
+        self.log = Path(self.folder.name, "printed").open("w+b", buffering=0)  # noqa: SIM115
+        self.last_words = Path(self.folder.name, "last words")
+        self.last_words.touch()
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-B", "-u", "-X", "utf8", SCRIPT],
+            [sys.executable, "-P", "-B", "-u", "-X", "utf8", SCRIPT, self.last_words],
+            # Idle OpenMP threads must sleep: spinning, they would slow whoever is timed next.
+            env={"OMP_WAIT_POLICY": "passive", **os.environ},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,
@@ -85,9 +90,9 @@ class Child:
         return value
 
     def death(self, seconds: float) -> Failure:
-        printed, *last_words = LAST_WORDS.split(self.printed(), maxsplit=1)
-        line, status = self.line(FRAME.findall("".join(last_words))), self.process.returncode
-        if last_words and last_words[0].startswith("Timeout"):
+        printed, last_words = self.printed(), self.last_words.read_text(errors="replace")
+        line, status = self.line(FRAME.findall(last_words)), self.process.returncode
+        if last_words.startswith("Timeout"):
             return Failure(f"it gave no answer in {seconds:.3g} s{line}", "hang", printed)
         if status >= 0:
             return Failure(f"it ended its process, with status {status}{line}", "crash", printed)
@@ -117,3 +122,4 @@ class Child:
             with suppress(BrokenPipeError):
                 assert stream
                 stream.close()
+        self.folder.cleanup()

@@ -43,7 +43,7 @@ class Finding:
     def blocks(self) -> list[Any]:
         """What the rule is, and where the function departs from it."""
         title = {WRONG: "Broken", CONVENTION: "Another convention", ROUNDED: "Rounding"}[self.status]
-        said = [self.text] if self.status == WRONG else list(self.conventions)
+        said = [f"The rule: {self.text}"] if self.status == WRONG else list(self.conventions)
         shown = (
             example_blocks(self.example)
             if self.example and self.example.verdict == self.status and self.example.difference
@@ -131,7 +131,7 @@ class Report(Result):
         else:
             tally = f"It keeps {len(kept)} of {len(self.findings)} rules."
         rows = [
-            [each.rule, SHORT.get(each.status, each.status), str(each.inputs), each.text]
+            [each.rule, SHORT.get(each.status, each.status), str(each.inputs), each.text.replace("`", "")]
             for each in self.findings
         ]
         marked = [place for place, each in enumerate(self.findings) if each.status == WRONG]
@@ -212,5 +212,5 @@ def example_blocks(trial: Trial) -> list[Any]:
 def assignment(name: str, value: Any) -> str:
     shown = value if name == "rng" else pformat(value, width=WIDTH - len(name), compact=True)
     if len(shown) > LONGEST_VALUE_SHOWN:
-        return f"{name} = ...  # too long to show; --json has the input in full"
+        return f"{name} = ...  # too long to show; the report's JSON has the input in full"
     return f"{name} = " + shown.replace("\n", "\n" + " " * (len(name) + 3))
