@@ -62,6 +62,27 @@ static ptrdiff_t move(const LimbLayout *shared, const Rows *table, int32_t *list
     return moved;
 }
 
+/* `transfer`, for one value. */
+INLINE void add_value(LimbLayout layout, double value, int sign, double *to) {
+    for (ptrdiff_t l = 0; value; l++) {
+        double limb = l + 1 < layout.limbs ? (value + layout.rounders[l]) - layout.rounders[l] : value;
+        value -= limb;
+        to[l * limb_size(&layout)] += sign * limb;
+    }
+}
+
+static void add_sparse(const LimbLayout *shared, const SparseRows *rows, ptrdiff_t row, int sign, double *sums) {
+    LimbLayout layout = *shared;
+    double weight = layout.weights ? layout.weights[row] * WEIGHT_SCALE : 1;
+    for (ptrdiff_t cell = rows->starts[row]; cell < rows->starts[row + 1]; cell++) {
+        double value = cell_value(rows, cell), product = value * weight, *to = sums + rows->columns[cell];
+        add_value(layout, product, sign, to);
+        if (layout.weights) add_value(layout, fma(value, weight, -product), sign, to);
+    }
+    if (layout.weights) add_value(layout, weight, sign, sums + weight_column(&layout));
+    else sums[weight_column(&layout)] += sign;
+}
+
 static void merge(const LimbLayout *layout, double *into, double *from) {
     for (ptrdiff_t i = 0, size = cluster_size(layout); i < size; i++) into[i] += from[i], from[i] = 0;
 }
@@ -111,4 +132,4 @@ static int mean(const LimbLayout *layout, const double *sums, double *out) {
     return known != first_lanes(DLANES);
 }
 
-DEFINE_KERNELS(cluster_sums) = {move, merge, mean};
+DEFINE_KERNELS(cluster_sums) = {move, add_sparse, merge, mean};

@@ -3,7 +3,7 @@
  * Every value is cut into limbs at fixed bits. A limb holds so few bits that adding up all the rows
  * cannot round, so sums can be added to, subtracted from and merged in any order. */
 #pragma once
-#include "data/rows.h"
+#include "data/sparse_rows.h"
 
 typedef struct {
     ptrdiff_t columns, limbs;
@@ -24,6 +24,9 @@ typedef struct {
      * mark their clusters as touched, and return their number. The two lists are overwritten. */
     ptrdiff_t (*move)(const LimbLayout *layout, const Rows *rows, int32_t *list, int32_t *old,
                       ptrdiff_t count, const int32_t *labels, double *sums, char *touched);
+
+    /* Add a sparse row to one cluster's sums or, with a sign of −1, take it out. */
+    void (*add_sparse)(const LimbLayout *layout, const SparseRows *rows, ptrdiff_t row, int sign, double *sums);
 
     /* Add one cluster's sums to another's, and clear them. */
     void (*merge)(const LimbLayout *layout, double *into, double *from);

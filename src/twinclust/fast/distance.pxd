@@ -14,6 +14,7 @@ cdef inline double squared_distance(
 
 
 cdef Table prepare_unchecked(points, metric, str name)
+cpdef Table prepare_any(points: Any, metric: str = *, name: str = *)
 cpdef Table prepare(points: Any, metric: str = *, name: str = *)
 cdef tuple prepare_weighted(points, weights, metric)
 cdef Table prepare_centres(centres, Table points, metric)

@@ -19,16 +19,27 @@ from twinclust.fast.engine.runtime.tally cimport count_distances
 from twinclust.contract import inputs
 from twinclust.contract.kmeans import METRICS, SPHERICAL
 from twinclust.contract.metrics import find_metric
+from twinclust.contract.sparse import is_sparse
+from twinclust.fast import sparse
 from twinclust.fast.accel.kmeans.plan import PLAIN, plan
 
 
 cdef Table prepare_unchecked(points, metric, str name):
-    """`prepare`, leaving the check of the values to a caller that is about to read them anyway."""
+    """`prepare_any`, leaving the check of the values to a caller that is about to read them anyway."""
+    if is_sparse(points):
+        return sparse.prepare(points, find_metric(metric, METRICS).unit_rows, name)
     return rows_for(points, find_metric(metric, METRICS), name)
 
 
 cpdef Table prepare(points: Any, metric: str = "euclidean", name: str = "points"):
     """Check a table and return its rows as the metric sees them. Every twin accepts the result."""
+    cdef Table rows = rows_for(points, find_metric(metric, METRICS), name)
+    rows.check()
+    return rows
+
+
+cpdef Table prepare_any(points: Any, metric: str = "euclidean", name: str = "points"):
+    """`prepare`, for the algorithms that also take sparse rows."""
     cdef Table rows = prepare_unchecked(points, metric, name)
     rows.check()
     return rows
@@ -36,11 +47,11 @@ cpdef Table prepare(points: Any, metric: str = "euclidean", name: str = "points"
 
 cdef tuple prepare_weighted(points, weights, metric):
     """Prepare rows that are to be clustered, and a weight for each."""
-    cdef Table rows = prepare(points, metric)
+    cdef Table rows = prepare_any(points, metric)
     is_part = rows.whole is not None  # one chunk of many may have no weight, or no spread
     weights = Weights(weights, rows.n, is_part)
     if not is_part:
-        inputs.check_spread(spread(rows))
+        inputs.check_spread(sparse.spread(rows) if is_sparse(rows) else spread(rows))
     return rows, weights
 
 
@@ -58,10 +69,10 @@ cdef Table prepare_centres(centres, Table points, metric):
 
 def centre_distances(points: Any, centres: Any, metric: str = "euclidean") -> np.ndarray:
     """The distance from each point to each centre."""
-    cdef Table rows = prepare(points, metric)
+    cdef Table rows = prepare_any(points, metric)
     cdef Table others = prepare_centres(centres, rows, metric)
     cdef Executor executor = Executor(<double>rows.n * others.n * rows.d)
-    if plan(executor, rows) == PLAIN:
+    if not is_sparse(rows) and plan(executor, rows) == PLAIN:
         squares = squared_distances(rows.float64(), others.array)
     else:
         squares = all_distances(executor, rows, others)

@@ -16,8 +16,9 @@ from twinclust.fast.engine.runtime.tally cimport count_distances
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
+from twinclust.contract.sparse import is_sparse
 from twinclust.contract.starts import check_first
-from twinclust.fast.accel.kmeans.plan import traversal_costs
+from twinclust.fast.accel.kmeans.plan import sparse_costs, traversal_costs
 
 
 def farthest_first(
@@ -50,6 +51,8 @@ cdef tuple begin(points, k, weights, metric):
     costs = np.full(len(points), INFINITY)
     if weights.array is not None:
         costs[weights.array == 0] = -INFINITY
+    if is_sparse(points):
+        return points, SparseCosts(points, costs)
     return points, traversal_costs(points, costs) or Costs(points.float64(), costs)
 
 
@@ -81,3 +84,13 @@ cdef class Costs:
 
     def at_least(self, least: float) -> np.ndarray:
         return np.flatnonzero(self.costs.base >= least)
+
+
+cdef class SparseCosts(Costs):
+    cdef object search
+
+    def __init__(self, points, costs):
+        self.search, self.costs = sparse_costs(points), costs
+
+    def add_centre(self, centre: int) -> None:
+        self.costs = self.search.with_each([centre], self.costs.base)[0]

@@ -20,7 +20,7 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.distance cimport prepare_centres, prepare_unchecked, prepare_weighted, squared_distance
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table
-from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums, new_cluster_sums
 from twinclust.fast.engine.exact.accumulator cimport rounded
 from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
 from twinclust.fast.engine.metric.space cimport unit
@@ -170,7 +170,7 @@ cdef class Lloyd(Stepwise):
         self.metric = metric
         cdef Table start = prepare_centres(centres, self.points, metric)
         self.executor = Executor(<double>self.points.n * start.n * self.points.d)
-        self.sums = ClusterSums(self.executor, self.points, self.weights, start.n)
+        self.sums = new_cluster_sums(self.executor, self.points, self.weights, start.n)
         self.search = centre_search(self.executor, self.points, start.n, self.sums)
         self.label = np.full(self.points.n, -1, np.int32) if self.search is None else self.search.labels
         self.place(start)

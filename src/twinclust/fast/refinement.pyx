@@ -50,7 +50,7 @@ cdef class RefinableLloyd(Lloyd):
             number += stride
         is_part = self.points.whole is not None  # a chunk's errors are yet to be added to the others'
         errors = [exact(&totals[j]) if is_part else <object>rounded(&totals[j]) for j in range(k)]
-        drawn = np.where(priorities.base[:, None], self.points.array.take(rows.base, 0), self.centres)
+        drawn = np.where(priorities.base[:, None], self.points[rows.base], self.centres)
         return Survey(errors, drawn, priorities.base.tolist())
 
 

@@ -20,7 +20,8 @@ from twinclust.fast.engine.runtime.tally cimport count_distances
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import SMALLEST_POTENTIAL, SeedingCosts, as_trials
-from twinclust.fast.accel.kmeans.plan import seeding_costs
+from twinclust.contract.sparse import is_sparse
+from twinclust.fast.accel.kmeans.plan import seeding_costs, sparse_costs
 
 
 def kmeans_plusplus(
@@ -35,7 +36,10 @@ def kmeans_plusplus(
     points, weights = prepare_weighted(points, weights, metric)
     inputs.check_cluster_count(k, len(points))
     trials = as_trials(trials, k)
-    costs = seeding_costs(points, weights, k, trials) or Costs(points.float64(), weights.array)
+    if is_sparse(points):
+        costs = SparseCosts(points, weights.array)
+    else:
+        costs = seeding_costs(points, weights, k, trials) or Costs(points.float64(), weights.array)
     return np.array(greedy_seeding(costs, k, rng, trials), np.intp)
 
 
@@ -83,6 +87,28 @@ cdef class Costs:
         count_distances(len(rows), 0, len(rows))
         PyErr_CheckSignals()
         return costs
+
+
+cdef class SparseCosts(Costs):
+    """The same for sparse rows, where one pass measures all the candidates."""
+
+    cdef object search, nearest
+    cdef dict outcomes  # `nearest`, were each of the last candidates chosen
+
+    def __init__(self, points, weights):
+        self.weights = np.ones(len(points)) if weights is None else weights
+        self.costs = self.nearest = np.full(len(points), INFINITY)
+        self.search, self.outcomes = sparse_costs(points), {}
+
+    def best_of(self, candidates: list[int]) -> int:
+        self.outcomes = dict(zip(candidates, self.search.with_each(candidates, self.nearest)))
+        return min(candidates, key=lambda candidate: exact_sum(self.outcomes[candidate] * self.weights.base))
+
+    def add_centre(self, centre: int) -> None:
+        if centre not in self.outcomes:
+            self.best_of([centre])
+        self.nearest = self.outcomes[centre]
+        self.costs = self.nearest * self.weights.base
 
 
 cdef double exact_sum(const double[::1] terms) except? -1:

@@ -13,13 +13,14 @@ from typing import Any, ClassVar
 import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array, check_random_state, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
+from twinclust.contract.sparse import as_csr, is_sparse
 from twinclust.contract.storage import check_in_memory
 
 BACKENDS = ("fast", "reference")
@@ -41,6 +42,15 @@ class Estimator(BaseEstimator):
         defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
         stored = {self._renamed.get(name, name): value for name, value in state.items()}
         super().__setstate__(defaults | stored)
+
+
+class TakesSparse:
+    """Marks the estimators that take SciPy's sparse matrices and arrays, and keep them sparse."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.sparse = True
+        return tags
 
 
 def twin(backend: str) -> ModuleType:
@@ -119,6 +129,13 @@ def as_array(X: Any, name: str = "X") -> np.ndarray:
         raise ValueError(f"{text_place(X, array, name)} holds text, not numbers: {error}") from None
 
 
+def as_table(X: Any, estimator: BaseEstimator | None = None) -> Any:
+    """`as_array`, except that sparse rows stay sparse, unless the estimator's tags say that it takes none."""
+    if is_sparse(X) and (estimator is None or get_tags(estimator).input_tags.sparse):
+        return as_csr(X, "X")
+    return as_array(X)
+
+
 def check_no_times(table: Any, name: str) -> None:
     """As a number, a missing time would be −9e18."""
     types = table.dtypes.items() if hasattr(table, "columns") else [(None, table.dtype)]
@@ -146,7 +163,7 @@ def in_column_order(table: Any, X: Any) -> Any:
 
 def fitting_rows(estimator: BaseEstimator, X: Any) -> np.ndarray:
     """The rows to fit on. Notes their columns on the estimator."""
-    array = as_array(X)
+    array = as_table(X, estimator)
     if array is X and not hasattr(estimator, "feature_names_in_"):
         estimator.n_features_in_ = array.shape[1]
     else:
@@ -158,7 +175,7 @@ def new_rows(estimator: BaseEstimator, X: Any, fitted: str) -> np.ndarray:
     """Rows for an estimator that has the attribute `fitted`, checked against the columns it was fitted on."""
     if not hasattr(estimator, fitted):
         check_is_fitted(estimator, fitted)
-    array = as_array(X)
+    array = as_table(X, estimator)
     if (
         array is not X
         or array.shape[1] != getattr(estimator, "n_features_in_", None)
@@ -166,6 +183,11 @@ def new_rows(estimator: BaseEstimator, X: Any, fitted: str) -> np.ndarray:
     ):
         validate_data(estimator, X, reset=False, skip_check_array=True)
     return array
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
 
 
 def progress_bar(verbose: Any, description: str, unit: str, total: int | None = None) -> Any:

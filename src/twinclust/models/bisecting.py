@@ -12,11 +12,11 @@ from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
-from twinclust.models.base import as_rng, fitting_rows, new_rows, progress_bar, running
+from twinclust.models.base import TakesSparse, as_rng, fitting_rows, new_rows, progress_bar, running
 from twinclust.models.centres import CentreModel
 from twinclust.models.input.blockwise import blockwise
 from twinclust.models.input.fit_data import Problem, pose
-from twinclust.models.kmeans import warn_if_short
+from twinclust.models.kmeans import check_hints, warn_if_short
 from twinclust.models.starts.breathing import coast
 from twinclust.models.starts.kmeans import as_start
 
@@ -49,7 +49,7 @@ STRATEGIES: dict[str, Callable[[Cluster], float]] = {
 }
 
 
-class BisectingKMeans(CentreModel):
+class BisectingKMeans(TakesSparse, CentreModel):
     """Divisive k-means, with scikit-learn's interface. The clusters for a smaller k contain these.
 
     Parameters
@@ -63,7 +63,7 @@ class BisectingKMeans(CentreModel):
     bisecting_strategy : "biggest_gain", "biggest_inertia" or "largest_cluster"
         Which cluster to split next: the one whose split promises to lower the inertia most, the one with
         the most inertia, or the heaviest.
-    max_iter, tol, verbose, random_state, metric, backend, n_jobs
+    max_iter, tol, verbose, random_state, copy_x, algorithm, metric, backend, n_jobs
         As for `KMeans`. `max_iter` and `tol` apply to each split.
 
     Attributes
@@ -85,6 +85,8 @@ class BisectingKMeans(CentreModel):
         tol: float = 1e-4,
         verbose: bool | int = False,
         random_state: Any = None,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
         metric: str = "euclidean",
         backend: str = "fast",
         n_jobs: int | None = None,
@@ -97,6 +99,8 @@ class BisectingKMeans(CentreModel):
         self.tol = tol
         self.verbose = verbose
         self.random_state = random_state
+        self.copy_x = copy_x
+        self.algorithm = algorithm
         self.metric = metric
         self.backend = backend
         self.n_jobs = n_jobs
@@ -107,7 +111,7 @@ class BisectingKMeans(CentreModel):
         self._check_parameters(X)
         with running(self.backend, self.n_jobs):
             problem = pose(self.backend, X, sample_weight, self.metric)
-            clusters, self.splits_ = self._divide(problem, as_rng(self.random_state))
+            clusters, self.splits_ = self._divide(X, problem, as_rng(self.random_state))
         spare = self.n_clusters - len(clusters)
         self.cluster_centers_ = np.array([cluster.centre for cluster in clusters + clusters[-1:] * spare])
         self.labels_ = as_labels([cluster.rows for cluster in clusters])
@@ -129,15 +133,16 @@ class BisectingKMeans(CentreModel):
         X = new_rows(self, X, "splits_")
         with running(self.backend, self.n_jobs):
             problem = pose(self.backend, X, sample_weight, self.metric)
-            points, costs = np.asarray(problem.points), np.zeros(len(X))
+            costs = np.zeros(X.shape[0])
             for rows, centre in zip(self._descend(problem), self.cluster_centers_, strict=False):
                 if len(rows):
-                    costs[rows] = np.ravel(problem.twin.centre_distances(points[rows], [centre], self.metric))
+                    costs[rows] = np.ravel(problem.part(rows).distances([centre]))
         costs = costs if self.metric == "cosine" else costs * costs
         return -fsum((costs if problem.weights is None else costs * problem.weights).tolist())
 
-    def _check_parameters(self, X: np.ndarray) -> None:
-        inputs.check_cluster_count(self.n_clusters, len(X))
+    def _check_parameters(self, X: Any) -> None:
+        inputs.check_cluster_count(self.n_clusters, X.shape[0])
+        check_hints(self.algorithm, self.copy_x)
         inputs.check_count("n_init", self.n_init)
         inputs.check_choice("bisecting_strategy", self.bisecting_strategy, tuple(STRATEGIES))
         check_stopping(self.max_iter, self.tol)
@@ -145,13 +150,14 @@ class BisectingKMeans(CentreModel):
             raise ValueError("init must be the name of a start or a callable, as every split needs its own")
         as_start(self.init, X)
 
-    def _divide(self, problem: Problem, rng: Chance) -> tuple[list[Cluster], list[tuple[int, np.ndarray]]]:
+    def _divide(
+        self, X: Any, problem: Problem, rng: Chance
+    ) -> tuple[list[Cluster], list[tuple[int, np.ndarray]]]:
         """Split the most urgent cluster, again and again. Return the clusters and the splits."""
-        urgency, points = STRATEGIES[self.bisecting_strategy], np.asarray(problem.points)
-        weights = None if problem.weights is None else np.asarray(problem.weights)
-        whole = problem.twin.RefinableLloyd(problem.points, points[:1], weights, self.metric)
+        urgency = STRATEGIES[self.bisecting_strategy]
+        whole = problem.twin.RefinableLloyd(problem.points, problem.rows([0]), problem.weights, self.metric)
         whole.update()
-        clusters = list(clusters_of(whole, np.arange(len(points))))
+        clusters = list(clusters_of(whole, np.arange(len(problem.points))))
         splits: list[tuple[int, np.ndarray]] = []
         queue = [(0.0, 0)]
         with progress_bar(self.verbose, "bisecting", "splits", self.n_clusters - 1) as bar:
@@ -159,7 +165,7 @@ class BisectingKMeans(CentreModel):
                 number = heappop(queue)[1]
                 cluster = clusters[number]
                 if cluster.halves is None and cluster.is_divisible():
-                    cluster.consider(self._halve(points, weights, cluster.rows, rng))
+                    cluster.consider(self._halve(X, problem, cluster.rows, rng))
                     heappush(queue, (-urgency(cluster), number))  # its gain is now known
                 elif cluster.halves and all(half.size for half in cluster.halves):
                     splits.append((number, np.array([half.centre for half in cluster.halves])))
@@ -171,11 +177,10 @@ class BisectingKMeans(CentreModel):
                         bar.update()
         return clusters, splits
 
-    def _halve(self, points: np.ndarray, weights: Any, rows: np.ndarray, rng: Chance) -> list[Cluster]:
+    def _halve(self, X: Any, whole: Problem, rows: np.ndarray, rng: Chance) -> list[Cluster]:
         """The best of `n_init` runs of k-means with two centres on these rows."""
-        X = points if len(rows) == len(points) else points.take(rows, axis=0)
-        problem = pose(self.backend, X, None if weights is None else weights[rows], self.metric)
-        start = as_start(self.init, X)
+        problem = whole if len(rows) == len(whole.points) else whole.part(rows)
+        start = as_start(self.init, X[rows] if callable(self.init) else None)
         attempts = []
         for _ in range(self.n_init if start.is_random else 1):
             centres = start.choose(problem, 2, rng)
@@ -186,11 +191,10 @@ class BisectingKMeans(CentreModel):
 
     def _descend(self, problem: Problem) -> list[np.ndarray]:
         """The rows that reach each cluster."""
-        points = np.asarray(problem.points)
-        members = [np.arange(len(points))]
+        members = [np.arange(len(problem.points))]
         for cluster, pair in self.splits_:
             rows = members[cluster]
-            sides = problem.twin.nearest_centres(points.take(rows, axis=0), pair) if len(rows) else []
+            sides = problem.twin.nearest_centres(problem.take(rows), pair) if len(rows) else []
             leaving = np.asarray(sides, bool)
             members[cluster] = rows.compress(~leaving)
             members.append(rows.compress(leaving))

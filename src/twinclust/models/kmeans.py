@@ -12,7 +12,7 @@ from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.results import Partition
 from twinclust.contract.storage import is_lazy
 from twinclust.distributed.dask_input import is_frame
-from twinclust.models.base import as_rng, in_column_order, progress_bar, running
+from twinclust.models.base import TakesSparse, as_rng, check_flag, in_column_order, progress_bar, running
 from twinclust.models.centres import CentreModel
 from twinclust.models.input.blockwise import TakesDask, lazy_labels
 from twinclust.models.input.fit_data import Problem
@@ -21,8 +21,8 @@ from twinclust.models.starts.breathing import Refiner
 from twinclust.models.starts.kmeans import Start, as_start
 
 
-class KMeans(TakesDask, CentreModel):
-    """k-means clustering, with scikit-learn's interface.
+class KMeans(TakesDask, TakesSparse, CentreModel):
+    """k-means clustering, with scikit-learn's interface. X may be sparse, a memory map or a Dask collection.
 
     Parameters
     ----------
@@ -44,6 +44,8 @@ class KMeans(TakesDask, CentreModel):
         Show a progress bar.
     random_state : int, generator or None
         Seeds the starts. The same seed gives the same bits on either backend and any number of threads.
+    copy_x, algorithm : as in scikit-learn
+        They are checked, but cannot change the answer. X is never written to.
     metric : "euclidean" or "cosine"
         With "cosine", rows and centres are scaled to length 1.
     backend : "fast" or "reference"
@@ -70,6 +72,8 @@ class KMeans(TakesDask, CentreModel):
         tol: float = 1e-4,
         verbose: bool | int = False,
         random_state: Any = None,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
         metric: str = "euclidean",
         backend: str = "fast",
         n_jobs: int | None = None,
@@ -82,6 +86,8 @@ class KMeans(TakesDask, CentreModel):
         self.tol = tol
         self.verbose = verbose
         self.random_state = random_state
+        self.copy_x = copy_x
+        self.algorithm = algorithm
         self.metric = metric
         self.backend = backend
         self.n_jobs = n_jobs
@@ -89,7 +95,8 @@ class KMeans(TakesDask, CentreModel):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         rows, sample_weight = fitting_table(self, X, sample_weight)
-        inputs.check_cluster_count(self.n_clusters, len(rows))
+        inputs.check_cluster_count(self.n_clusters, rows.shape[0])
+        check_hints(self.algorithm, self.copy_x)
         check_stopping(self.max_iter, self.tol)
         start, rng = as_start(in_column_order(self.init, X), rows), as_rng(self.random_state)
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "iterations") as bar:
@@ -132,6 +139,12 @@ class KMeans(TakesDask, CentreModel):
                 bar.set_postfix_str(f"{fit.changed:,} rows changed cluster", refresh=False)
                 bar.update()
         return fit.partition()
+
+
+def check_hints(algorithm: Any, copy_x: Any) -> None:
+    """scikit-learn's advice on how to work. We choose for ourselves, and every route gives one answer."""
+    inputs.check_choice("algorithm", algorithm, ("lloyd", "elkan"))
+    check_flag("copy_x", copy_x)
 
 
 def warn_if_short(partition: Partition, problem: Problem) -> None:

@@ -10,7 +10,7 @@ from sklearn.base import OutlierMixin
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
-from twinclust.models.base import Estimator, as_rng, fitting_rows, new_rows, running
+from twinclust.models.base import Estimator, TakesSparse, as_rng, fitting_rows, new_rows, running
 from twinclust.models.input.blockwise import blockwise
 from twinclust.models.input.fit_data import Problem, pose
 from twinclust.models.starts.breathing import Refiner
@@ -23,7 +23,7 @@ MAX_ITER, TOL = 300, 1e-4
 BLOCK = 1 << 20  # distances held at a time
 
 
-class KMeansOutlierDetector(OutlierMixin, Estimator):
+class KMeansOutlierDetector(OutlierMixin, TakesSparse, Estimator):
     """Flags rows far from every centre, and clusters of a few rows. It has scikit-learn's outlier interface.
 
     k-means gives a far row a centre of its own. So small clusters and far rows are set aside, and the rest
@@ -69,7 +69,7 @@ class KMeansOutlierDetector(OutlierMixin, Estimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the clusters and their radii. `y` is ignored."""
         X = fitting_rows(self, X)
-        k = self._count(len(X))
+        k = self._count(X.shape[0])
         share = self.contamination
         if share != "auto" and not (isinstance(share, Real) and 0 < float(share) <= 0.5):
             raise ValueError(f'contamination must be "auto", or above 0 and at most 0.5, not {share!r}')
@@ -111,11 +111,11 @@ class KMeansOutlierDetector(OutlierMixin, Estimator):
 
     def _clusters(self, problem: Problem, k: int, rng: Chance) -> tuple[np.ndarray, np.ndarray]:
         """Centres and radii that the outliers have had no part in."""
-        points = np.asarray(problem.points)
-        least_size = self._least_size(len(points), k)
-        rows, stray = np.arange(len(points)), np.zeros(len(points), bool)
+        n = len(problem.points)
+        least_size = self._least_size(n, k)
+        rows, stray = np.arange(n), np.zeros(n, bool)
         for fits in range(1, MOST_FITS + 1):
-            part = pose(self.backend, points[rows], None, self.metric) if fits > 1 else problem
+            part = problem.part(rows) if fits > 1 else problem
             centres, labels = refined(part, min(k, len(rows)), rng)
             sizes = np.bincount(labels, minlength=len(centres))
             small = sizes < min(least_size, sizes.max())
@@ -123,8 +123,8 @@ class KMeansOutlierDetector(OutlierMixin, Estimator):
             centres = centres[~small]
             radii = fences(problem, centres, ~stray)
             inside = np.flatnonzero(~stray & (remoteness(problem, centres, radii) <= 1))
-            settled = not sizes[small].any() and (fits > 1 or len(inside) == len(points))
-            if settled or len(inside) <= len(points) / 2:  # outliers are a minority
+            settled = not sizes[small].any() and (fits > 1 or len(inside) == n)
+            if settled or len(inside) <= n / 2:  # outliers are a minority
                 break
             rows = inside
         return centres, radii
@@ -139,9 +139,10 @@ def refined(problem: Problem, k: int, rng: Chance) -> tuple[np.ndarray, np.ndarr
 
 def distance_blocks(problem: Problem, centres: np.ndarray) -> Iterator[np.ndarray]:
     """The distance from each row to each centre, some rows at a time."""
-    step = max(1, BLOCK // len(centres))
-    for start in range(0, len(problem.points), step):
-        yield np.asarray(problem.twin.centre_distances(problem.points[start : start + step], centres))
+    n, step = len(problem.points), max(1, BLOCK // len(centres))
+    for start in range(0, n, step):
+        rows = problem.points if n <= step else problem.take(np.arange(start, min(start + step, n)))
+        yield np.asarray(problem.twin.centre_distances(rows, centres))
 
 
 def fences(problem: Problem, centres: np.ndarray, counted: np.ndarray) -> np.ndarray:

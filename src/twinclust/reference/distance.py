@@ -10,6 +10,8 @@ from twinclust.contract import inputs
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.kmeans import METRICS, SPHERICAL
 from twinclust.contract.metrics import find_metric
+from twinclust.contract.sparse import is_sparse
+from twinclust.reference import sparse
 
 
 def squared_distance(a: Row, b: Row) -> float:
@@ -18,6 +20,8 @@ def squared_distance(a: Row, b: Row) -> float:
     >>> squared_distance([0.0, 0.0], [3.0, 4.0])
     25.0
     """
+    if isinstance(a, sparse.SparseRow):
+        return sparse.squared_distance(a, b)
     total = 0.0
     for x, y in zip(a, b, strict=True):
         total += (x - y) * (x - y)
@@ -52,11 +56,18 @@ def prepare(points: Any, metric: str = "euclidean", name: str = "points") -> Row
     return unit_rows(rows, name) if is_unit else rows
 
 
+def prepare_any(points: Any, metric: str = "euclidean", name: str = "points") -> Rows:
+    """`prepare`, for the algorithms that also take sparse rows."""
+    if is_sparse(points):
+        return sparse.prepare(points, find_metric(metric, METRICS).unit_rows, name)
+    return prepare(points, metric, name)
+
+
 def prepare_weighted(points: Any, weights: Any, metric: str) -> tuple[Rows, Row]:
     """Prepare rows that are to be clustered, and a weight for each."""
-    points = prepare(points, metric)
+    points = prepare_any(points, metric)
     weights = inputs.as_weights(weights, len(points))
-    inputs.check_spread(spread(points))
+    inputs.check_spread(sparse.spread(points) if is_sparse(points) else spread(points))
     return points, weights
 
 
@@ -70,7 +81,12 @@ def prepare_centres(centres: Any, points: Rows, metric: str) -> Rows:
     """Prepare centres that must have the same columns as the points."""
     centres = prepare(centres, metric, "centres")
     inputs.check_columns("centres", len(centres[0]), len(points[0]))
-    return centres
+    return as_centres(centres, points)
+
+
+def as_centres(centres: Rows, points: Rows) -> Rows:
+    """Centres are dense even where the points are sparse. There, each remembers its squared length."""
+    return [sparse.Centre(centre) for centre in centres] if is_sparse(points) else centres
 
 
 def distance(a: Row, b: Row, metric: str) -> float:
@@ -84,6 +100,6 @@ def centre_distances(points: Any, centres: Any, metric: str = "euclidean") -> Ro
     >>> centre_distances([[0, 0]], [[3, 4], [0, 1]])
     [[5.0, 1.0]]
     """
-    points = prepare(points, metric)
+    points = prepare_any(points, metric)
     centres = prepare_centres(centres, points, metric)
     return [[distance(point, centre, metric) for centre in centres] for point in points]

@@ -10,7 +10,15 @@ from twinclust.contract import inputs
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.kmeans import SPHERICAL, check_stopping
 from twinclust.contract.results import Partition
-from twinclust.reference.distance import prepare, prepare_centres, prepare_weighted, squared_distance, unit
+from twinclust.reference import sparse
+from twinclust.reference.distance import (
+    as_centres,
+    prepare_any,
+    prepare_centres,
+    prepare_weighted,
+    squared_distance,
+    unit,
+)
 
 
 def lloyd(
@@ -57,10 +65,15 @@ def means(points: Rows, centres: Rows, labels: list[int], weights: Row, metric: 
     """Move each centre to the mean of its points. One with no points, or no direction, stays where it is."""
     moved = list(centres)
     for cluster, rows in members(labels, weights).items():
-        columns = zip(*(points[row] for row in rows), strict=True)
-        centre = [weighted_mean(list(column), [weights[row] for row in rows]) for column in columns]
+        centre = mean_row([points[row] for row in rows], [weights[row] for row in rows])
         moved[cluster] = (unit(centre) or centres[cluster]) if metric in SPHERICAL else centre
-    return moved
+    return as_centres(moved, points)
+
+
+def mean_row(points: Rows, weights: Row) -> Row:
+    if isinstance(points[0], sparse.SparseRow):
+        return sparse.mean_row(points, weights)
+    return [weighted_mean(list(column), weights) for column in zip(*points, strict=True)]
 
 
 def weighted_mean(values: Row, weights: Row) -> float:
@@ -118,7 +131,7 @@ def separation(centres: Rows) -> float:
 
 def nearest_centres(points: Any, centres: Any, metric: str = "euclidean") -> list[int]:
     """The number of each point's nearest centre."""
-    points = prepare(points, metric)
+    points = prepare_any(points, metric)
     return assign(points, prepare_centres(centres, points, metric))
 
 
@@ -128,7 +141,7 @@ def inertia(points: Any, centres: Any, weights: Any = None, metric: str = "eucli
     >>> inertia([[0], [1], [10]], centres=[[0], [12]])
     5.0
     """
-    points = prepare(points, metric)
+    points = prepare_any(points, metric)
     centres = prepare_centres(centres, points, metric)
     weights = inputs.as_weights(weights, len(points))
     return total_cost(points, centres, assign(points, centres), weights, metric)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from twinclust.contract.inputs import SMALLEST_SPREAD, Chance
+from twinclust.contract.sparse import is_sparse
 from twinclust.models.base import twin
 
 
@@ -42,9 +43,17 @@ class Problem(NamedTuple):
     metric: str
 
     def rows(self, numbers: Any) -> np.ndarray:
+        """A few rows, dense, as centres are."""
+        rows = self.take(numbers)
+        return np.asarray(rows.toarray()) if is_sparse(rows) else rows
+
+    def take(self, numbers: Any) -> Any:
+        """A copy of some rows, sparse if these are."""
+        if is_sparse(self.points):
+            return self.points.take(np.asarray(numbers, np.intp))
         if isinstance(self.points, list):
             return np.array([self.points[number] for number in numbers])
-        return self.points[np.asarray(numbers, np.intp)]
+        return self.points.array.take(np.asarray(numbers, np.intp), axis=0)
 
     def finishers(self, seed: int, size: int) -> Finishers:
         return first_finishers(np.asarray(self.weights), 0, seed, size)
@@ -55,7 +64,7 @@ class Problem(NamedTuple):
     def part(self, numbers: Any) -> "Problem":
         """The same problem on a copy of some rows."""
         weights = None if self.weights is None else np.asarray(self.weights)[numbers]
-        return Problem(self.twin, self.twin.prepare(self.rows(numbers), self.metric), weights, self.metric)
+        return Problem(self.twin, prepare(self.twin, self.take(numbers), self.metric), weights, self.metric)
 
     def weighty(self) -> "Problem":
         """The same problem without its rows of weight 0."""
@@ -79,6 +88,8 @@ class Problem(NamedTuple):
     def mean_of(self, numbers: Any) -> np.ndarray:
         """The mean of some rows; the first, if they differ by too little for k-means to accept them."""
         part = self.part(numbers)
+        if is_sparse(part.points):
+            return part.mean()
         rows = np.asarray(part.points)
         # The last row nearly always settles it, and spares a pass over the rest.
         differ = any(float(abs(some - rows[0]).max()) >= SMALLEST_SPREAD for some in (rows[-1], rows))
@@ -88,11 +99,15 @@ class Problem(NamedTuple):
         return np.asarray(self.twin.centre_distances(self.points, centres, self.metric))
 
 
-def pose(backend: str, X: np.ndarray, sample_weight: Any, metric: str) -> Problem:
+def prepare(twin: ModuleType, X: Any, metric: str) -> Any:
+    return (twin.prepare_any if is_sparse(X) else twin.prepare)(X, metric, "X")
+
+
+def pose(backend: str, X: Any, sample_weight: Any, metric: str) -> Problem:
     """Check the rows and weights."""
     backend_twin = twin(backend)
-    points = backend_twin.prepare(X, metric, "X")
-    return Problem(backend_twin, points, as_sample_weights(backend, sample_weight, len(X)), metric)
+    points = prepare(backend_twin, X, metric)
+    return Problem(backend_twin, points, as_sample_weights(backend, sample_weight, len(points)), metric)
 
 
 def as_sample_weights(backend: str, sample_weight: Any, count: int) -> Any:

@@ -7,7 +7,8 @@ import numpy as np
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
-from twinclust.models.base import as_array, as_rng, numpy_rng, running
+from twinclust.contract.sparse import is_sparse
+from twinclust.models.base import as_array, as_rng, as_table, numpy_rng, running
 from twinclust.models.input.fit_data import Problem, pose, repeated
 from twinclust.models.starts.canopy_radii import cover, largest_means
 
@@ -57,15 +58,22 @@ def tree_means(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     """The means of the k clusters that Ward's method finds in a sample."""
     sample = problem.part(problem.draw(max(LEAST_TREE_SAMPLE, SAMPLE_PER_CENTRE * k), rng))
     if len(sample.points) <= k:
-        return repeated(sample.points, k)
-    tree = sample.twin.linkage(sample.points, "ward", "euclidean")
-    labels = np.ravel(sample.twin.cut_tree(tree, k))
+        return repeated(sample.rows(range(len(sample.points))), k)
+    labels = np.ravel(sample.twin.cut_tree(ward_tree(sample), k))
     return np.array([sample.mean_of(np.flatnonzero(labels == cluster)) for cluster in range(k)])
+
+
+def ward_tree(sample: Problem) -> Any:
+    if is_sparse(sample.points):
+        return sample.twin.linkage(sample.twin.pairwise_distances(sample.points), "ward", "precomputed")
+    return sample.twin.linkage(sample.points, "ward", "euclidean")
 
 
 def canopy_means(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     """The means of the k largest canopies."""
     problem.need_one_array("canopy")
+    if is_sparse(problem.points):
+        raise ValueError("the 'canopy' start needs dense rows, and these are sparse: use any other start")
     problem = problem.weighty()
     return largest_means(problem, cover(problem, k=k), k)
 
@@ -88,14 +96,15 @@ STARTS = {
 }
 
 
-def as_start(init: Any, X: np.ndarray) -> Start:
+def as_start(init: Any, X: Any) -> Start:
     """The start that `init` names, holds or computes."""
     if isinstance(init, str):
         inputs.check_choice("init", init, tuple(STARTS))
         return STARTS[init]
 
     def choose(problem: Problem, k: int, rng: Chance) -> np.ndarray:
-        centres = as_array(init(X, k, random_state=numpy_rng(rng)) if callable(init) else init, "init")
+        given = init(X, k, random_state=numpy_rng(rng)) if callable(init) else init
+        centres = as_array(given.toarray() if is_sparse(given) else given, "init")
         if len(centres) != k:
             raise ValueError(f"init gives {len(centres)} centres, but n_clusters={k}")
         return centres
@@ -108,6 +117,7 @@ def kmeans_plusplus(
     n_clusters: int,
     *,
     sample_weight: Any = None,
+    x_squared_norms: Any = None,
     random_state: Any = None,
     n_local_trials: int | None = None,
     metric: str = "euclidean",
@@ -117,12 +127,14 @@ def kmeans_plusplus(
     """Choose `n_clusters` rows of X by greedy k-means++. Returns those rows and their numbers.
 
     `n_local_trials` is the number of candidates drawn for each centre; by default, 2 + ⌊ln k⌋.
-    The other parameters are those of `KMeans`.
+    `x_squared_norms` is checked, but cannot change the answer. The other parameters are those of `KMeans`.
     """
-    X = as_array(X)
+    X = as_table(X)
+    if x_squared_norms is not None and np.shape(x_squared_norms) != X.shape[:1]:
+        raise ValueError(f"x_squared_norms must hold one number for each of the {X.shape[0]} rows")
     with running(backend, n_jobs):
         problem = pose(backend, X, sample_weight, metric)
         chosen = problem.twin.kmeans_plusplus(
             problem.points, n_clusters, as_rng(random_state), problem.weights, metric, n_local_trials
         )
-    return X[chosen], np.asarray(chosen, np.intp)
+    return X[chosen].toarray() if is_sparse(X) else X[chosen], np.asarray(chosen, np.intp)

@@ -1,6 +1,10 @@
-"""Which routes the k-means family takes. Each function after `plan` gives None for the plain loop."""
+"""Which routes the k-means family takes. Each function after `plan` gives None for the plain loop.
+
+Sparse rows have one route, which `SparseTargets` names: a float32 screen, then exact sums.
+"""
 
 from twinclust.fast.engine.data.dense_rows cimport Table
+from twinclust.fast.engine.data.sparse_rows cimport SparseTable
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport take_route
 from twinclust.fast.engine.screen.kernels cimport MOST_SCREENED_CENTRES, MOST_SCREENED_COLUMNS
@@ -9,6 +13,7 @@ from twinclust.fast.engine.screen.quantised_rows cimport prefers_int8
 from twinclust.fast.accel.kmeans.hamerly import HamerlySearch
 from twinclust.fast.accel.kmeans.search import CentreSearch
 from twinclust.fast.accel.kmeans.seeding import ScreenedCosts
+from twinclust.fast.accel.kmeans.sparse import NearestSoFar, SparseSearch
 from twinclust.fast.accel.kmeans.traversal import BlockedCosts
 
 PLAIN = ["plain loop"]
@@ -45,6 +50,8 @@ cpdef list plan(Executor executor, Table points, str task="measure", double k=0)
 
 def centre_search(Executor executor, Table points, Py_ssize_t k, sums=None):
     """A search for each row's nearest of about k centres. A fit gives its `sums`, to be kept up to date."""
+    if isinstance(points, SparseTable):
+        return SparseSearch(executor, points, sums)
     routes = plan(executor, points, "predict" if sums is None else "fit", k)
     search = HamerlySearch if "Hamerly bounds" in routes else CentreSearch
     return None if routes == PLAIN else search(executor, points, routes, sums)
@@ -62,3 +69,7 @@ def seeding_costs(Table points, weights, Py_ssize_t k, Py_ssize_t trials, is_par
 def traversal_costs(Table points, costs):
     cdef Executor executor = Executor(<double>points.n * (points.d + 4))
     return None if plan(executor, points) == PLAIN else BlockedCosts(executor, points, costs)
+
+
+def sparse_costs(SparseTable points):
+    return NearestSoFar(Executor(<double>len(points.values) + points.n), points)

@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights
 from twinclust.fast.engine.exact.kernels cimport LimbLayout, cluster_sums_kernels
-from twinclust.fast.engine.runtime.arena cimport PerThread
+from twinclust.fast.engine.runtime.arena cimport Arena, PerThread
 from twinclust.fast.engine.runtime.executor cimport Executor
 
 
@@ -13,6 +13,8 @@ cdef class ClusterSums:
     cdef LimbLayout layout
     cdef const cluster_sums_kernels* kernels
     cdef Py_ssize_t k  # the clusters that there is room for
+    cdef int workers  # that have sums of their own
+    cdef Arena arena  # of the sums and means
     cdef PerThread sums, touched
     cdef double* means
     cdef char* unsure
@@ -29,4 +31,5 @@ cdef class ClusterSums:
     cdef const double* mean(self, Py_ssize_t cluster) noexcept
 
 
+cdef ClusterSums new_cluster_sums(Executor executor, Table points, Weights weights, Py_ssize_t k)
 cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, int k, Weights weights=*)

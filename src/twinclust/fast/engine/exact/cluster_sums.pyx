@@ -16,10 +16,11 @@ from libc.string cimport memcpy, memset
 
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights
 from twinclust.fast.engine.data.kernels cimport Magnitudes
+from twinclust.fast.engine.data.sparse_rows cimport SparseRows, SparseTable
 from twinclust.fast.engine.exact.kernels cimport (
     WEIGHT_SCALE, LimbLayout, cluster_size, cluster_sums_for, limb_size, weight_column
 )
-from twinclust.fast.engine.runtime.arena cimport PerThread, thread_local
+from twinclust.fast.engine.runtime.arena cimport Arena, PerThread, thread_local
 from twinclust.fast.engine.runtime.executor cimport Executor
 
 # What sets a table's limbs: its row count, and that every term is under 2^top and a multiple of 2^bottom.
@@ -50,9 +51,16 @@ def as_part(Table points not None, whole: Whole) -> Table:
     return points
 
 
+cdef ClusterSums new_cluster_sums(Executor executor, Table points, Weights weights, Py_ssize_t k):
+    """Empty sums for rows of either type."""
+    if isinstance(points, SparseTable):
+        return SparseClusterSums(executor, points, weights, k, 1)
+    return ClusterSums(executor, points, weights, k)
+
+
 cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, int k, Weights weights=None):
     """The exact means of k clusters; zeros for an empty one. A row labelled −1 is in none."""
-    cdef ClusterSums sums = ClusterSums(executor, points, weights or Weights(None, points.n), k)
+    cdef ClusterSums sums = new_cluster_sums(executor, points, weights or Weights(None, points.n), k)
     cdef int32_t[::1] rows = np.arange(points.n, dtype=np.int32), old_labels = np.full(points.n, -1, np.int32)
     sums.move_all(&rows[0], &old_labels[0], points.n, &labels[0], 0)
     sums.refresh()
@@ -60,8 +68,9 @@ cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, i
 
 
 cdef class ClusterSums:
-    def __init__(self, Executor executor, Table points, Weights weights, Py_ssize_t k):
+    def __init__(self, Executor executor, Table points, Weights weights, Py_ssize_t k, int workers=0):
         self.executor, self.points, self.weights = executor, points, weights
+        self.workers = workers or executor.threads
         self.kernels = cluster_sums_for(executor.target)
         # Enough limbs for every bit of every term: 2 or 3 for ordinary data, dozens for the widest range.
         cdef Py_ssize_t rows
@@ -81,15 +90,16 @@ cdef class ClusterSums:
         """Allow for k clusters, keeping the sums so far, which must have been refreshed."""
         if k <= self.k:
             return 0
-        k = max(k, 2 * self.k)  # the arena keeps the old memory, so grow seldom
+        k = max(k, 2 * self.k)  # growing copies all the sums, so do it seldom
         cdef Py_ssize_t size = cluster_size(&self.layout) * sizeof(double), d = self.points.d
-        cdef PerThread sums = self.executor.arena.per_thread(k * size)
-        cdef double* means = <double*>self.executor.arena.alloc(k * d * sizeof(double))
-        self.touched, self.unsure = self.executor.arena.per_thread(k), <char*>self.executor.arena.alloc(k)
+        cdef Arena arena = Arena(self.workers)
+        cdef PerThread sums = arena.per_thread(k * size), touched = arena.per_thread(k)
+        cdef double* means = <double*>arena.alloc(k * d * sizeof(double))
+        self.unsure = <char*>arena.alloc(k)
         if self.k:
             memcpy(sums.start, self.sums.start, self.k * size)
             memcpy(means, self.means, self.k * d * sizeof(double))
-        self.sums, self.means, self.k = sums, means, k
+        self.arena, self.sums, self.touched, self.means, self.k = arena, sums, touched, means, k
         return 0
 
     cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old, Py_ssize_t count, const int32_t* labels,
@@ -114,7 +124,7 @@ cdef class ClusterSums:
         cdef bint changed = False
         cdef char* touched
         cdef int worker
-        for worker in range(self.executor.threads):
+        for worker in range(self.workers):
             touched = <char*>thread_local(self.touched, worker) + cluster
             if touched[0] and worker:
                 self.kernels.merge(&self.layout, self.cluster(cluster, 0), self.cluster(cluster, worker))
@@ -165,3 +175,45 @@ cdef class ClusterSums:
         memcpy(self.cluster(0, 0), &limbs[0, 0], limbs.nbytes)
         memset(self.touched.start, True, len(limbs))
         self.refresh()
+
+
+cdef struct Moves:
+    void* sums
+    const int32_t* rows
+    const int32_t* old
+    const int32_t* labels
+    Py_ssize_t count
+
+
+cdef void move_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    (<SparseClusterSums>(<Moves*>context).sums).move_within(<Moves*>context, start, stop)
+
+
+cdef class SparseClusterSums(ClusterSums):
+    """The sums of sparse rows are as wide as dense ones, so there is one copy. Threads share out its clusters."""
+
+    cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old, Py_ssize_t count, const int32_t* labels,
+                             int _worker) noexcept nogil:
+        cdef Moves moves = Moves(<void*>self, rows, old, labels, count)
+        self.move_within(&moves, 0, self.k)
+        return count
+
+    def move_rows(self, const int32_t[::1] rows, const int32_t[::1] old, const int32_t[::1] labels) -> None:
+        """`move_all`, on every thread."""
+        if not len(rows):
+            return
+        cdef Moves moves = Moves(<void*>self, &rows[0], &old[0], &labels[0], len(rows))
+        cdef double cells = <double>len(rows) * (<SparseTable>self.points).cells.values.count / self.points.n
+        self.executor.parallel_for(move_shard, &moves, self.k, len(rows) + 5 * cells / self.k, 1)
+
+    cdef void move_within(self, const Moves* moves, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """A cluster at a time, so that its sums stay in the cache."""
+        cdef const SparseRows* rows = &(<SparseTable>self.points).cells
+        cdef Py_ssize_t cluster, i
+        cdef int sign
+        for cluster in range(start, stop):
+            for i in range(moves.count):
+                sign = (moves.labels[moves.rows[i]] == cluster) - (moves.old[i] == cluster)
+                if sign:
+                    self.kernels.add_sparse(&self.layout, rows, moves.rows[i], sign, self.cluster(cluster, 0))
+                    self.touched.start[cluster] = True

@@ -14,6 +14,7 @@ cdef extern from "exact/cluster_sums.h" nogil:
     ctypedef struct cluster_sums_kernels:
         Py_ssize_t move(const LimbLayout*, const Rows*, int32_t* list, int32_t* old, Py_ssize_t count,
                         const int32_t* labels, double* sums, char* touched) nogil
+        void add_sparse(const LimbLayout*, const void* rows, Py_ssize_t row, int sign, double* sums) nogil
         void merge(const LimbLayout*, double* into, double* source) nogil
         int mean(const LimbLayout*, const double* sums, double* out) nogil
 

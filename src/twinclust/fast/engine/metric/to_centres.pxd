@@ -7,7 +7,4 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 cdef own_distances(Executor executor, Table points, const double* centres, const int32_t* labels)
 cdef all_distances(Executor executor, Table points, Table others)
 cdef divided(Executor executor, Table points, const double* divisors)
-
-
-cdef inline labelled_distances(Executor executor, Table points, Table centres, const int32_t* labels):
-    return own_distances(executor, points, <const double*>centres.rows.data, labels)
+cdef labelled_distances(Executor executor, Table points, Table centres, const int32_t* labels)

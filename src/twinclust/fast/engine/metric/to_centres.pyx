@@ -6,10 +6,13 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport Table
 from twinclust.fast.engine.data.kernels cimport Rows
+from twinclust.fast.engine.data.sparse_rows cimport SparseTable
 from twinclust.fast.engine.metric.kernels cimport to_centres_for
 from twinclust.fast.engine.runtime.arena cimport data_ptr
 from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
+
+from twinclust.fast.engine.metric.sparse_targets import SparseTargets
 
 cdef Py_ssize_t BAND = 4  # rows that the `to_all` kernel takes together
 
@@ -38,6 +41,13 @@ cdef own_distances(Executor executor, Table points, const double* centres, const
     return distances
 
 
+cdef labelled_distances(Executor executor, Table points, Table centres, const int32_t* labels):
+    """`own_distances`, for rows of either type."""
+    if isinstance(points, SparseTable):
+        return SparseTargets(executor, points).load_centres(centres).listed(<int32_t[: points.n]><int32_t*>labels)
+    return own_distances(executor, points, <const double*>centres.rows.data, labels)
+
+
 cdef void all_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
     cdef Task* task = <Task*>context
     to_centres_for(task.target).to_all(
@@ -46,7 +56,9 @@ cdef void all_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worke
 
 
 cdef all_distances(Executor executor, Table points, Table others):
-    """From each row to each of the others."""
+    """From each row, of either type, to each of the others."""
+    if isinstance(points, SparseTable):
+        return SparseTargets(executor, points).load_centres(others).all()
     distances, columns = np.empty((points.n, others.n)), np.zeros((others.d, round_up(others.n, MOST_LANES)))
     columns[:, : others.n] = others.array.T
     cdef double* out = <double*>data_ptr(distances)

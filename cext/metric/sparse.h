@@ -1,0 +1,39 @@
+/* Distances from sparse rows to a few dense targets, in time that follows the non-zeros.
+ *
+ * A distance is the exact sum of a term for each column, rounded once. The columns where the row is 0 need
+ * no visit: start from the target's own total, and swap term(c) for term(x − c) at each non-zero.
+ * docs/internals/sparse.md proves the two error bounds. */
+#pragma once
+#include "data/sparse_rows.h"
+#include "exact/rounding.h"
+
+typedef struct {
+    ptrdiff_t count, width; /* the width is the count, padded to a multiple of MOST_LANES */
+    int is_absolute;        /* a term is |x − c|, and not (x − c)² */
+    const double *values;   /* target j's value in a column is at j·target_step + column·column_step */
+    ptrdiff_t target_step, column_step;
+
+    Accumulator *totals; /* each target's Σ term(c), */
+    double *high, *low;  /* and the same as a sum of two doubles */
+
+    double scale; /* a power of two that brings every value within ±1 */
+    float *codes; /* the scaled values, [column][width]; NULL if there is no screen */
+} Targets;
+
+typedef struct {
+    /* Fill in target j's totals, from its values in the listed columns, or in the first `count` if NULL. */
+    void (*add_up)(const Targets *, ptrdiff_t j, const int32_t *columns, ptrdiff_t count);
+
+    /* Fill in the codes of some columns. */
+    void (*encode)(const Targets *, ptrdiff_t start, ptrdiff_t stop);
+
+    double (*to_one)(const SparseRows *, ptrdiff_t row, const Targets *, ptrdiff_t j);
+
+    /* To every target. Their values must be stored [column][width]. */
+    void (*to_all)(const SparseRows *, ptrdiff_t row, const Targets *, double *out);
+
+    /* A lower and an upper bound on the squared distance to each target, in float32; `width` of each. */
+    void (*bounds)(const SparseRows *, ptrdiff_t row, const Targets *, double *lower, double *upper);
+} sparse_kernels;
+
+DECLARE_KERNELS(sparse)

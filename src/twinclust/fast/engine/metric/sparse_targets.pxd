@@ -1,0 +1,26 @@
+from libc.stdint cimport int32_t
+
+from twinclust.fast.engine.data.sparse_rows cimport SparseRows
+from twinclust.fast.engine.exact.kernels cimport Accumulator
+
+
+cdef extern from "metric/sparse.h" nogil:
+    ctypedef struct Targets:
+        Py_ssize_t count, width
+        bint is_absolute
+        const double* values
+        Py_ssize_t target_step, column_step
+        Accumulator* totals
+        double* high
+        double* low
+        double scale
+        float* codes
+
+    ctypedef struct sparse_kernels:
+        void add_up(const Targets*, Py_ssize_t j, const int32_t* columns, Py_ssize_t count) nogil
+        void encode(const Targets*, Py_ssize_t start, Py_ssize_t stop) nogil
+        double to_one(const SparseRows*, Py_ssize_t row, const Targets*, Py_ssize_t j) nogil
+        void to_all(const SparseRows*, Py_ssize_t row, const Targets*, double* out) nogil
+        void bounds(const SparseRows*, Py_ssize_t row, const Targets*, double* lower, double* upper) nogil
+
+    const sparse_kernels* sparse_for(int target)

@@ -1,0 +1,238 @@
+"""Distances from sparse rows to a few targets: the kernels of cext/metric/sparse.c, on every thread.
+
+The targets, centres or other sparse rows, are held dense. Stored column by column, they let one non-zero of a
+row meet all of them in a few SIMD instructions. A "distance" here is the sum before any square root.
+"""
+
+import numpy as np
+
+from libc.math cimport INFINITY, ilogb, ldexp
+from libc.stdint cimport int32_t
+
+from twinclust.fast.engine.data.dense_rows cimport Table
+from twinclust.fast.engine.data.sparse_rows cimport SparseRows, SparseTable, cell_value
+from twinclust.fast.engine.exact.kernels cimport Accumulator
+from twinclust.fast.engine.runtime.arena cimport Arena, PerThread, data_ptr, thread_local
+from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, SCALAR, round_up
+from twinclust.fast.engine.runtime.executor cimport Executor
+from twinclust.fast.engine.runtime.tally cimport count_distances, take_route
+
+cdef double SMALLEST_SCALED = 1e-120  # scaling up by more would magnify what float64's squares lose
+
+
+cdef struct Task:
+    const sparse_kernels* kernels
+    const SparseRows* rows
+    const Targets* targets
+    Py_ssize_t n, d
+    PerThread bounds, measured
+    const Py_ssize_t* listed  # rows, or NULL for all
+    int32_t* labels  # a target for each of them
+    double* out
+
+
+cdef class SparseTargets:
+    """Room for targets, and the distances to them from the `points`. Load some targets first."""
+
+    cdef Executor executor
+    cdef SparseTable points
+    cdef Arena arena
+    cdef Targets targets
+    cdef Task task
+    cdef bint is_screened
+    cdef double cells_per_row
+    cdef Table centres  # the targets, if they are dense
+    cdef SparseTable loaded  # the targets, if they are sparse
+    cdef double* by_column  # their values, [column][width]; NULL until needed
+
+    def __init__(self, Executor executor, SparseTable points not None, bint is_absolute=False):
+        self.executor, self.points, self.targets.is_absolute = executor, points, is_absolute
+        self.is_screened = not (executor.plain or is_absolute or executor.settings.screen == "off")
+        self.cells_per_row = 1 + len(points.values) / points.n
+        self.task.kernels = sparse_for(SCALAR if executor.plain else executor.target)
+        self.task.rows, self.task.targets = &points.cells, &self.targets
+        self.task.n, self.task.d = points.n, points.d
+
+    cdef make_room(self, Table targets):
+        if targets.d != self.points.d:
+            raise ValueError("the targets and the points must have the same columns")
+        targets.check()
+        cdef double largest = max(self.points.magnitudes.largest, targets.magnitudes.largest, SMALLEST_SCALED)
+        cdef Py_ssize_t width = round_up(targets.n, MOST_LANES)
+        self.targets.count, self.targets.scale = targets.n, ldexp(1, -1 - ilogb(largest))
+        if width != self.targets.width:
+            self.arena = Arena(self.executor.threads)
+            self.targets.width, self.targets.codes, self.by_column, self.loaded = width, NULL, NULL, None
+            self.targets.totals = <Accumulator*>self.arena.alloc(width * sizeof(Accumulator))
+            self.targets.high = <double*>self.arena.alloc(width * sizeof(double))
+            self.targets.low = <double*>self.arena.alloc(width * sizeof(double))
+            self.task.bounds = self.arena.per_thread(2 * width * sizeof(double))
+            self.task.measured = self.arena.per_thread(sizeof(Py_ssize_t))
+        if self.is_screened and self.targets.codes == NULL:
+            self.targets.codes = <float*>self.arena.alloc(self.points.d * width * sizeof(float))
+
+    def load_centres(self, Table centres not None) -> SparseTargets:
+        """Make these float64 rows the targets. They are read in place."""
+        self.make_room(centres)
+        self.centres, self.targets.values = centres, <const double*>centres.rows.data
+        self.targets.target_step, self.targets.column_step = centres.d, 1
+        self.executor.parallel_for(add_up_shard, &self.task, centres.n, 50 + 2.0 * centres.d, 1)
+        return self
+
+    def load_rows(self, SparseTable rows not None) -> SparseTargets:
+        """Make these rows the targets, in time that follows their non-zeros. No centres may come first."""
+        if self.loaded is not None:
+            self.scatter(self.loaded, 0)
+        self.make_room(rows)
+        self.store_by_column()
+        self.scatter(rows, 1)
+        self.loaded = rows
+        cdef Py_ssize_t j, start
+        for j in range(rows.n):
+            start = rows.cells.starts[j]
+            self.task.kernels.add_up(
+                &self.targets, j, rows.cells.columns + start, rows.cells.starts[j + 1] - start
+            )
+        return self
+
+    cdef store_by_column(self):
+        if self.by_column == NULL:
+            self.by_column = <double*>self.arena.alloc(self.points.d * self.targets.width * sizeof(double))
+        self.targets.values = self.by_column
+        self.targets.target_step, self.targets.column_step = 1, self.targets.width
+
+    cdef void scatter(self, SparseTable rows, double factor) noexcept:
+        """Write the rows' cells into the targets' values and codes or, with a factor of 0, wipe them."""
+        cdef Py_ssize_t j, cell, place
+        for j in range(rows.n):
+            for cell in range(rows.cells.starts[j], rows.cells.starts[j + 1]):
+                place = rows.cells.columns[cell] * self.targets.width + j
+                self.by_column[place] = factor * cell_value(&rows.cells, cell)
+                if self.is_screened:
+                    self.targets.codes[place] = self.by_column[place] * self.targets.scale
+
+    cdef start_screen(self):
+        if self.is_screened and self.centres is not None:
+            self.executor.parallel_for(encode_shard, &self.task, self.points.d, 1 + self.targets.count)
+        take_route("sparse float32 screen" if self.is_screened else "sparse loop")
+
+    cdef double row_time(self, double nanoseconds) noexcept:
+        """For `parallel_for`, given the time that one cell takes with one target."""
+        return 20 + (self.cells_per_row + 10) * self.targets.width * nanoseconds
+
+    def listed(self, const int32_t[::1] labels, const Py_ssize_t[::1] rows=None) -> np.ndarray:
+        """From each of the rows, or each of all the points, to the target that it is labelled with."""
+        distances = np.empty(len(labels))
+        if len(labels):
+            self.task.listed = NULL if rows is None else &rows[0]
+            self.task.labels, self.task.out = <int32_t*>&labels[0], <double*>data_ptr(distances)
+            self.executor.parallel_for(listed_shard, &self.task, len(labels), 30 + self.cells_per_row)
+        return distances
+
+    def all(self) -> np.ndarray:
+        """From each point to each target."""
+        cdef Py_ssize_t k = self.targets.count
+        if self.centres is not None:
+            self.store_by_column()
+            np.asarray(<double[: self.points.d, : self.targets.width]>self.by_column)[:, :k] = self.centres.array.T
+        take_route("sparse loop")
+        distances = np.empty((self.points.n, k))
+        self.task.out = <double*>data_ptr(distances)
+        self.executor.parallel_for(all_shard, &self.task, self.points.n, self.row_time(0.3))
+        return distances
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """A lower and an upper bound on each distance, with a row for each target. Unscreened, they meet."""
+        cdef Py_ssize_t pairs = self.points.n * self.targets.count
+        count_distances(pairs, pairs * self.is_screened, pairs * (not self.is_screened))
+        if not self.is_screened:
+            distances = self.all().T
+            return distances, distances
+        self.start_screen()
+        both = np.empty((2, self.targets.count, self.points.n))
+        self.task.out = <double*>data_ptr(both)
+        self.executor.parallel_for(bounds_shard, &self.task, self.points.n, self.row_time(0.05))
+        return both[0], both[1]
+
+    def nearest(self) -> np.ndarray:
+        """The number of each point's nearest target; the lowest, if several tie."""
+        self.start_screen()
+        labels = np.empty(self.points.n, np.int32)
+        self.task.labels = <int32_t*>data_ptr(labels)
+        self.executor.parallel_for(nearest_shard, &self.task, self.points.n, self.row_time(0.05))
+        cdef Py_ssize_t pairs = self.points.n * self.targets.count
+        cdef Py_ssize_t* measured
+        count_distances(pairs, pairs * self.is_screened, 0)
+        for worker in range(self.executor.threads):
+            measured = <Py_ssize_t*>thread_local(self.task.measured, worker)
+            count_distances(0, 0, measured[0])
+            measured[0] = 0
+        return labels
+
+
+cdef void add_up_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Task* task = <Task*>context
+    cdef Py_ssize_t j
+    for j in range(start, stop):
+        task.kernels.add_up(task.targets, j, NULL, task.d)
+
+
+cdef void encode_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    (<Task*>context).kernels.encode((<Task*>context).targets, start, stop)
+
+
+cdef void listed_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Task* task = <Task*>context
+    cdef Py_ssize_t i, row
+    for i in range(start, stop):
+        row = task.listed[i] if task.listed else i
+        task.out[i] = task.kernels.to_one(task.rows, row, task.targets, task.labels[i])
+
+
+cdef void all_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+    cdef Task* task = <Task*>context
+    cdef Py_ssize_t row
+    for row in range(start, stop):
+        task.kernels.to_all(task.rows, row, task.targets, task.out + row * task.targets.count)
+
+
+cdef void bounds_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Task* task = <Task*>context
+    cdef Py_ssize_t row, j, k = task.targets.count
+    cdef double* lower = <double*>thread_local(task.bounds, worker)
+    cdef double* upper = lower + task.targets.width
+    for row in range(start, stop):
+        task.kernels.bounds(task.rows, row, task.targets, lower, upper)
+        for j in range(k):
+            task.out[j * task.n + row], task.out[(k + j) * task.n + row] = lower[j], upper[j]
+
+
+cdef void nearest_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Task* task = <Task*>context
+    cdef Py_ssize_t row
+    for row in range(start, stop):
+        task.labels[row] = nearest_target(task, row, worker)
+
+
+cdef inline int32_t nearest_target(Task* task, Py_ssize_t row, int worker) noexcept nogil:
+    """A target whose lower bound is above another's upper bound cannot win. Any others are measured."""
+    cdef double* lower = <double*>thread_local(task.bounds, worker)  # zeros, if there is no screen
+    cdef double* upper = lower + task.targets.width
+    cdef double distance, limit = INFINITY, least = INFINITY
+    cdef Py_ssize_t j, found = 0, contenders = 0, k = task.targets.count
+    if task.targets.codes:
+        task.kernels.bounds(task.rows, row, task.targets, lower, upper)
+        for j in range(k):
+            limit = min(limit, upper[j])
+        for j in range(k):
+            contenders += lower[j] <= limit
+            found += j * (lower[j] <= limit)
+        if contenders == 1:
+            return found
+    for j in range(k):
+        if lower[j] <= limit:
+            distance = task.kernels.to_one(task.rows, row, task.targets, j)
+            (<Py_ssize_t*>thread_local(task.measured, worker))[0] += 1
+            if distance < least:
+                least, found = distance, j
+    return found
