@@ -40,11 +40,12 @@ def test_weights_worked_by_hand(twin):
 
 @pytest.mark.parametrize(
     ("n", "thin", "is_dense"),
-    [(90, 0, False), (300, 0, False), (300, 1e9, False), (300, 0, True)],
-    ids=["direct", "polynomial", "sparse factors", "dense factors"],
+    [(90, 0, False), (250, 0, False), (300, 0, False), (300, 1e9, False), (300, 0, True)],
+    ids=["direct", "plain", "polynomial", "sparse factors", "dense factors"],
 )
 def test_every_method_finds_the_laplacians_eigenvectors(monkeypatch, n, thin, is_dense):
     monkeypatch.setattr(eigenvectors, "THIN", thin)
+    monkeypatch.setattr(eigenvectors, "MEDIUM", 280)
     graph = graph_of(np.vstack([BLOBS[:n], BLOBS[:30] + 100]))
     weights = graph.toarray()
     degrees = np.diag(weights.sum(axis=1))
@@ -90,7 +91,8 @@ def test_components_are_an_answer_and_a_spare_one_joins_the_nearest(k, expected)
     assert model.n_connected_components_ == 3
 
 
-def test_a_graph_with_no_small_eigenvalues_is_solved_too():
+def test_a_graph_with_no_small_eigenvalues_is_solved_too(monkeypatch):
+    monkeypatch.setattr(eigenvectors, "MEDIUM", 0)
     graph = graph_of(np.random.default_rng(0).random((400, 60)))
     degrees = np.diag(graph.toarray().sum(axis=1))
     expected = linalg.eigvalsh(degrees - graph.toarray(), degrees, subset_by_index=(0, 7))

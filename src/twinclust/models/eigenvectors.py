@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 Operator = Callable[[np.ndarray], np.ndarray]
 
 SMALL = 200  # up to so many rows, LAPACK's direct method is the quickest
+MEDIUM = 4_000  # up to so many, Lanczos' own vectors stay in the cache, and a polynomial saves nothing
 SHIFT = 1e-7  # keeps the Laplacian, whose least eigenvalue is 0, invertible
 DEGREE = 5  # of the Chebyshev polynomial, and odd: more means fewer Lanczos steps, but more products in all
 ROUGH = 0.1  # the tolerance of a first run, which only finds where the wanted eigenvalues begin
@@ -46,6 +47,8 @@ def sparse_eigenvectors(matrix: Any, count: int, tol: float) -> np.ndarray:
     matrix = matrix[order][:, order]  # linked rows now lie close together in memory
     if is_thin(matrix):
         vectors = lanczos(sparse_inverse(matrix), n, count, tol)[1]
+    elif n <= MEDIUM:
+        vectors = lanczos(matrix.dot, n, count, tol)[1]
     else:
         values, vectors = lanczos(matrix.dot, n, count, ROUGH)  # these values are never too high
         vectors = lanczos(chebyshev(matrix, values.min() - 0.01), n, count, tol, vectors.sum(axis=1))[1]

@@ -20,7 +20,7 @@ from twinclust.models.remembered import Remembered, remember, tag_metric
 from twinclust.models.sampled_medoids import MedoidSearch, distances_to, draw_sample, total
 
 MOST_ROWS = 20_000  # up to here, every pair of rows is measured
-SAMPLE, SAMPLE_PER_CLUSTER = 4_000, 20
+SAMPLE, SAMPLE_PER_CLUSTER = 8_000, 20
 WIDE = 100  # columns, beyond which a second start costs too much for what it gains
 
 

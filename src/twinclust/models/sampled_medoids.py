@@ -15,7 +15,7 @@ from twinclust.models.base import numpy_rng, twin
 from twinclust.models.remembered import Remembered
 
 ROUNDS = 3  # of shortlisting and swapping; the clusters move a little in each
-JUDGES = 12  # the larger sample is so many times the first
+JUDGES = 6  # the larger sample is so many times the first
 HEATS = ((48, 256), (768, 6))  # a cluster's rows are ranked against so many of its sample, and so many kept
 BLOCK = 4096  # rows ranked at a time
 

@@ -23,7 +23,7 @@ PAIRS = [
         large=Size(n=1200, d=8),
         techniques=("simd", "threads"),
         iterations=lambda fit: fit.iterations,
-        clusters=lambda arguments, fit: (fit.labels, arguments["points"][fit.medoids]),
+        clusters=lambda arguments, fit: (fit.labels, np.take(arguments["points"], fit.medoids, axis=0)),
         main=True,
         aliases={"pam": {}, "fasterpam": {}},
     ),
