@@ -25,25 +25,35 @@ def genie(points: Any, gini_threshold: float = 0.3, metric: MetricLike = "euclid
     """The merges, as a linkage matrix for `cut_tree`. A later merge may be lower than an earlier one."""
     gini_threshold = as_gini_threshold(gini_threshold)
     cdef Space space = Space(points, metric)
-    order = np.arange(space.n)
-    if not space.is_precomputed:  # ties go to the lowest row, so let the values say which that is
-        rows = as_table(points, "points", True).array
-        order = order_by_value(rows)
-        space = Space(rows.take(order, axis=0), metric)
-    merges = merge_order(spanning_tree(space), gini_threshold)
-    merges["row"], merges["partner"] = order[merges["row"]], order[merges["partner"]]
-    return linkage_matrix(merges, False)
+    edges = spanning_tree(space) if space.is_precomputed else tree_by_value(points, metric)
+    return linkage_matrix(merge_order(edges, gini_threshold), False)
 
 
-cdef order_by_value(rows):
-    """As words are ordered, with NaN last. The other columns are read only for rows that tie in the first."""
+cdef tree_by_value(points, metric):
+    """A minimum spanning tree, lightest edge first, in which the rows' values break ties. Copies join at 0."""
+    rows = as_table(points, "points", True).array
+    order, copies = order_by_value(rows)
+    distinct = np.delete(order, copies)
+    tree, edges = spanning_tree(Space(rows.take(distinct, axis=0), metric)), new_edges(len(rows) - 1)
+    edges["weight"] = np.append(np.zeros(len(copies)), tree["weight"])
+    edges["row"] = np.append(order[copies - 1], distinct[tree["row"]])
+    edges["partner"] = np.append(order[copies], distinct[tree["partner"]])
+    return edges
+
+
+cdef tuple order_by_value(rows):
+    """The rows as words are ordered, with NaN last; and the places in that order that repeat the one before."""
     order = rows[:, 0].argsort()
     first = rows[order, 0]
     ties_next = ~(first[:-1] < first[1:])
-    is_tied = np.append(ties_next, False) | np.append(False, ties_next)
-    tied = np.sort(order[is_tied])
-    order[is_tied] = tied[np.lexsort(rows[tied].T[::-1])]
-    return order
+    places = np.flatnonzero(np.append(ties_next, False) | np.append(False, ties_next))
+    if not len(places):  # only rows that tie in the first column need the others
+        return order, places
+    tied = np.sort(order[places])
+    values = np.fmin(rows.take(tied, axis=0), np.inf)
+    by_value = np.lexsort(values.T[::-1])
+    order[places], values = tied[by_value], values.take(by_value, axis=0)
+    return order, places[1:][(values[1:] == values[:-1]).all(axis=1)]
 
 
 cdef merge_order(const Edge[::1] edges, double gini_threshold):

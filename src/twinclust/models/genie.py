@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
 from twinclust.models.base import Estimator, running, twin
-from twinclust.models.remembered import remember, tag_metric
+from twinclust.models.input.metric import GowerCoding
+from twinclust.models.remembered import Remembered, remember, tag_metric
 
 
 class Genie(ClusterMixin, Estimator):
@@ -62,6 +63,8 @@ class Genie(ClusterMixin, Estimator):
         """Cluster the rows of X. `y` is ignored."""
         known, order = remember(X, self.metric, None, self.metric_params, self), None
         inputs.check_cluster_count(self.n_clusters, len(known))
+        if known.coding is not None:
+            known = with_sorted_categories(known, known.coding)
         if known.foreign is not None:  # the twin will see only distances, so it cannot sort the rows
             order = np.lexsort(known.rows.T[::-1])
             known = known.subset(order)
@@ -77,10 +80,19 @@ class Genie(ClusterMixin, Estimator):
     def cut(self, n_clusters: int) -> np.ndarray:
         """The labels for another number of clusters, without another fit."""
         check_is_fitted(self, "linkage_matrix_")
-        Z = self.linkage_matrix_
+        Z = np.reshape(self.linkage_matrix_, (-1, 4))
         inputs.check_cluster_count(n_clusters, len(Z) + 1)
         distinct = 1 + np.count_nonzero(Z[:, 2])
         if n_clusters > distinct:
             message = f"only {distinct} rows are distinct, so there are fewer than {n_clusters} clusters"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return np.asarray(twin(self.backend).cut_tree(Z, min(n_clusters, distinct)), np.int32).ravel()
+
+
+def with_sorted_categories(known: Remembered, coding: GowerCoding) -> Remembered:
+    """Categories are numbered as they are met. Those numbers would break ties, so renumber them by name."""
+    rows = known.rows.copy()
+    for column, categories in zip(coding.categorical, coding.categories, strict=True):
+        ranks = np.argsort(np.argsort([repr(category) for category in categories]))
+        rows[:, column] = np.append(ranks, np.nan)[np.nan_to_num(rows[:, column], nan=-1).astype(int)]
+    return known.with_rows(rows)

@@ -1,6 +1,7 @@
 """The HDBSCAN estimator."""
 
 from copy import copy
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -67,6 +68,8 @@ class HDBSCAN(ClusterMixin, Estimator):
     outlier_scores_ : array of shape (n_samples,), GLOSH: 0 where a cluster is densest, and near 1 far outside
     condensed_tree_ : a named tuple of arrays, for `twinclust.plots.condensed_tree`
     selected_clusters_ : array, each label's cluster in that tree
+    min_samples_ : int, the `min_samples` that was used
+    X_fit_ : array, a copy of the rows but for those labelled −2 or −3; it has no columns if they were distances
     centroids_, medoids_ : arrays of shape (n_clusters, n_features), weighted by `probabilities_`
     """
 
@@ -116,17 +119,28 @@ class HDBSCAN(ClusterMixin, Estimator):
         self._check_cut()
         known = remember(X, self.metric, None, self.metric_params, self)
         self._flaws = flaws(known, known.rows)
+        usable = np.flatnonzero(self._flaws == 0)
+        self.min_samples_ = self.min_cluster_size if self.min_samples is None else self.min_samples
+        rules.check_smoothing(self.min_samples_, self.alpha, len(usable))
+        if len(usable) < len(known):  # checked in their own places, so that an error names the right row
+            known.with_rows(mended(known.rows, self._flaws, known.rows[usable[0]])).check(self.backend)
         if not known.is_precomputed:
-            known = known.subset(np.flatnonzero(self._flaws == 0))  # a copy, since X may change
-        self._min_samples = self.min_cluster_size if self.min_samples is None else self.min_samples
-        rules.check_smoothing(self._min_samples, self.alpha, len(known))
+            known = known.subset(usable)  # a copy, since X may change
         with running(self.backend, self.n_jobs):
             hierarchy = twin(self.backend).density_hierarchy(
-                known.points(self.backend), self._min_samples, known.metric, self.alpha
+                known.points(self.backend), self.min_samples_, known.metric, self.alpha
             )
         self._hierarchy = Hierarchy(*map(np.asarray, hierarchy))
         self._known = known.with_rows(np.empty((len(known), 0))) if known.is_precomputed else known
+        self.X_fit_ = self._known.rows
         return self._cut()
+
+    @cached_property
+    def _known(self) -> Remembered:
+        """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
+        if self.metric == "precomputed":
+            return Remembered(np.empty((len(self.X_fit_), 0)), "precomputed")
+        return remember(self.X_fit_, self.metric, None, self.metric_params)
 
     def recut(self, **parameters: Any) -> Self:
         """A fitted copy with other clusters from the same hierarchy, which takes no distances.
@@ -137,7 +151,7 @@ class HDBSCAN(ClusterMixin, Estimator):
         check_is_fitted(self, "labels_")
         for name in parameters:
             inputs.check_choice("without another fit, a parameter to change", name, CUT_PARAMETERS)
-        model = copy(self).set_params(min_samples=self._min_samples, **parameters)
+        model = copy(self).set_params(min_samples=self.min_samples_, **parameters)
         model._check_cut()
         return model._cut()
 
@@ -163,22 +177,20 @@ class HDBSCAN(ClusterMixin, Estimator):
         A row hangs from its nearest fitted row, and shares its cluster if it would outlast the cluster's birth.
         """
         check_is_fitted(self, "labels_")
-        rows, tree = self._known.encode(X, self), self.condensed_tree_
+        rows, tree = self._known.encode(X, self), CondensedTree(*map(np.asarray, self.condensed_tree_))
         flawed = flaws(self._known, rows)
-        labels, strengths = np.full(np.count_nonzero(flawed == 0), NOISE), np.zeros(1)
-        if len(labels):
-            with running(self.backend, self.n_jobs):
-                usable = rows[flawed == 0] if flawed.any() else rows
-                distances, indices = self._known.nearest(self.backend, self._min_samples, usable)
-            nearest, core_distances = indices[:, 0], distances[:, -1]
-            heights = np.maximum.reduce([core_distances, distances[:, 0] / self.alpha, tree.heights[nearest]])
-            labels = self.labels_[self._flaws == 0][nearest]
-            clusters = np.append(self.selected_clusters_, ROOT)[labels]
-            root_limit = self.cluster_selection_epsilon or tree.deaths[ROOT]
-            labels[np.where(clusters == ROOT, heights > root_limit, heights >= tree.births[clusters])] = NOISE
-            deaths = tree.deaths[clusters]
-            strengths = np.divide(deaths, heights, out=np.ones(len(labels)), where=heights > deaths)
-        return with_flaws(labels, flawed), with_flaws(strengths * (labels != NOISE), flawed, 0, np.nan)
+        with running(self.backend, self.n_jobs):
+            rows = mended(rows, flawed, self._known.rows[0])
+            distances, indices = self._known.nearest(self.backend, self.min_samples_, rows)
+        nearest, core_distances = indices[:, 0], distances[:, -1]
+        heights = np.maximum.reduce([core_distances, distances[:, 0] / self.alpha, tree.heights[nearest]])
+        labels = np.extract(np.asarray(self.labels_) >= NOISE, self.labels_)[nearest]
+        clusters = np.array([*self.selected_clusters_, ROOT])[labels]
+        root_limit, deaths = self.cluster_selection_epsilon or tree.deaths[ROOT], tree.deaths[clusters]
+        labels[np.where(clusters == ROOT, heights > root_limit, heights >= tree.births[clusters])] = NOISE
+        strengths = np.divide(deaths, heights, out=np.ones(len(labels)), where=heights > deaths)
+        labels = np.where(flawed, flawed, labels)
+        return labels, np.select([labels >= 0, labels == MISSING], [strengths, np.nan])
 
     def _selection(self) -> tuple[Any, ...]:
         method, epsilon = self.cluster_selection_method, self.cluster_selection_epsilon
@@ -221,6 +233,10 @@ def flaws(known: Remembered, rows: np.ndarray) -> np.ndarray:
         if not find_metric(known.metric).allows_gaps:
             found[np.isnan(rows).any(axis=1)] = MISSING
     return found
+
+
+def mended(rows: np.ndarray, flawed: np.ndarray, stand_in: np.ndarray) -> np.ndarray:
+    return np.where(flawed[:, None], stand_in, rows) if flawed.any() else rows
 
 
 def with_flaws(

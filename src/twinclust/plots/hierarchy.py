@@ -26,7 +26,7 @@ def dendrogram(
     title: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a fitted `AgglomerativeClustering` or `DivisiveClustering`, or a linkage matrix.
+    """Draw a fitted `AgglomerativeClustering`, `DivisiveClustering` or `Genie`, or a linkage matrix.
 
     A dashed line marks the estimator's cut, or each of the counts or thresholds given, and the first cut's
     clusters are coloured. `labels` names the rows. Only the last `most_leaves` − 1 merges are drawn: each
@@ -35,10 +35,10 @@ def dendrogram(
     if hasattr(tree, "fit"):
         check_is_fitted(tree)
         if not hasattr(tree, "linkage_matrix_"):
-            raise TypeError("the tree must be one of twinclust's two hierarchies, or a linkage matrix")
+            raise TypeError("the tree must be one of twinclust's hierarchies, or a linkage matrix")
         if n_clusters is None and distance_threshold is None:
-            n_clusters = tree.n_clusters_ if tree.distance_threshold is None else None
-            distance_threshold = tree.distance_threshold
+            distance_threshold = getattr(tree, "distance_threshold", None)
+            n_clusters = tree.n_clusters_ if distance_threshold is None else None
         tree = tree.linkage_matrix_
     inputs.check_count("most_leaves", most_leaves, least=2)
     n = len(cut_tree(tree, 1))  # which also checks the matrix

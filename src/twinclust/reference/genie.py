@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from itertools import pairwise
 from math import inf, isnan
 from typing import Any
 
@@ -21,13 +22,19 @@ def genie(points: Any, gini_threshold: float = 0.3, metric: MetricLike = "euclid
     [1.0, 2.0, 3.0, 4.0, 20.0]
     """
     gini_threshold, space = as_gini_threshold(gini_threshold), Space(points, metric)
-    order = list(range(space.n))
-    if not space.metric.is_precomputed:  # ties go to the lowest row, so let the values say which that is
-        rows = inputs.as_rows(points, missing=True)
-        order.sort(key=lambda row: [inf if isnan(value) else value for value in rows[row]])
-        space = Space([rows[row] for row in order], metric)
-    merges = merge_order(spanning_tree(space), gini_threshold)
-    return linkage_matrix([(weight, order[a], order[b]) for weight, a, b in merges], rising=False)
+    edges = spanning_tree(space) if space.metric.is_precomputed else tree_by_value(points, metric)
+    return linkage_matrix(merge_order(edges, gini_threshold), rising=False)
+
+
+def tree_by_value(points: Any, metric: MetricLike) -> list[Edge]:
+    """A minimum spanning tree, lightest edge first, in which the rows' values break ties. Copies join at 0."""
+    rows = inputs.as_rows(points, missing=True)
+    values = [[inf if isnan(value) else value for value in row] for row in rows]
+    order = sorted(range(len(rows)), key=values.__getitem__)
+    copies = [(0.0, a, b) for a, b in pairwise(order) if values[a] == values[b]]
+    distinct = order[:1] + [b for a, b in pairwise(order) if values[a] != values[b]]
+    tree = spanning_tree(Space([rows[row] for row in distinct], metric))
+    return copies + [(weight, distinct[a], distinct[b]) for weight, a, b in tree]
 
 
 def merge_order(edges: list[Edge], gini_threshold: float) -> list[Edge]:
@@ -39,7 +46,7 @@ def merge_order(edges: list[Edge], gini_threshold: float) -> list[Edge]:
         if gini_index(sizes.values()) > gini_threshold:
             smallest = min(sizes.values())
             candidates = [(w, a, b) for w, a, b in unused if smallest in (sizes[labels[a]], sizes[labels[b]])]
-        _, a, b = edge = min(candidates)
+        _, a, b = edge = candidates[0]
         unused.remove(edge)
         merges.append(edge)
         labels = [labels[a] if label == labels[b] else label for label in labels]

@@ -1,17 +1,7 @@
 """HDBSCAN and Genie."""
 
-from typing import Any
-
-from twinclust.contract.linkage import Edge
 from twinclust.study.tracing import marks
 from twinclust.study.tracing.player import Player, moons
-
-
-def in_row_order(variables: Any, name: str) -> list[Edge]:
-    """Genie numbers the rows by their values, and the picture as they were given."""
-    order = variables["order"]
-    return [(weight, order[a], order[b]) for weight, a, b in variables[name]]
-
 
 PLAYERS = [
     Player(
@@ -29,9 +19,9 @@ PLAYERS = [
     Player(
         "genie",
         [
-            marks.edges("the spanning tree", lambda v: in_row_order(v, "edges")),
-            marks.merges("the merges so far", lambda v: in_row_order(v, "merges")),
-            marks.halos("the pair being merged", lambda v: in_row_order(v, "merges")[-1][1:]),
+            marks.edges("the spanning tree", "edges"),
+            marks.merges("the merges so far", "merges"),
+            marks.halos("the pair being merged", lambda v: v["merges"][-1][1:]),
         ],
         shape=moons,
         n=24,
