@@ -1,0 +1,31 @@
+"""k-means of one column, with size limits, and by mini-batches."""
+
+from twinclust.study.pair import Pair, Size
+from twinclust.study.pairs.kmeans import points_and_centres
+
+PAIRS = [
+    Pair(
+        "natural_breaks",
+        arguments=lambda rows, k: {"points": rows[:, :1], "k": k},
+        cost="O(k·n·log n)",
+        exponents={"n": 1, "k": 1},
+        small=Size(n=500, d=1, k=5),
+        large=Size(n=50_000, d=1, k=8),
+        techniques=("simd",),
+        clusters=lambda arguments, fit: (fit.labels, None),
+        main=True,
+        aliases={"jenks": {}},
+    ),
+    Pair(
+        "constrained_kmeans",
+        arguments=lambda rows, k: {**points_and_centres(rows, k), "size_min": len(rows) // k, "max_iter": 10},
+        cost="O(n·d·k) an iteration, and O(k² + n) for each row pushed",
+        exponents={"n": 1, "d": 1, "k": 1},
+        small=Size(n=400, d=8, k=6),
+        large=Size(n=10_000, d=16, k=16),
+        techniques=("simd", "threads"),
+        iterations=lambda fit: fit.iterations,
+        clusters=lambda arguments, fit: (fit.labels, fit.centres),
+        main=True,
+    ),
+]

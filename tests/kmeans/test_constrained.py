@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from tests import awkward
+from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
+from twinclust import fast
+
+X = awkward.groups(np.random.default_rng(0), 120, 3)
+
+
+def random_limits(rng, n, k):
+    return int(rng.integers(0, n // k + 1)), -(-n // k) + int(rng.choice([0, 1, 5, n]))
+
+
+@pytest.mark.parametrize("maker", awkward.MAKERS)
+@settings(max_examples=6)
+@given(data=st.data())
+def test_twins_agree(maker, data):
+    points, _, rng = data.draw(awkward.tables(maker, 45, (1, 2, 9)))
+    k = int(rng.integers(1, min(len(points), 6) + 1))
+    centres, limits = points[rng.integers(len(points), size=k)], random_limits(rng, len(points), k)
+    assert_same_bits(
+        lambda twin: twin.constrained_kmeans(points, centres, *limits, 5, 1e-3), EXACT_ROUTES, may_refuse=True
+    )
+
+
+@pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice])
+def test_the_heaps_agree_with_the_plain_loop(maker):
+    points = maker(np.random.default_rng(1), 2000, 3)
+    assert_routes_agree(lambda twin: twin.constrained_kmeans(points, points[:17], 110, 125, 6), [{}])
+
+
+def least_cost(costs, low, high):
+    """By the Hungarian method: a cluster has `high` seats, and only spare rows can leave its last ones empty."""
+    n, k = costs.shape
+    spare = np.tile(np.where(np.arange(high) < low, np.inf, 0), (k * high - n, k))
+    seats = np.vstack([costs.repeat(high, axis=1), spare])
+    return seats[linear_sum_assignment(seats)].sum()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_each_assignment_is_the_cheapest_within_the_limits(seed):
+    rng = np.random.default_rng(seed)
+    k, points = int(rng.integers(2, 9)), X.round(seed % 3)
+    low, high = random_limits(rng, len(X), k)
+    start = points[:k] * [1, 1, 1e30 if seed % 5 == 4 else 1]
+    fit = fast.constrained_kmeans(points, start, low, high, max_iter=seed % 5 * 2)
+    sizes = np.bincount(fit.labels, minlength=k)
+    assert max(low, 1) <= sizes.min() and sizes.max() <= high
+    least = least_cost(cdist(points, fit.centres, "sqeuclidean"), max(low, 1), high)
+    assert fit.inertia == pytest.approx(least, rel=1e-12)
+
+
+def test_each_route_runs_where_the_plan_says():
+    def call(twin):
+        return twin.constrained_kmeans(X, X[:8], 15)
+
+    assert routes_taken(call) == ["binary heaps"]
+    assert routes_taken(call, simd=False) == ["plain loop"]
