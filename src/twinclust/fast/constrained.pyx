@@ -56,7 +56,7 @@ def constrained_kmeans(
     return PricedPartition(current.array.copy(), labels, inertia, iterations, flow.prices.base[: flow.pool])
 
 
-cdef bint has_settled(Table old, Table centres, double tol) except -1:
+def has_settled(Table old not None, Table centres not None, double tol) -> bool:
     """Whether the centres moved little beside the distance between the closest two."""
     cdef const double[:, ::1] before = old.array, after = centres.array
     shift = fsum([squared_distance(before, j, after, j) for j in range(centres.n)])
