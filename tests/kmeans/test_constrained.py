@@ -4,10 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
 from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
-from twinclust import fast
+from twinclust import KMeansConstrained, fast
 
 X = awkward.groups(np.random.default_rng(0), 120, 3)
 
@@ -61,3 +62,51 @@ def test_each_route_runs_where_the_plan_says():
 
     assert routes_taken(call) == ["binary heaps"]
     assert routes_taken(call, simd=False) == ["plain loop"]
+
+
+@pytest.mark.parametrize("limits", [(24, 24), (22, None), (None, 26), (20, 30), (None, None)])
+def test_limits_hold_and_the_territories_hold_their_own_rows(limits):
+    model = KMeansConstrained(5, *limits, random_state=0).fit(X)
+    sizes = np.bincount(model.labels_)
+    assert (limits[0] or 1) <= sizes.min() and sizes.max() <= (limits[1] or len(X))
+    assert model.predict(X).tolist() == model.labels_.tolist()
+    assert limits != (None, None) or not model.prices_.any()
+
+
+@pytest.mark.parametrize("unit", [1e-5, 1e7, 1e-60, 1e60])
+def test_the_labels_are_the_same_in_any_units(unit):
+    model = KMeansConstrained(5, 22, 26, random_state=0)
+    assert model.fit_predict(X * unit).tolist() == model.fit_predict(X).tolist()
+
+
+def test_backends_give_the_same_fit():
+    fits = [
+        KMeansConstrained(3, 13, n_init=2, random_state=0, backend=name) for name in ("fast", "reference")
+    ]
+    first, second = (model.fit(X[:40]) for model in fits)
+    for name in "cluster_centers_", "labels_", "prices_":
+        assert getattr(first, name).tolist() == getattr(second, name).tolist()
+
+
+def test_copies_of_one_row_are_shared_out(backend):
+    labels = KMeansConstrained(3, size_max=4, backend=backend).fit_predict(np.ones((12, 2)))
+    assert np.bincount(labels).tolist() == [4, 4, 4]
+
+
+def test_new_rows_can_be_given_limits_of_their_own():
+    model = KMeansConstrained(4, 30, random_state=0).fit(X)
+    assert np.bincount(model.predict(X[model.labels_ == 0][:8], size_max=2)).tolist() == [2] * 4
+
+
+@pytest.mark.parametrize(
+    ("limits", "message"),
+    [((25, None), "need 125 rows"), ((None, 23), "hold 115 rows"), ((0.1, None), "size_min must be a whole")],
+)
+def test_limits_that_cannot_hold_are_refused(limits, message):
+    with pytest.raises(ValueError, match=message):
+        KMeansConstrained(5, *limits).fit(X)
+
+
+@parametrize_with_checks([KMeansConstrained(n_init=1)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)

@@ -5,7 +5,6 @@ means from the engine's exact sums. Both give the reference's bits.
 """
 
 from math import fsum
-from random import Random
 from typing import Any
 
 import numpy as np
@@ -49,9 +48,8 @@ def mini_batch_kmeans(
     totals = None if weights.array is None else weights.array.cumsum()
     stopping, steps = EarlyStopping(size, table.n, max_no_improvement), 0
     while steps < int(max_iter) * table.n // size:
-        draws = draw(rng, size)
-        rows = (draws * table.n).astype(np.intp) if totals is None else totals.searchsorted(draws * totals[-1], "right")
-        batch = table.take(rows) if is_sparse(table) else prepare_any(table.array.take(rows, axis=0))
+        drawn = draw_rows(rng, size, table.n, totals)
+        batch = table.take(drawn) if is_sparse(table) else prepare_any(table.array.take(drawn, axis=0))
         old = current
         current, inertia = learn(batch, old, counts, Weights(None, size), reassignment_ratio)
         steps += 1
@@ -60,11 +58,13 @@ def mini_batch_kmeans(
     return RunningMeans(current.array.copy(), counts, steps)
 
 
-cdef draw(rng, Py_ssize_t count):
-    """That many calls of `rng.random()`. NumPy's generators make the same draws all at once."""
+cdef draw_rows(rng, Py_ssize_t size, Py_ssize_t n, totals):
+    """Rows drawn by the running `totals` of their weights, which are None if all are 1."""
     if type(rng) in (np.random.Generator, np.random.RandomState):
-        return rng.random(count)
-    return np.array([rng.random() if type(rng) is Random else next_draw(rng) for _ in range(count)])
+        draws = rng.random(size)  # the same draws, all at once
+    else:
+        draws = np.array([next_draw(rng) for _ in range(size)])
+    return (draws * n).astype(np.intp) if totals is None else totals.searchsorted(draws * totals[-1], "right")
 
 
 def mini_batch_step(

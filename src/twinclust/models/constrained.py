@@ -89,7 +89,9 @@ class KMeansConstrained(ClusterMixin, Estimator):
             problem = pose(self.backend, rows, None, "euclidean")
             run = partial(self._run, problem, bar)
             runs = self.n_init if start.is_random else 1
-            best = min((run(start.choose(problem, self.n_clusters, rng)) for _ in range(runs)), key=by_inertia)
+            best = min(
+                (run(start.choose(problem, self.n_clusters, rng)) for _ in range(runs)), key=by_inertia
+            )
             if start.is_random and self.max_iter:
                 # Random swap (Fränti 2018) mends where the centres lie; nudges then try the borders.
                 generator = numpy_rng(rng)

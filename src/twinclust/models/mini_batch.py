@@ -1,5 +1,7 @@
 """The mini-batch k-means estimator: k-means on a sample, then running means over small batches."""
 
+from math import ceil, fsum
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -7,15 +9,25 @@ import numpy as np
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.mini_batch import check_batches
-from twinclust.models.base import TakesSparse, as_rng, fitting_rows, in_column_order, new_rows, numpy_rng, progress_bar, running
+from twinclust.contract.results import Partition
+from twinclust.models.base import (
+    TakesSparse,
+    as_rng,
+    fitting_rows,
+    in_column_order,
+    new_rows,
+    progress_bar,
+    running,
+)
 from twinclust.models.centres import CentreModel
 from twinclust.models.input.fit_data import Problem, pose
-from twinclust.models.kmeans import KMeans, warn_if_short
-from twinclust.models.starts.kmeans import SAMPLE_PER_CENTRE, as_start
+from twinclust.models.kmeans import warn_if_short
+from twinclust.models.starts.breathing import Refiner
+from twinclust.models.starts.kmeans import Start, as_start
 
-SAMPLE_BATCHES = 3  # the default sample for the start, in batches
-SAMPLE_ITERATIONS = 5  # of Lloyd's algorithm on the sample; more only fit its accidents
-RANDOM_STARTS = 3  # what n_init="auto" means for a start that needs several
+SAMPLE_PER_CENTRE = 100  # with fewer, many centres fit the accidents of the sample
+SAMPLE_ITERATIONS, SAMPLE_TOL = 3, 1e-3  # on the sample; the batches do the rest more cheaply
+MOST_AUTO_STARTS = 3
 
 
 class MiniBatchKMeans(TakesSparse, CentreModel):
@@ -32,11 +44,11 @@ class MiniBatchKMeans(TakesSparse, CentreModel):
     compute_labels : bool
         Whether to set `labels_` and `inertia_`, which takes a pass over all the rows.
     tol : float
-        If above 0, stop once the centres' squared moves add up to at most `tol` × the least between two.
+        If above 0, stop once the centres' squared moves add up to at most `tol` × the least squared gap.
     max_no_improvement : int or None
         Stop once the batches' smoothed inertia has not fallen for this many batches.
     init_size : int or None
-        The rows in the sample on which the start is chosen: 3 batches, and at least 10 a cluster.
+        The rows in the sample on which the start is chosen: 3 batches, and at least 100 a cluster.
     n_init : int or "auto"
         How many starts to try on that sample. "auto" is 1, or 3 for "random" or a callable.
     reassignment_ratio : float
@@ -89,27 +101,112 @@ class MiniBatchKMeans(TakesSparse, CentreModel):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         rows, rng = fitting_rows(self, X), as_rng(self.random_state)
-        count = rows.shape[0]
-        with running(self.backend, self.n_jobs):
+        with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "batches") as bar:
             problem = pose(self.backend, rows, sample_weight, self.metric)
-            centres, counts = self._start(problem, in_column_order(self.init, X), rows, rng)
-            stopping = self.max_iter, self.tol, self.max_no_improvement
-            centres, counts, self.n_steps_ = problem.twin.mini_batch_kmeans(
-                problem.points, centres, np.random.Generator(np.random.PCG64(int(rng.random() * 2**53))), counts, problem.weights, self.batch_size, *stopping, self.reassignment_ratio
+            centres, counts = self._start(problem, as_start(in_column_order(self.init, X), rows), rng)
+            draws = np.random.Generator(np.random.PCG64(int(rng.random() * 2**53)))
+            options = (
+                self.batch_size,
+                self.max_iter,
+                self.tol,
+                self.max_no_improvement,
+                self.reassignment_ratio,
             )
-            self.cluster_centers_, self.counts_ = np.asarray(centres), np.asarray(counts)
-            self.n_iter_ = -(-self.n_steps_ * min(self.batch_size, count) // count)
-            self._label(problem)
+            centres, counts, self.n_steps_ = problem.twin.mini_batch_kmeans(
+                problem.points, centres, draws, counts, problem.weights, *options
+            )
+            if bar is not None:
+                bar.update(self.n_steps_)
+            labelled = without_empty_clusters(problem, centres) if self.compute_labels else None
+        self.n_iter_ = ceil(self.n_steps_ * min(int(self.batch_size), rows.shape[0]) / rows.shape[0])
+        self._keep(centres, np.multiply(counts, mean_weight(problem)), labelled)
+        if labelled is not None:
+            warn_if_short(labelled, problem)
         return self
 
-    def _start(self, problem, init, rows, rng):
-        import os
-        k = self.n_clusters
-        sample = problem.part(problem.draw(max(3*self.batch_size,10*k), rng))
-        kmeans = KMeans(k, refine=os.environ["R"]=="1", max_iter=int(os.environ["I"]))
-        best = kmeans._best(sample, as_start(init, rows), rng)
-        return best.centres, np.bincount(best.labels, minlength=k)*float(os.environ["C"])
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from X as one more batch. The first call chooses the start from it too."""
+        is_first = not hasattr(self, "cluster_centers_")
+        rows = fitting_rows(self, X) if is_first else new_rows(self, X, "cluster_centers_")
+        with running(self.backend, self.n_jobs):
+            problem = pose(self.backend, rows, sample_weight, self.metric)
+            if is_first:
+                start = as_start(in_column_order(self.init, X), rows)
+                centres, _ = self._start(problem, start, as_rng(self.random_state))
+            else:
+                centres = self.cluster_centers_
+            twin, points, weights = problem.twin, problem.points, problem.weights
+            counts = None if is_first else getattr(self, "counts_", None)
+            centres, counts, _ = twin.mini_batch_step(
+                points, centres, counts, weights, self.reassignment_ratio
+            )
+            labelled = twin.Lloyd(points, centres, weights).partition() if self.compute_labels else None
+        self.n_steps_: int = getattr(self, "n_steps_", 0) + 1
+        self._keep(centres, counts, labelled)
+        return self
 
-    def _label(self, problem):
-        fit = problem.twin.Lloyd(problem.points, self.cluster_centers_, problem.weights).partition()
-        self.labels_, self.inertia_ = fit.labels, fit.inertia
+    def _start(self, problem: Problem, start: Start, rng: Chance) -> tuple[Any, Any]:
+        """The best start on a sample, and how many of its rows each centre already stands for."""
+        k = self.n_clusters
+        inputs.check_cluster_count(k, len(problem.points))
+        check_batches(self.batch_size, self.max_iter, self.tol, self.max_no_improvement)
+        runs = min(start.auto_runs, MOST_AUTO_STARTS) if self.n_init == "auto" else self.n_init
+        inputs.check_count('n_init, unless "auto",', runs)
+        size = max(3 * self.batch_size, SAMPLE_PER_CENTRE * k) if self.init_size is None else self.init_size
+        inputs.check_count("init_size", size)
+        sample = uniform_sample(problem, size if size >= k else 3 * k, rng)
+        if len(sample.points) < k:  # too few rows have any weight
+            sample = problem
+
+        fits = []
+        for _ in range(runs if start.is_random else 1):
+            fit = sample.twin.RefinableLloyd(sample.points, start.choose(sample, k, rng), sample.weights)
+            if isinstance(self.init, str) and self.max_iter:
+                breathe_once(Refiner(fit, sample.twin, rng, SAMPLE_ITERATIONS, SAMPLE_TOL))
+            fits.append((fit.partition().inertia, fit.centres, np.divide(fit.sizes(), mean_weight(sample))))
+        _, centres, counts = min(fits, key=itemgetter(0))
+        return centres, counts if isinstance(self.init, str) else None
+
+    def _keep(self, centres: Any, counts: Any, labelled: Partition | None) -> None:
+        self.cluster_centers_ = np.asarray(centres if labelled is None else labelled.centres)
+        self.counts_ = np.asarray(counts)
+        if labelled is None:
+            for stale in "labels_", "inertia_":
+                vars(self).pop(stale, None)
+        else:
+            self.labels_, self.inertia_ = np.asarray(labelled.labels, np.int32), labelled.inertia
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """Cluster the rows of X, and return their labels."""
+        self.fit(X, sample_weight=sample_weight)
+        return self.labels_ if self.compute_labels else self.predict(X)
+
+
+def uniform_sample(problem: Problem, size: int, rng: Chance) -> Problem:
+    """Rows that keep their weights, so any row with weight is as likely as another."""
+    if size >= len(problem.points):
+        return problem
+    chances = None if problem.weights is None else np.sign(problem.weights)
+    return problem.part(problem._replace(weights=chances).draw(size, rng))
+
+
+def mean_weight(problem: Problem) -> float:
+    """What one drawn row stands for."""
+    return 1.0 if problem.weights is None else fsum(problem.weights) / np.count_nonzero(problem.weights)
+
+
+def breathe_once(refiner: Refiner) -> None:
+    """Batches cannot carry a centre across a gap. One breath of refinement mends most such faults."""
+    k = len(refiner.fit.centres)
+    refiner.breathe_in(refiner.survey(), k)
+    refiner.breathe_out(k)
+    refiner.settle(SAMPLE_ITERATIONS)
+
+
+def without_empty_clusters(problem: Problem, centres: Any) -> Partition:
+    """Label every row. Should a centre have none, Lloyd's algorithm runs until it has refilled it."""
+    fit = problem.twin.RefinableLloyd(problem.points, centres, problem.weights)
+    while fit.changed and not all(fit.sizes()):
+        fit.update()
+        fit.assign()
+    return fit.partition()

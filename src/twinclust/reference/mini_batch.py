@@ -40,8 +40,8 @@ def mini_batch_kmeans(
     steps = 0
     while steps < int(max_iter) * len(points) // size:
         # Rows are drawn in proportion to their weights, so each counts as one.
-        rows = [bisect_right(totals, next_draw(rng) * totals[-1]) for _ in range(size)]
-        batch, old_centres = [points[row] for row in rows], centres
+        drawn = [bisect_right(totals, next_draw(rng) * totals[-1]) for _ in range(size)]
+        batch, old_centres = [points[row] for row in drawn], centres
         centres, counts, inertia = learn(batch, centres, counts, [1.0] * size, float(reassignment_ratio))
         steps += 1
         if stopping.has_stalled(inertia):
@@ -76,7 +76,8 @@ def learn(batch: Rows, centres: Rows, counts: Row, weights: Row, ratio: float) -
         before = counts[cluster]
         counts[cluster] += fsum(weights[row] for row in rows)
         past = before / counts[cluster]
-        moved[cluster] = [new + (old - new) * past for old, new in zip(centres[cluster], moved[cluster], strict=True)]
+        columns = zip(centres[cluster], moved[cluster], strict=True)
+        moved[cluster] = [new + (old - new) * past for old, new in columns]
 
     # A starved centre goes to the row that is worst served, if it saves more there than its own rows lose.
     starved, worst = counts.index(min(counts)), errors.index(max(errors))

@@ -1,5 +1,8 @@
 """k-means of one column, with size limits, and by mini-batches."""
 
+from random import Random
+
+from twinclust.study.arguments import nearest_labels
 from twinclust.study.pair import Pair, Size
 from twinclust.study.pairs.kmeans import points_and_centres
 
@@ -27,5 +30,31 @@ PAIRS = [
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (fit.labels, fit.centres),
         main=True,
+    ),
+    Pair(
+        "mini_batch_kmeans",
+        arguments=lambda rows, k: {
+            **points_and_centres(rows, k),
+            "rng": Random(0),
+            "batch_size": max(len(rows) // 8, 1),
+            "max_iter": 3,
+        },
+        cost="O(b·d·k) a batch of b rows; here b is n / 8",
+        exponents={"n": 1, "d": 1, "k": 1},
+        small=Size(n=4000, d=8, k=8),
+        large=Size(n=100_000, d=32, k=32),
+        techniques=("simd", "screen", "threads"),
+        iterations=lambda fit: fit.steps,
+        clusters=lambda arguments, fit: (nearest_labels(arguments["points"], fit.centres), fit.centres),
+        main=True,
+    ),
+    Pair(
+        "mini_batch_step",
+        arguments=lambda rows, k: {**points_and_centres(rows, k), "counts": list(range(k))},
+        cost="O(n·d·k)",
+        exponents={"n": 1, "d": 1, "k": 1},
+        small=Size(n=5000, d=16, k=32),
+        large=Size(n=100_000, d=32, k=128),
+        techniques=("simd", "screen", "threads"),
     ),
 ]

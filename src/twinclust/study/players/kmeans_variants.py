@@ -30,4 +30,12 @@ PLAYERS = [
         n=36,
         options=lambda rows, k: {"centres": rows[rows[:, 0].argsort()[:k]]},
     ),
+    Player(
+        "mini_batch_kmeans",
+        [
+            marks.centres("the running means, and their paths", "centres"),
+            marks.halos("the batch", "drawn"),
+        ],
+        options=lambda rows, k: {"centres": rows[rows[:, 0].argsort()[:k]]},
+    ),
 ]
