@@ -17,7 +17,6 @@ from twinclust.models.centres import CentreModel
 from twinclust.models.input.blockwise import TakesDask, lazy_labels
 from twinclust.models.input.fit_data import Problem
 from twinclust.models.input.lazy import fitting_table, pose_anywhere
-from twinclust.models.one_column import exact_partition, has_exact_answer
 from twinclust.models.starts.breathing import Refiner
 from twinclust.models.starts.kmeans import Start, as_start
 
@@ -37,7 +36,6 @@ class KMeans(TakesDask, TakesSparse, CentreModel):
     refine : bool or "auto"
         Move centres from where they help least to where they help most, which finds the clusters that
         Lloyd's algorithm alone would miss. "auto" is True unless `init` is an array or a callable.
-        On one column, refinement gives the exact optimum, with the centres from low to high.
     max_iter : int
         The most iterations in one run of Lloyd's algorithm. Refinement makes several runs.
     tol : float
@@ -103,10 +101,7 @@ class KMeans(TakesDask, TakesSparse, CentreModel):
         start, rng = as_start(in_column_order(self.init, X), rows), as_rng(self.random_state)
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "iterations") as bar:
             problem = pose_anywhere(self, rows, sample_weight, self.metric)
-            if self._is_exact(rows, start):
-                best = exact_partition(problem, rows, self.n_clusters)
-            else:
-                best = self._best(problem, start, rng, bar)
+            best = self._best(problem, start, rng, bar)
         self.cluster_centers_ = np.asarray(best.centres)
         self.labels_ = (
             lazy_labels(self, X if is_frame(X) else rows) if is_lazy(X) else np.asarray(best.labels, np.int32)
@@ -114,12 +109,6 @@ class KMeans(TakesDask, TakesSparse, CentreModel):
         self.inertia_, self.n_iter_ = best.inertia, best.iterations
         warn_if_short(best, problem)
         return self
-
-    def _is_exact(self, rows: Any, start: Start) -> bool:
-        """Given centres, `refine=False` and `max_iter=0` each ask for something other than the best answer."""
-        self._runs(start)  # checks n_init
-        wants_best = isinstance(self.init, str) and self._refines() and self.max_iter > 0
-        return wants_best and has_exact_answer(rows, self.n_clusters, self.metric)
 
     def _best(self, problem: Problem, start: Start, rng: Chance, bar: Any = None) -> Partition:
         starts = (start.choose(problem, self.n_clusters, rng) for _ in range(self._runs(start)))
