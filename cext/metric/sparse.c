@@ -6,8 +6,10 @@ INLINE double term(const Targets *to, double difference) {
     return to->is_absolute ? fabs(difference) : difference * difference;
 }
 
+INLINE ptrdiff_t slot(const Targets *to, ptrdiff_t column) { return to->slots ? to->slots[column] : column; }
+
 INLINE double target_value(const Targets *to, ptrdiff_t j, ptrdiff_t column) {
-    return to->values[j * to->target_step + column * to->column_step];
+    return to->values[j * to->target_step + slot(to, column) * to->slot_step];
 }
 
 static void add_up(const Targets *to, ptrdiff_t j, const int32_t *columns, ptrdiff_t count) {
@@ -21,12 +23,12 @@ static void add_up(const Targets *to, ptrdiff_t j, const int32_t *columns, ptrdi
 }
 
 static void encode(const Targets *shared, ptrdiff_t start, ptrdiff_t stop) {
-    enum { TILE = 64 }; /* columns, whose codes stay in the cache while each target writes its own */
+    enum { TILE = 64 }; /* slots, whose codes stay in the cache while each target writes its own */
     Targets to = *shared;
     for (; start < stop; start += TILE)
         for (ptrdiff_t j = 0; j < to.count; j++)
-            for (ptrdiff_t column = start; column < MIN(start + TILE, stop); column++)
-                to.codes[column * to.width + j] = (float)(target_value(&to, j, column) * to.scale);
+            for (ptrdiff_t i = start; i < MIN(start + TILE, stop); i++)
+                to.codes[i * to.width + j] = (float)(to.values[j * to.target_step + i * to.slot_step] * to.scale);
 }
 
 /* ---- Exact distances: in two doubles, and again in an Accumulator if those leave the last bit in doubt. ---- */
@@ -80,7 +82,7 @@ static void to_all(const SparseRows *rows, ptrdiff_t row, const Targets *to, dou
     for (ptrdiff_t j = 0; j < to->count; j += DLANES) {
         vd total = vd_load(to->high + j), high = total, low = vd_load(to->low + j);
         for (ptrdiff_t cell = start; cell < stop; cell++) {
-            vd c = vd_load(to->values + rows->columns[cell] * to->width + j);
+            vd c = vd_load(to->values + slot(to, rows->columns[cell]) * to->width + j);
             swap_term(to, vd_set(cell_value(rows, cell)), c, &high, &low);
         }
         vd_store_first(out + j, to->count - j, if_certain(high, low, total, stop - start));
@@ -99,7 +101,7 @@ INLINE void bound_some(const SparseRows *rows, ptrdiff_t row, const Targets *to,
     double length = 0, scale = to->scale;
     for (ptrdiff_t cell = start; cell < stop; cell++) {
         double x = cell_value(rows, cell);
-        const float *codes = to->codes + rows->columns[cell] * to->width + first;
+        const float *codes = to->codes + slot(to, rows->columns[cell]) * to->width + first;
         length += x * x;
         UNROLLED for (int v = 0; v < vectors; v++)
             dots[v] = vf_madd(vf_set((float)(x * scale)), vf_load(codes + v * LANES), dots[v]);

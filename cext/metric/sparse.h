@@ -10,26 +10,27 @@
 typedef struct {
     ptrdiff_t count, width; /* the width is the count, padded to a multiple of MOST_LANES */
     int is_absolute;        /* a term is |x − c|, and not (x − c)² */
-    const double *values;   /* target j's value in a column is at j·target_step + column·column_step */
-    ptrdiff_t target_step, column_step;
+    const int32_t *slots;   /* where each column is stored; those of all zeros share a slot. NULL: in order */
+    const double *values;   /* target j's value in a slot is at j·target_step + slot·slot_step */
+    ptrdiff_t target_step, slot_step;
 
     Accumulator *totals; /* each target's Σ term(c), */
     double *high, *low;  /* and the same as a sum of two doubles */
 
     double scale; /* a power of two that brings every value within ±1 */
-    float *codes; /* the scaled values, [column][width]; NULL if there is no screen */
+    float *codes; /* the scaled values, [slot][width]; NULL if there is no screen */
 } Targets;
 
 typedef struct {
     /* Fill in target j's totals, from its values in the listed columns, or in the first `count` if NULL. */
     void (*add_up)(const Targets *, ptrdiff_t j, const int32_t *columns, ptrdiff_t count);
 
-    /* Fill in the codes of some columns. */
+    /* Fill in the codes of some slots. */
     void (*encode)(const Targets *, ptrdiff_t start, ptrdiff_t stop);
 
     double (*to_one)(const SparseRows *, ptrdiff_t row, const Targets *, ptrdiff_t j);
 
-    /* To every target. Their values must be stored [column][width]. */
+    /* To every target. Their values must be stored [slot][width]. */
     void (*to_all)(const SparseRows *, ptrdiff_t row, const Targets *, double *out);
 
     /* A lower and an upper bound on the squared distance to each target, in float32; `width` of each. */

@@ -94,7 +94,7 @@ def test_lloyd_finds_what_scikit_learn_finds():
 @pytest.mark.parametrize(
     "model",
     [
-        *(KMeans(3, init=init) for init in STARTS if init not in ("canopy", "hierarchical")),
+        *(KMeans(3, init=init) for init in STARTS if init != "canopy"),
         BisectingKMeans(4),
         KMeansOutlierDetector(2),
     ],

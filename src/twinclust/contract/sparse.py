@@ -3,7 +3,14 @@
 from typing import Any
 
 from twinclust.contract import inputs
+from twinclust.contract.metrics import METRICS, Metric, check_square
 
+# Those whose sum has a term for each column, and whose transform keeps a zero a zero.
+SPARSE_METRICS = tuple(
+    name
+    for name, metric in METRICS.items()
+    if metric.reduction in ("squares", "absolutes") and metric.transform in ("none", "unit")
+)
 MOST_COLUMNS = 2_000_000_000  # column numbers are int32
 MALFORMED = "{} is a malformed sparse matrix: its indices do not fit its shape"
 
@@ -40,3 +47,30 @@ def as_cells(csr: Any, row: int, name: str) -> dict[int, float]:
     if cells and not 0 <= cells[0][0] <= cells[-1][0] < csr.shape[1]:
         raise ValueError(MALFORMED.format(name))
     return {column: inputs.as_value(value, name, row, column) for column, value in cells}
+
+
+def has_sparse_rows(points: Any, metric: Metric, queries: Any = None) -> bool:
+    """Whether either table holds sparse rows. If so, the metric must be one that can skip their zeros."""
+    if metric.is_precomputed or not (is_sparse(points) or is_sparse(queries)):
+        return False
+    if metric.name not in SPARSE_METRICS:
+        raise ValueError(
+            f"metric={metric.name!r} is not supported for sparse rows: use one of {', '.join(SPARSE_METRICS)}, "
+            "or call .toarray() on them"
+        )
+    return True
+
+
+def is_graph(points: Any, metric: Metric, queries: Any = None) -> bool:
+    """Whether these are sparse precomputed distances, where a pair that is not stored is out of reach."""
+    return metric.is_precomputed and is_sparse(points if queries is None else queries)
+
+
+def as_graph(points: Any, queries: Any) -> Any:
+    """A sorted CSR copy of the distances. A stored 0 stays, for it says that two rows coincide."""
+    graph = without_duplicates(as_csr(points if queries is None else queries, "the graph"))
+    if graph.nnz and not 0 <= graph.indices.min() <= graph.indices.max() < graph.shape[1]:
+        raise ValueError(MALFORMED.format("the graph"))
+    if queries is None:
+        check_square(*graph.shape)
+    return graph

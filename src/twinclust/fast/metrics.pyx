@@ -16,6 +16,7 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances, take_route
 
 from twinclust.contract import metrics
+from twinclust.fast.sparse_space import sparse_space
 
 NAMES = ("others", "points")  # here the points are the queries
 
@@ -25,11 +26,25 @@ def pairwise_distances(
 ) -> np.ndarray:
     """The distance from each point to each point, or to each of `others`. `condensed` has each pair once."""
     metrics.check_pairwise(metric, others is not None, condensed)
+    if others is None:
+        sparse = sparse_space(points, metric, takes_graph=False)
+    else:
+        sparse = sparse_space(others, metric, points, NAMES)
+    if sparse:
+        return by_blocks(sparse, condensed)
     cdef Space space = Space(points, metric) if others is None else Space(others, metric, points, NAMES)
     cdef Executor executor = Executor(space.work)
     if take_route("plain loop" if executor.plain else "SIMD blocks") == "plain loop":
         return each_pair(space) if condensed else all_pairs(space)
     return distance_matrix(executor, space, condensed)
+
+
+cdef by_blocks(space, bint condensed):
+    metrics.check_fits(f"the distances of {space.n_queries:,} rows", space.n_queries * space.n)
+    distances = np.empty((space.n_queries, space.n))
+    for rows, block in space.distance_blocks():
+        distances[rows] = block
+    return distances[~np.tri(space.n, dtype=bool)] if condensed else distances
 
 
 cdef all_pairs(Space space):

@@ -19,20 +19,25 @@ from twinclust.contract.neighbours import (
     Neighbours, RadiusGraph, as_eps, check_neighbour_count, check_neighbours_fit
 )
 from twinclust.fast.engine.spatial.index import NeighbourIndex
+from twinclust.fast.sparse_space import sparse_space
 
 
 def nearest_neighbors(points: Any, k: int, queries: Any = None, metric: str = "euclidean") -> Neighbours:
     """The k points nearest to each query or, with no queries, to each point, leaving out itself."""
-    return search(Space(points, metric, queries), k, k)
+    return search(points, metric, queries, k, k)
 
 
 def k_distances(points: Any, k: int, metric: str = "euclidean") -> np.ndarray:
     """The distance from each point to the k-th nearest of the others."""
-    return search(Space(points, metric), k, 1).distances.ravel()
+    return search(points, metric, None, k, 1).distances.ravel()
 
 
-cdef search(Space space, k, kept):
+cdef search(points, metric, queries, k, kept):
     """Find each query's k neighbours, and keep the farthest `kept` of them."""
+    if sparse := sparse_space(points, metric, queries):
+        check_neighbour_count(k, sparse.n, not sparse.has_queries)
+        return sparse.nearest(int(k), int(kept))
+    cdef Space space = Space(points, metric, queries)
     check_neighbour_count(k, space.n, not space.has_queries)
     index = NeighbourIndex(Executor(space.work), space)
     if not index.is_plain:
@@ -71,6 +76,8 @@ def radius_neighbors(
 ) -> RadiusGraph:
     """The points within `radius` of each query or, with no queries, of each point, leaving out itself."""
     cdef double limit = as_eps(radius, "radius"), distance
+    if sparse := sparse_space(points, metric, queries):
+        return sparse.radius_graph(limit)
     cdef Space space = Space(points, metric, queries)
     index = NeighbourIndex(Executor(space.work), space)
     if not index.is_plain:

@@ -13,12 +13,12 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t
 
-from twinclust.fast.engine.data.dense_rows cimport own_table
+from twinclust.fast.engine.data.dense_rows cimport Table, own_table
 from twinclust.fast.engine.data.labels cimport Labelling
-from twinclust.fast.engine.exact.accumulator cimport rounded
 from twinclust.fast.engine.exact.cluster_sums cimport cluster_means
-from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
-from twinclust.fast.engine.metric.kernels cimport distance_of
+from twinclust.fast.engine.exact.kernels cimport (
+    Accumulator, accumulator_add, accumulator_round, empty_accumulator
+)
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.metric.to_centres cimport all_distances
 from twinclust.fast.engine.runtime.executor cimport Executor
@@ -27,8 +27,9 @@ from twinclust.fast.engine.runtime.tally cimport count_distances
 from twinclust.contract.inputs import as_list
 from twinclust.contract.labels import check_comparable, out_of_reach
 from twinclust.fast.accel.silhouette import pair_sums
+from twinclust.fast.sparse_space import sparse_space
 
-cdef Py_ssize_t MOST_HELD = 1 << 22  # distances from rows to means that are in memory at a time
+cdef Py_ssize_t MOST_HELD = 1 << 22  # values of means, or distances to them, that are in memory at a time
 
 
 def silhouette_samples(points: Any, labels: Any, metric: str = "euclidean") -> np.ndarray:
@@ -42,6 +43,8 @@ def silhouettes(points: Any, labellings: Any, metric: str = "euclidean") -> list
         labellings = as_list(labellings, "labellings")
     if not len(labellings):
         return []
+    if sparse := sparse_space(points, metric, takes_graph=False):
+        return sparse_silhouettes(sparse, [MeanDistances(sparse, labels) for labels in labellings])
     cdef Space space = Space(points, metric)
     cdef Executor executor = Executor(<double>space.n * space.n * (space.d + 8))
     cdef MeanDistances means
@@ -56,6 +59,16 @@ def silhouettes(points: Any, labellings: Any, metric: str = "euclidean") -> list
     return [means.widths()[originals] for means in every]
 
 
+cdef list sparse_silhouettes(space, list every):
+    cdef MeanDistances means
+    if space.metric.is_quadratic:
+        return [means.by_way_of_means() for means in every]
+    for rows, distances in space.distance_blocks():
+        for means in every:
+            means.note_block(rows, distances)
+    return [means.widths() for means in every]
+
+
 cdef inline double width(double own, double other) noexcept:
     """Compare a row's mean distance to the rest of its cluster with that to the nearest other cluster."""
     cdef bint alone = own == INFINITY
@@ -65,13 +78,17 @@ cdef inline double width(double own, double other) noexcept:
 cdef class MeanDistances(Labelling):
     """A labelling, with each row's mean distance to its `own` cluster and to the nearest `other` so far."""
 
-    cdef Space space
+    cdef Space space  # None if the rows are sparse
+    cdef Table points
+    cdef object metric
     cdef double[::1] own, other
 
-    def __init__(self, Space space, labels):
+    def __init__(self, space, labels):
         Labelling.__init__(self, labels, space.n)
         check_comparable(self.used())
-        self.space, self.own, self.other = space, np.full(space.n, INFINITY), np.full(space.n, INFINITY)
+        self.space = space if isinstance(space, Space) else None
+        self.points, self.metric = space.points, space.metric
+        self.own, self.other = np.full(space.n, INFINITY), np.full(space.n, INFINITY)
         cdef Py_ssize_t rows = self.starts[self.k]
         count_distances(rows * (self.used() if space.metric.is_quadratic else rows), 0, 0)
 
@@ -96,17 +113,31 @@ cdef class MeanDistances(Labelling):
             if distance == INFINITY:
                 return INFINITY
             accumulator_add(&total, distance)
-        return rounded(&total)
+        return accumulator_round(total)
+
+    cdef note_block(self, const Py_ssize_t[::1] rows, const double[:, :] distances):
+        """Take in some rows' distances to every row."""
+        cdef Accumulator total
+        cdef Py_ssize_t cluster, member, i
+        for cluster in range(self.k):
+            for i in range(len(rows) if self.size(cluster) else 0):
+                total = empty_accumulator()
+                for member in range(self.size(cluster)):
+                    accumulator_add(&total, distances[i, self.member(cluster, member)])
+                self.note(rows[i], cluster, accumulator_round(total))
 
     cdef by_way_of_means(self):
         """A distance that is a square adds up by way of the mean: Σ d(x, y) = m·d(x, μ) + Σ d(y, μ)."""
-        cdef Executor executor = Executor(<double>self.n * self.k * self.space.d)
+        cdef Executor executor = Executor(<double>self.n * self.k * self.points.d)
         clusters = np.unique(self.array[self.array >= 0]).astype(np.intp)
-        means = cluster_means(executor, self.space.points, self.array, self.k)
-        batch = max(1, MOST_HELD // self.n)
+        batch = max(1, MOST_HELD // max(self.n, self.points.d))
         for first in range(0, len(clusters), batch):
             some = clusters[first : first + batch]
-            self.note_squares(some, all_distances(executor, self.space.points, own_table(means[some])))
+            places = np.full(self.k + 1, -1, np.int32)  # in the batch; the last is for noise
+            places[some] = np.arange(len(some))
+            means = own_table(cluster_means(executor, self.points, places[self.array], len(some)))
+            squares = all_distances(executor, self.points, means)
+            self.note_squares(some, np.divide(squares, 2, out=squares) if self.metric.finish == "half" else squares)
         count_distances(0, 0, self.n * len(clusters))
         return self.widths()
 
@@ -117,14 +148,11 @@ cdef class MeanDistances(Labelling):
         for c in range(len(clusters)):
             scatter = empty_accumulator()
             for i in range(self.size(clusters[c])):
-                accumulator_add(&scatter, self.finished(squares[self.member(clusters[c], i), c]))
-            scatters[c] = rounded(&scatter)
+                accumulator_add(&scatter, squares[self.member(clusters[c], i), c])
+            scatters[c] = accumulator_round(scatter)
         for i in range(self.n):
             for c in range(len(clusters)):
-                self.note(i, clusters[c], self.size(clusters[c]) * self.finished(squares[i, c]) + scatters[c])
-
-    cdef inline double finished(self, double square) noexcept:
-        return distance_of(square, self.space.formula)
+                self.note(i, clusters[c], self.size(clusters[c]) * squares[i, c] + scatters[c])
 
     cdef inline void note(self, Py_ssize_t i, Py_ssize_t cluster, double total) noexcept:
         """Take in row i's total distance to a cluster. −∞ marks a row that is out of another's reach."""

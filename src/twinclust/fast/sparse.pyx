@@ -18,6 +18,8 @@ from twinclust.contract import inputs
 
 def unit_rows(SparseTable rows not None) -> tuple[SparseTable, np.ndarray]:
     """Scale each row to length 1, and say which have no direction. If none changes, nothing is copied."""
+    if rows.is_unit:
+        return rows, np.zeros(rows.n, bool)
     cdef int32_t[::1] first = np.zeros(rows.n, np.int32)
     origin = own_table(np.zeros((1, rows.d)))
     lengths = np.sqrt(labelled_distances(Executor(len(rows.values)), rows, origin, &first[0]))
@@ -35,7 +37,7 @@ def unit_rows(SparseTable rows not None) -> tuple[SparseTable, np.ndarray]:
 def prepare(table, bint is_unit, str name) -> SparseTable:
     """Check the rows, and scale them to length 1 if only their direction counts."""
     cdef SparseTable rows = as_sparse_table(table, name)
-    if is_unit and not rows.is_unit:
+    if is_unit:
         rows, is_zero = unit_rows(rows)
         if is_zero.any():
             raise inputs.no_direction(name, is_zero.argmax())

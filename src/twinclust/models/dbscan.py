@@ -9,13 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE
-from twinclust.models.base import Estimator, running, twin
+from twinclust.contract.sparse import is_sparse
+from twinclust.models.base import Estimator, TakesSparse, running, twin
 from twinclust.models.eps import choose_eps, cluster
 from twinclust.models.input.fit_data import as_sample_weights
 from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_metric
 
 
-class DBSCAN(ClusterMixin, Estimator):
+class DBSCAN(ClusterMixin, TakesSparse, Estimator):
     """Clusters of any shape where rows are dense, and noise (−1) where they are not.
 
     Parameters
@@ -25,7 +26,8 @@ class DBSCAN(ClusterMixin, Estimator):
     min_samples : int
         A core row has this many neighbours, or this much weight in them, counting itself.
     metric : str or callable
-        Any of docs/metrics.md. With "precomputed", X holds each row's distances to the rows that are fitted.
+        Any of docs/metrics.md. With "precomputed", X holds each row's distances to the rows that are fitted;
+        if it is sparse, a pair that it does not store is out of reach.
     metric_params : dict or None
         The metric's parameters.
     algorithm, leaf_size : as in scikit-learn
@@ -113,7 +115,7 @@ class DBSCAN(ClusterMixin, Estimator):
         with running(self.backend, self.n_jobs):
             if not len(cores):
                 known.with_rows(np.ones((1, rows.shape[1]))).nearest(self.backend, 1, rows)  # checks X
-                return np.full(len(rows), NOISE, np.int32)
+                return np.full(rows.shape[0], NOISE, np.int32)
             points = known.points(self.backend) if known.foreign is None else None
             blocks = [rows[:, cores]] if known.is_precomputed else (block for _, block in known.blocks(rows))
             found = [chosen.dbscan_predict(points, labels, each, self.eps_, known.metric) for each in blocks]

@@ -1,12 +1,11 @@
 """Choosing DBSCAN's eps: start at the knee of the k-distances, then look nearby for steady clusters."""
 
 from itertools import pairwise
-from math import ceil, fsum
+from math import ceil
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 from twinclust.contract import inputs
@@ -56,16 +55,8 @@ def cluster(backend: str, known: Remembered, eps: Any, min_samples: Any, weights
     """DBSCAN. Under a foreign metric it works from the neighbours' graph, and not from every distance."""
     if known.foreign is None:
         return twin(backend).dbscan(known.points(backend), eps, min_samples, weights, known.metric)
-    n, least, graph = len(known), as_min_samples(min_samples), known.within(backend, as_eps(eps))
-    weights = np.ones(n) if weights is None else np.asarray(weights)
-    near = np.split(graph.indices, graph.starts[1:-1])
-    is_core = np.array([fsum([weights[i], *weights[rows]]) >= least for i, rows in enumerate(near)])
-    links = csr_array((np.ones(len(graph.indices), bool), graph.indices, graph.starts), (n, n))
-    labels = np.full(n, NOISE)
-    labels[is_core] = connected_components(links[is_core][:, is_core], directed=False)[1]
-    for i in np.flatnonzero(~is_core):
-        labels[i] = min(labels[near[i][is_core[near[i]]]], default=NOISE)
-    return DenseClusters(labels, is_core)
+    graph = csr_array(tuple(known.within(backend, as_eps(eps))), (len(known), len(known)))
+    return twin(backend).dbscan(graph, eps, min_samples, weights, "precomputed")
 
 
 def suggest_eps(

@@ -1,6 +1,7 @@
 """scikit-learn's interface to the search: the nearest rows, those within a radius, and their graphs."""
 
 import sys
+from copy import deepcopy
 from functools import cached_property
 from math import inf
 from typing import Any, Self
@@ -12,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from twinclust.contract import inputs
 from twinclust.contract.metrics import find_metric
 from twinclust.contract.neighbours import Neighbours, RadiusGraph
-from twinclust.models.base import Estimator, running
+from twinclust.models.base import Estimator, TakesSparse, running
 from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_metric
 
 MODES = ("connectivity", "distance")
@@ -33,7 +34,7 @@ SEARCH_PARAMETERS = """
 """
 
 
-class NeighbourSearch(Estimator):
+class NeighbourSearch(TakesSparse, Estimator):
     """A model that remembers its rows, and finds the nearest of them. Of rows equally far, the earliest."""
 
     X_fit_: np.ndarray
@@ -101,7 +102,7 @@ class NeighbourSearch(Estimator):
     @cached_property
     def _known(self) -> Remembered:
         """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
-        return remember(np.array(self.X_fit_), self.metric, self.p, self.metric_params)
+        return remember(deepcopy(self.X_fit_), self.metric, self.p, self.metric_params)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "algorithm" not in state and state.get("metric") == "euclidean":  # the default of version 0.1.0

@@ -11,7 +11,8 @@ from sklearn.utils.validation import validate_data
 from twinclust.contract import inputs, metrics
 from twinclust.contract.metrics import MetricLike, find_metric
 from twinclust.contract.neighbours import Neighbours, RadiusGraph, check_neighbour_count
-from twinclust.models.base import as_array, fitting_rows, new_rows, twin
+from twinclust.contract.sparse import is_sparse
+from twinclust.models.base import as_table, fitting_rows, new_rows, twin
 from twinclust.models.input.metric import Foreign, GowerCoding, resolve_metric
 
 ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")
@@ -29,7 +30,7 @@ def remember(
             validate_data(estimator, X, skip_check_array=True)
         rows = coding.encode(X, learn=True)
         return Remembered(rows, coding.metric_for(rows), coding=coding)
-    rows = as_array(X) if estimator is None else fitting_rows(estimator, X)
+    rows = as_table(X) if estimator is None else fitting_rows(estimator, X)
     if parameters is None:
         return Remembered(rows, metric)
     return Remembered(rows, "precomputed", Foreign(metric, parameters, rows))
@@ -88,12 +89,16 @@ class Remembered:
         rows = self.rows
         if self.is_precomputed:
             return self.with_rows(rows[np.ix_(indices, indices)])
+        if is_sparse(rows):
+            return self.with_rows(rows[indices])
         # For narrow rows, rows[indices] takes several times as long.
         return self.with_rows(rows.take(indices, 0) if rows.flags.c_contiguous else rows.T.take(indices, 1).T)
 
     def check(self, backend: str) -> None:
         """Refuse bad rows now, and not at the first question."""
-        if self.is_precomputed:
+        if self.is_precomputed and is_sparse(self.rows):
+            twin(backend).radius_neighbors(self.rows, 0, None, self.metric)
+        elif self.is_precomputed:
             assert_all_finite(np.minimum(self.rows.min(), 0), input_name="X")
             metrics.check_square(*self.rows.shape)
             metrics.as_distance(self.rows.min(), *divmod(int(self.rows.argmin()), len(self)))
@@ -112,7 +117,7 @@ class Remembered:
         if self.is_precomputed or find_metric(self.metric).allows_gaps:
             return self.rows
         if backend not in self.prepared:
-            self.prepared[backend] = twin(backend).prepare(self.rows, name="X")
+            self.prepared[backend] = twin(backend).prepare_any(self.rows, name="X")
         return self.prepared[backend]
 
     def encode(self, X: Any, estimator: Any) -> np.ndarray:
@@ -133,16 +138,19 @@ class Remembered:
         Only a foreign metric needs more than one run.
         """
         rows = self.rows if rows is None else rows
-        step = len(rows) if self.foreign is None else 1 + BLOCK_VALUES // len(self)
-        for start in range(0, len(rows), step):
+        step = rows.shape[0] if self.foreign is None else 1 + BLOCK_VALUES // len(self)
+        for start in range(0, rows.shape[0], step):
             block = rows[start : start + step]
-            yield np.arange(start, start + len(block)), self.queries(block)
+            yield np.arange(start, start + block.shape[0]), self.queries(block)
 
     def nearest(self, backend: str, k: Any, rows: np.ndarray | None = None) -> Neighbours:
         """The k known rows nearest to each of `rows` or, with none, to each known row, leaving out itself."""
         search = twin(backend).nearest_neighbors
         if self.foreign is None:
-            return Neighbours(*map(np.asarray, search(self.points(backend), k, rows, self.metric)))
+            nearest = Neighbours(*map(np.asarray, search(self.points(backend), k, rows, self.metric)))
+            if is_sparse(self.rows if rows is None else rows) and nearest.distances.max() == inf:
+                raise ValueError(f"a row of the sparse graph holds fewer than {k} neighbours: store more")
+            return nearest
         check_neighbour_count(k, len(self), rows is None)
         found = []
         for numbers, block in self.blocks(rows):

@@ -5,7 +5,7 @@ from typing import Any
 
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE, DenseClusters, as_core_labels, as_eps, as_min_samples
-from twinclust.reference.metrics import Space
+from twinclust.reference.metrics import Space, any_space
 
 
 def dbscan(
@@ -17,7 +17,7 @@ def dbscan(
     DenseClusters(labels=[0, 0, 0, -1], is_core=[False, True, False, False])
     """
     eps, min_samples = as_eps(eps), as_min_samples(min_samples)
-    rows = Space(points, metric)
+    rows = any_space(points, metric)
     weights = inputs.as_weights(weights, rows.n)
     is_core = [fsum(weights[j] for j in neighbours(rows, i, eps)) >= min_samples for i in range(rows.n)]
     return DenseClusters(grow_clusters(rows, is_core, eps), is_core)
@@ -53,7 +53,7 @@ def dbscan_predict(cores: Any, labels: Any, queries: Any, eps: float, metric: st
     >>> dbscan_predict([[0], [2]], [1, 0], queries=[[-1], [1], [4]], eps=1)
     [1, 0, -1]
     """
-    eps, space = as_eps(eps), Space(cores, metric, queries)
+    eps, space = as_eps(eps), any_space(cores, metric, queries)
     labels = as_core_labels(labels, space.n)
     return [
         min((labels[j] for j in neighbours(space, i, eps)), default=NOISE) for i in range(space.n_queries)

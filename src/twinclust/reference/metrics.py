@@ -9,7 +9,9 @@ from typing import Any
 from twinclust.contract import inputs, metrics
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.metrics import Metric, MetricLike
+from twinclust.contract.sparse import has_sparse_rows, is_graph
 from twinclust.reference.distance import spread, squared_distance, unit
+from twinclust.reference.sparse_space import Graph, SparseSpace
 
 
 def add_up(terms: Iterable[float]) -> float:
@@ -147,6 +149,22 @@ class Space:
         return self.queries[i][j] if self.has_queries else self.queries[min(i, j)][max(i, j)]
 
 
+def any_space(
+    points: Any,
+    metric: MetricLike,
+    queries: Any = None,
+    names: tuple[str, str] = ("points", "queries"),
+    takes_graph: bool = True,
+) -> Any:
+    """A `Space` or its like, for the algorithms that also take sparse rows, or a sparse graph of distances."""
+    metric = metrics.find_metric(metric)
+    if has_sparse_rows(points, metric, queries):
+        return SparseSpace(points, metric, queries, names)
+    if takes_graph and is_graph(points, metric, queries):
+        return Graph(points, queries)
+    return Space(points, metric, queries, names)
+
+
 def checked_rows(points: Any, metric: Metric, name: str) -> Rows:
     """The rows as the metric sees them. One that has no direction is left as NaN."""
     rows = inputs.as_rows(points, name, metric.allows_gaps)
@@ -195,7 +213,10 @@ def pairwise_distances(
     [1.0, 5.0, 4.0]
     """
     metrics.check_pairwise(metric, others is not None, condensed)
-    space = Space(points, metric) if others is None else Space(others, metric, points, ("others", "points"))
+    if others is None:
+        space = any_space(points, metric, takes_graph=False)
+    else:
+        space = any_space(others, metric, points, ("others", "points"))
     size = metrics.pair_count(space.n) if condensed else space.n_queries * space.n
     metrics.check_fits(f"the distances of {space.n_queries:,} rows", size, metrics.BYTES_IN_LIST)
     if condensed:

@@ -4,7 +4,7 @@ from heapq import nsmallest
 from typing import Any
 
 from twinclust.contract.neighbours import Neighbours, RadiusGraph, as_eps, check_neighbour_count
-from twinclust.reference.metrics import Space
+from twinclust.reference.metrics import Space, any_space
 
 
 def nearest_neighbors(points: Any, k: int, queries: Any = None, metric: str = "euclidean") -> Neighbours:
@@ -13,7 +13,7 @@ def nearest_neighbors(points: Any, k: int, queries: Any = None, metric: str = "e
     >>> nearest_neighbors([[0], [1], [5]], 2, queries=[[4]])
     Neighbours(distances=[[1.0, 3.0]], indices=[[2, 1]])
     """
-    space = Space(points, metric, queries)
+    space = any_space(points, metric, queries)
     check_neighbour_count(k, space.n, not space.has_queries)
     found = [nearest(space, i, k) for i in range(space.n_queries)]
     distances = [[distance for distance, _ in pairs] for pairs in found]
@@ -27,7 +27,7 @@ def k_distances(points: Any, k: int, metric: str = "euclidean") -> list[float]:
     >>> k_distances([[0], [1], [5]], 2)
     [5.0, 4.0, 5.0]
     """
-    space = Space(points, metric)
+    space = any_space(points, metric)
     check_neighbour_count(k, space.n, not space.has_queries)
     return [nearest(space, i, k)[-1][0] for i in range(space.n_queries)]
 
@@ -46,7 +46,7 @@ def radius_neighbors(
     >>> radius_neighbors([[0], [1], [3], [9]], 2)
     RadiusGraph(distances=[1.0, 1.0, 2.0, 2.0], indices=[1, 0, 2, 1], starts=[0, 1, 3, 4, 4])
     """
-    radius, space = as_eps(radius, "radius"), Space(points, metric, queries)
+    radius, space = as_eps(radius, "radius"), any_space(points, metric, queries)
     distances, indices, starts = [], [], [0]
     for i in range(space.n_queries):
         for j in range(space.n):

@@ -2,12 +2,13 @@
 
 from itertools import combinations
 from math import fsum, inf, nan
-from statistics import mean
 from typing import Any
 
 from twinclust.contract.inputs import Row, Rows, as_list
 from twinclust.contract.labels import NOISE, as_labels, check_comparable, out_of_reach
-from twinclust.reference.metrics import Space
+from twinclust.reference.distance import as_centres
+from twinclust.reference.kmeans import mean_row
+from twinclust.reference.metrics import Space, any_space
 
 
 def silhouette_samples(points: Any, labels: Any, metric: str = "euclidean") -> Row:
@@ -16,7 +17,7 @@ def silhouette_samples(points: Any, labels: Any, metric: str = "euclidean") -> R
     >>> silhouette_samples([[0], [2], [10], [500]], labels=[0, 0, 1, -1])
     [0.8, 0.75, 0.0, nan]
     """
-    space = Space(points, metric)
+    space = any_space(points, metric, takes_graph=False)
     labels = as_labels(labels, space.n)
     rows = [i for i, label in enumerate(labels) if label != NOISE]
     clusters = {labels[i] for i in rows}
@@ -47,7 +48,7 @@ def total_distances(space: Space, rows: list[int], members: list[int]) -> Row:
         return [fsum(space.distance(i, j) for j in members) for i in rows]
     # A distance that is a square, as cosine's is, adds up by way of the mean: m·d(x, μ) + Σ d(y, μ).
     distance, points = space.formula, space.points
-    centre = [mean(column) for column in zip(*(points[j] for j in members), strict=True)]
+    [centre] = as_centres([mean_row([points[j] for j in members], [1.0] * len(members))], points)
     scatter = fsum(distance(points[j], centre) for j in members)
     return [len(members) * distance(points[i], centre) + scatter for i in rows]
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Row
-from twinclust.contract.sparse import as_cells, as_csr, without_duplicates
+from twinclust.contract.sparse import as_cells, as_csr, is_sparse, without_duplicates
 
 
 @dataclass
@@ -57,7 +57,9 @@ class Centre(list[float]):
 
 
 def as_sparse_rows(table: Any, name: str) -> SparseTable:
-    """Copy and check any of SciPy's sparse tables."""
+    """Copy and check any table."""
+    if not is_sparse(table):
+        return SparseTable(SparseRow(dict(enumerate(row)), len(row)) for row in inputs.as_rows(table, name))
     if isinstance(table, SparseTable):
         return SparseTable(table)
     csr = without_duplicates(as_csr(table, name))

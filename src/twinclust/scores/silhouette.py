@@ -9,6 +9,7 @@ import numpy as np
 from twinclust.contract import inputs, metrics
 from twinclust.contract.labels import NOISE, check_comparable
 from twinclust.contract.mixed import is_missing
+from twinclust.contract.sparse import is_sparse
 from twinclust.models.base import as_rng, numpy_rng, running, twin
 from twinclust.models.remembered import Remembered, remember
 
@@ -82,6 +83,8 @@ def mean_width(values: np.ndarray) -> float:
 
 def as_known(X: Any, metric: Any, metric_params: dict[str, Any]) -> Remembered:
     """Here the distances may also be condensed."""
+    if metric == "precomputed" and is_sparse(X):
+        raise ValueError("the silhouette needs every distance, and a sparse graph holds only some")
     if metric == "precomputed" and np.ndim(X) == 1:
         return Remembered(np.asarray(X), metric)
     return remember(X, metric, None, metric_params)

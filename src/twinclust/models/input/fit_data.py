@@ -64,7 +64,7 @@ class Problem(NamedTuple):
     def part(self, numbers: Any) -> "Problem":
         """The same problem on a copy of some rows."""
         weights = None if self.weights is None else np.asarray(self.weights)[numbers]
-        return Problem(self.twin, prepare(self.twin, self.take(numbers), self.metric), weights, self.metric)
+        return Problem(self.twin, self.twin.prepare_any(self.take(numbers), self.metric), weights, self.metric)
 
     def weighty(self) -> "Problem":
         """The same problem without its rows of weight 0."""
@@ -99,14 +99,10 @@ class Problem(NamedTuple):
         return np.asarray(self.twin.centre_distances(self.points, centres, self.metric))
 
 
-def prepare(twin: ModuleType, X: Any, metric: str) -> Any:
-    return (twin.prepare_any if is_sparse(X) else twin.prepare)(X, metric, "X")
-
-
 def pose(backend: str, X: Any, sample_weight: Any, metric: str) -> Problem:
     """Check the rows and weights."""
     backend_twin = twin(backend)
-    points = prepare(backend_twin, X, metric)
+    points = backend_twin.prepare_any(X, metric, "X")
     return Problem(backend_twin, points, as_sample_weights(backend, sample_weight, len(points)), metric)
 
 

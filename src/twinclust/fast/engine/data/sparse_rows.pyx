@@ -9,11 +9,11 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy
 
-from twinclust.fast.engine.data.dense_rows cimport Table, own_table
+from twinclust.fast.engine.data.dense_rows cimport Table, as_table, own_table
 from twinclust.fast.engine.runtime.arena cimport data_ptr
 
 from twinclust.contract import inputs
-from twinclust.contract.sparse import MALFORMED, as_cells, as_csr, without_duplicates
+from twinclust.contract.sparse import MALFORMED, as_cells, as_csr, is_sparse, without_duplicates
 
 
 cdef class SparseTable(Table):
@@ -80,6 +80,9 @@ cdef gathered(array, const int64_t[::1] firsts, const int64_t[::1] starts):
 
 
 cdef SparseTable as_sparse_table(table, str name):
+    """Any table as checked sparse rows."""
+    if not is_sparse(table):
+        return compressed(as_table(table, name))
     if isinstance(table, SparseTable):
         if not len(table):
             inputs.as_rows([], name)
@@ -99,6 +102,13 @@ cdef SparseTable as_sparse_table(table, str name):
     except ValueError:
         cell = np.argmin(np.abs(values, dtype=float) <= inputs.LARGEST_VALUE)
     return as_cells(csr, starts.searchsorted(cell, "right") - 1, name)  # raises, naming the row and column
+
+
+cdef SparseTable compressed(Table dense):
+    dense.check()
+    rows, columns = dense.array.nonzero()
+    starts = rows.searchsorted(np.arange(dense.n + 1))
+    return own_sparse_table(dense.array[rows, columns], columns.astype(np.int32), starts, dense.d)
 
 
 cdef bint has_duplicates(const int32_t[::1] columns, const int64_t[::1] starts, Py_ssize_t d) except -1:

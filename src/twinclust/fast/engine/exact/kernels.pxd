@@ -33,3 +33,6 @@ cdef extern from "exact/accumulator.h" nogil:
 
     Accumulator empty_accumulator()
     void accumulator_add(Accumulator*, double term)
+
+cdef extern from "exact/rounding.h" nogil:
+    double accumulator_round(Accumulator)

@@ -8,8 +8,9 @@ cdef extern from "metric/sparse.h" nogil:
     ctypedef struct Targets:
         Py_ssize_t count, width
         bint is_absolute
+        const int32_t* slots
         const double* values
-        Py_ssize_t target_step, column_step
+        Py_ssize_t target_step, slot_step
         Accumulator* totals
         double* high
         double* low

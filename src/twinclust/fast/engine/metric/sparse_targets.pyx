@@ -42,8 +42,7 @@ cdef class SparseTargets:
     cdef bint is_screened
     cdef double cells_per_row
     cdef Table centres  # the targets, if they are dense
-    cdef SparseTable loaded  # the targets, if they are sparse
-    cdef double* by_column  # their values, [column][width]; NULL until needed
+    cdef object slots, values, codes  # the arrays that `targets` points into
 
     def __init__(self, Executor executor, SparseTable points not None, bint is_absolute=False):
         self.executor, self.points, self.targets.is_absolute = executor, points, is_absolute
@@ -61,60 +60,56 @@ cdef class SparseTargets:
         cdef Py_ssize_t width = round_up(targets.n, MOST_LANES)
         self.targets.count, self.targets.scale = targets.n, ldexp(1, -1 - ilogb(largest))
         if width != self.targets.width:
-            self.arena = Arena(self.executor.threads)
-            self.targets.width, self.targets.codes, self.by_column, self.loaded = width, NULL, NULL, None
+            self.arena, self.targets.width = Arena(self.executor.threads), width
             self.targets.totals = <Accumulator*>self.arena.alloc(width * sizeof(Accumulator))
             self.targets.high = <double*>self.arena.alloc(width * sizeof(double))
             self.targets.low = <double*>self.arena.alloc(width * sizeof(double))
             self.task.bounds = self.arena.per_thread(2 * width * sizeof(double))
             self.task.measured = self.arena.per_thread(sizeof(Py_ssize_t))
-        if self.is_screened and self.targets.codes == NULL:
-            self.targets.codes = <float*>self.arena.alloc(self.points.d * width * sizeof(float))
 
     def load_centres(self, Table centres not None) -> SparseTargets:
         """Make these float64 rows the targets. They are read in place."""
         self.make_room(centres)
-        self.centres, self.targets.values = centres, <const double*>centres.rows.data
-        self.targets.target_step, self.targets.column_step = centres.d, 1
+        self.centres, self.targets.slots = centres, NULL
+        self.targets.values = <const double*>centres.rows.data
+        self.targets.target_step, self.targets.slot_step = centres.d, 1
         self.executor.parallel_for(add_up_shard, &self.task, centres.n, 50 + 2.0 * centres.d, 1)
         return self
 
     def load_rows(self, SparseTable rows not None) -> SparseTargets:
-        """Make these rows the targets, in time that follows their non-zeros. No centres may come first."""
-        if self.loaded is not None:
-            self.scatter(self.loaded, 0)
+        """Make these rows the targets. Only the columns that they use are stored, so they fit in the cache."""
         self.make_room(rows)
-        self.store_by_column()
-        self.scatter(rows, 1)
-        self.loaded = rows
-        cdef Py_ssize_t j, start
+        cdef Py_ssize_t j, start, cell, used = 1  # slot 0 holds zeros
+        cdef int32_t[::1] slots = np.zeros(rows.d, np.int32)
+        for cell in range(len(rows.columns)):
+            if not slots[rows.cells.columns[cell]]:
+                slots[rows.cells.columns[cell]], used = used, used + 1
+        self.centres, self.slots, self.targets.slots = None, slots, &slots[0]
+        cdef double[:, ::1] values = self.store_by_slot(used)
         for j in range(rows.n):
             start = rows.cells.starts[j]
+            for cell in range(start, rows.cells.starts[j + 1]):
+                values[slots[rows.cells.columns[cell]], j] = cell_value(&rows.cells, cell)
             self.task.kernels.add_up(
                 &self.targets, j, rows.cells.columns + start, rows.cells.starts[j + 1] - start
             )
         return self
 
-    cdef store_by_column(self):
-        if self.by_column == NULL:
-            self.by_column = <double*>self.arena.alloc(self.points.d * self.targets.width * sizeof(double))
-        self.targets.values = self.by_column
-        self.targets.target_step, self.targets.column_step = 1, self.targets.width
-
-    cdef void scatter(self, SparseTable rows, double factor) noexcept:
-        """Write the rows' cells into the targets' values and codes or, with a factor of 0, wipe them."""
-        cdef Py_ssize_t j, cell, place
-        for j in range(rows.n):
-            for cell in range(rows.cells.starts[j], rows.cells.starts[j + 1]):
-                place = rows.cells.columns[cell] * self.targets.width + j
-                self.by_column[place] = factor * cell_value(&rows.cells, cell)
-                if self.is_screened:
-                    self.targets.codes[place] = self.by_column[place] * self.targets.scale
+    cdef store_by_slot(self, Py_ssize_t slots):
+        """New zeros for the targets' values, with a row for each slot."""
+        self.values = np.zeros((slots, self.targets.width))
+        self.targets.values = <double*>data_ptr(self.values)
+        self.targets.target_step, self.targets.slot_step = 1, self.targets.width
+        return self.values
 
     cdef start_screen(self):
-        if self.is_screened and self.centres is not None:
-            self.executor.parallel_for(encode_shard, &self.task, self.points.d, 1 + self.targets.count)
         take_route("sparse float32 screen" if self.is_screened else "sparse loop")
+        cdef Py_ssize_t slots = len(self.values) if self.centres is None else self.points.d
+        if self.is_screened:
+            if self.codes is None or len(self.codes) < slots * self.targets.width + MOST_LANES:
+                self.codes = np.zeros(slots * self.targets.width + MOST_LANES, np.float32)
+            self.targets.codes = <float*>round_up(<Py_ssize_t>data_ptr(self.codes), MOST_LANES * sizeof(float))
+            self.executor.parallel_for(encode_shard, &self.task, slots, 1 + self.targets.count)
 
     cdef double row_time(self, double nanoseconds) noexcept:
         """For `parallel_for`, given the time that one cell takes with one target."""
@@ -133,8 +128,7 @@ cdef class SparseTargets:
         """From each point to each target."""
         cdef Py_ssize_t k = self.targets.count
         if self.centres is not None:
-            self.store_by_column()
-            np.asarray(<double[: self.points.d, : self.targets.width]>self.by_column)[:, :k] = self.centres.array.T
+            self.store_by_slot(self.points.d)[:, :k] = self.centres.array.T
         take_route("sparse loop")
         distances = np.empty((self.points.n, k))
         self.task.out = <double*>data_ptr(distances)
