@@ -21,9 +21,16 @@ typedef struct {
     float *codes; /* the scaled values, [slot][width]; NULL if there is no screen */
 } Targets;
 
+/* One row's cells, and those of them that are `shared` with a target. Callers give room for the longest row. */
 typedef struct {
-    /* Fill in target j's totals, from its values in the listed columns, or in the first `count` if NULL. */
-    void (*add_up)(const Targets *, ptrdiff_t j, const int32_t *columns, ptrdiff_t count);
+    ptrdiff_t count, shared;
+    double *values, *shared_values;
+    int32_t *slots; /* of the shared cells */
+} Cells;
+
+typedef struct {
+    /* Fill in target j's totals from its values, which may leave out its zeros. */
+    void (*add_up)(const Targets *, ptrdiff_t j, const double *values, ptrdiff_t count);
 
     /* Fill in the codes of some slots. */
     void (*encode)(const Targets *, ptrdiff_t start, ptrdiff_t stop);
@@ -31,10 +38,10 @@ typedef struct {
     double (*to_one)(const SparseRows *, ptrdiff_t row, const Targets *, ptrdiff_t j);
 
     /* To every target. Their values must be stored [slot][width]. */
-    void (*to_all)(const SparseRows *, ptrdiff_t row, const Targets *, double *out);
+    void (*to_all)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, double *out);
 
     /* A lower and an upper bound on the squared distance to each target, in float32; `width` of each. */
-    void (*bounds)(const SparseRows *, ptrdiff_t row, const Targets *, double *lower, double *upper);
+    void (*bounds)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, double *lower, double *upper);
 } sparse_kernels;
 
 DECLARE_KERNELS(sparse)

@@ -23,7 +23,8 @@ def column(*values):
 @parametrize_with_checks(
     [BisectingKMeans(2)],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "a random start depends on the order of the rows"
+        f"check_sample_weight_equivalence_on_{kind}_data": "a random start depends on the order of the rows"
+        for kind in ("dense", "sparse")
     },
 )
 def test_scikit_learns_checks(estimator, check):

@@ -5,7 +5,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -54,7 +53,8 @@ LAYOUTS = {
 @parametrize_with_checks(
     [KMeans(2, n_init=2)],
     expected_failed_checks=lambda _: {
-        "check_sample_weight_equivalence_on_dense_data": "a random start depends on the order of the rows"
+        f"check_sample_weight_equivalence_on_{kind}_data": "a random start depends on the order of the rows"
+        for kind in ("dense", "sparse")
     },
 )
 def test_scikit_learns_checks(estimator, check):
@@ -138,7 +138,6 @@ BAD_TABLES = [
     (np.ones((2, 2, 2)), "dim 3|not a real number"),
     ([[1, "a"], [2, "b"]], "'a'"),
     ([[1j, 2], [3, 4]], "(?i)complex|not a real number"),
-    (scipy.sparse.csr_array(np.eye(2)), "(?i)sparse"),
 ]
 
 

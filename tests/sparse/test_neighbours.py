@@ -15,6 +15,7 @@ from tests.routes import assert_same_bits
 from tests.sparse.tables import KINDS, ROUTES, documents, table
 from twinclust.contract.metrics import METRICS
 from twinclust.contract.sparse import SPARSE_METRICS
+from twinclust.models import nearest
 
 BACKENDS = pytest.mark.parametrize("backend", ["fast", "reference"])
 
@@ -62,7 +63,7 @@ def test_either_table_may_be_dense_and_the_distances_are_the_dense_ones(metric):
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "l1", lambda a, b: abs(a - b).sum()])
 def test_the_estimators_give_scikit_learns_answers(metric):
     X, topics = documents(16 if callable(metric) else 200, 300)
-    ours, theirs = (home.NearestNeighbors(metric=metric).fit(X) for home in (twinclust, sklearn.neighbors))
+    ours, theirs = (home.NearestNeighbors(metric=metric).fit(X) for home in (nearest, sklearn.neighbors))
     distances = deepcopy(ours).kneighbors()[0]
     np.testing.assert_allclose(distances, theirs.kneighbors()[0])
     eps = np.median(distances) * 1.00001
@@ -70,12 +71,16 @@ def test_the_estimators_give_scikit_learns_answers(metric):
     np.testing.assert_equal(ours.labels_, theirs.labels_)
     np.testing.assert_equal(ours.predict(X), theirs.labels_)
     assert (ours.components_ != theirs.components_).nnz == 0
-    ours, theirs = (home.silhouette_samples(X, topics, metric=metric) for home in (twinclust, sklearn.metrics))
+    ours, theirs = (
+        home.silhouette_samples(X, topics, metric=metric) for home in (twinclust, sklearn.metrics)
+    )
     np.testing.assert_allclose(ours, theirs, atol=1e-12)
 
 
 @BACKENDS
-@pytest.mark.parametrize("as_graph", [sklearn.neighbors.radius_neighbors_graph, sklearn.neighbors.kneighbors_graph])
+@pytest.mark.parametrize(
+    "as_graph", [sklearn.neighbors.radius_neighbors_graph, sklearn.neighbors.kneighbors_graph]
+)
 def test_dbscan_on_a_graph_gives_scikit_learns_labels(backend, as_graph):
     points = np.random.default_rng(0).random((70, 2)) * 20
     graph = as_graph(np.vstack([points, points[:9]]), 3, mode="distance")  # copies are stored zeros
@@ -93,11 +98,11 @@ def test_eps_is_chosen_as_for_the_dense_rows_even_if_all_are_repeated():
 @BACKENDS
 def test_what_sparse_input_cannot_give_is_refused(backend):
     X, graph = sparse.csr_array(np.eye(3)), sparse.csr_array([[0, 1.0, 0], [1, 0, 2], [0, 2, 0]])
-    for metric in set(METRICS) - {*SPARSE_METRICS, "precomputed", "gower"}:
-        with pytest.raises(ValueError, match="not supported for sparse rows"):
+    for metric in set(METRICS) - {*SPARSE_METRICS, "precomputed"}:
+        with pytest.raises((TypeError, ValueError), match="(?i)sparse.*toarray"):
             twinclust.DBSCAN(metric=metric, p=3, backend=backend).fit(X)
     with pytest.raises(ValueError, match="fewer than 2 neighbours"):
-        twinclust.NearestNeighbors(n_neighbors=2, metric="precomputed", backend=backend).fit(graph).kneighbors()
+        nearest.NearestNeighbors(n_neighbors=2, metric="precomputed", backend=backend).fit(graph).kneighbors()
     with pytest.raises(ValueError, match="needs every distance"):
         twinclust.silhouette_score(graph, [0, 0, 1], metric="precomputed", backend=backend)
     for bad, message in (-graph, "row 0 to row 1 is -1"), (graph * np.nan, "NaN"), (graph[:2], "square"):

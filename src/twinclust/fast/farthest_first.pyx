@@ -93,4 +93,4 @@ cdef class SparseCosts(Costs):
         self.search, self.costs = sparse_costs(points), costs
 
     def add_centre(self, centre: int) -> None:
-        self.costs = self.search.with_each([centre], self.costs.base)[0]
+        self.costs = self.search.with_centre(centre, self.costs.base)

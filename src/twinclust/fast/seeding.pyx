@@ -101,13 +101,12 @@ cdef class SparseCosts(Costs):
         self.search, self.outcomes = sparse_costs(points), {}
 
     def best_of(self, candidates: list[int]) -> int:
-        self.outcomes = dict(zip(candidates, self.search.with_each(candidates, self.nearest)))
-        return min(candidates, key=lambda candidate: exact_sum(self.outcomes[candidate] * self.weights.base))
+        self.outcomes = self.search.with_contenders(candidates, self.nearest, self.weights.base)
+        return min(self.outcomes, key=lambda row: exact_sum(self.outcomes[row] * self.weights.base))
 
     def add_centre(self, centre: int) -> None:
-        if centre not in self.outcomes:
-            self.best_of([centre])
-        self.nearest = self.outcomes[centre]
+        is_measured = centre in self.outcomes
+        self.nearest = self.outcomes[centre] if is_measured else self.search.with_centre(centre, self.nearest)
         self.costs = self.nearest * self.weights.base
 
 

@@ -29,6 +29,7 @@ from twinclust.contract.labels import check_comparable, out_of_reach
 from twinclust.fast.accel.silhouette import pair_sums
 from twinclust.fast.sparse_space import sparse_space
 
+cdef object ACCUMULATOR = np.dtype([("digits", np.int64, ACCUMULATOR_DIGITS)])
 cdef Py_ssize_t MOST_HELD = 1 << 22  # values of means, or distances to them, that are in memory at a time
 
 
@@ -117,14 +118,15 @@ cdef class MeanDistances(Labelling):
 
     cdef note_block(self, const Py_ssize_t[::1] rows, const double[:, :] distances):
         """Take in some rows' distances to every row."""
-        cdef Accumulator total
+        cdef Accumulator[::1] totals = np.empty(len(rows), ACCUMULATOR)
         cdef Py_ssize_t cluster, member, i
-        for cluster in range(self.k):
-            for i in range(len(rows) if self.size(cluster) else 0):
-                total = empty_accumulator()
-                for member in range(self.size(cluster)):
-                    accumulator_add(&total, distances[i, self.member(cluster, member)])
-                self.note(rows[i], cluster, accumulator_round(total))
+        for cluster in np.flatnonzero(np.bincount(self.array[self.array >= 0])):
+            totals[:] = empty_accumulator()
+            for member in range(self.size(cluster)):
+                for i in range(len(rows)):
+                    accumulator_add(&totals[i], distances[i, self.member(cluster, member)])
+            for i in range(len(rows)):
+                self.note(rows[i], cluster, accumulator_round(totals[i]))
 
     cdef by_way_of_means(self):
         """A distance that is a square adds up by way of the mean: Σ d(x, y) = m·d(x, μ) + Σ d(y, μ)."""

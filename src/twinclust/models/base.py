@@ -131,9 +131,14 @@ def as_array(X: Any, name: str = "X") -> np.ndarray:
 
 def as_table(X: Any, estimator: BaseEstimator | None = None) -> Any:
     """`as_array`, except that sparse rows stay sparse, unless the estimator's tags say that it takes none."""
-    if is_sparse(X) and (estimator is None or get_tags(estimator).input_tags.sparse):
-        return as_csr(X, "X")
-    return as_array(X)
+    if not is_sparse(X):
+        return as_array(X)
+    if estimator is not None and not get_tags(estimator).input_tags.sparse:
+        metric = f" with metric={estimator.metric!r}" if hasattr(estimator, "metric") else ""
+        raise TypeError(
+            f"X is sparse, but {type(estimator).__name__}{metric} needs dense rows: pass X.toarray()"
+        )
+    return as_csr(X, "X")
 
 
 def check_no_times(table: Any, name: str) -> None:

@@ -10,13 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE
 from twinclust.contract.sparse import is_sparse
-from twinclust.models.base import Estimator, TakesSparse, running, twin
+from twinclust.models.base import Estimator, running, twin
 from twinclust.models.eps import choose_eps, cluster
 from twinclust.models.input.fit_data import as_sample_weights
-from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_metric
+from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_sparse
 
 
-class DBSCAN(ClusterMixin, TakesSparse, Estimator):
+class DBSCAN(ClusterMixin, Estimator):
     """Clusters of any shape where rows are dense, and noise (−1) where they are not.
 
     Parameters
@@ -71,7 +71,7 @@ class DBSCAN(ClusterMixin, TakesSparse, Estimator):
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
-        return tag_metric(super().__sklearn_tags__(), self.metric)
+        return tag_sparse(super().__sklearn_tags__(), self.metric)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
@@ -94,12 +94,12 @@ class DBSCAN(ClusterMixin, TakesSparse, Estimator):
     @cached_property
     def _cores(self) -> Remembered:
         """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
-        rows = np.asarray(self.components_)
+        rows = self.components_ if is_sparse(self.components_) else np.asarray(self.components_)
         if self.metric == "gower" or (
             self.metric in ("seuclidean", "mahalanobis") and not self.metric_params
         ):
             raise ValueError(f"metric={self.metric!r} takes its scales from all the rows, so it needs fit")
-        if not rows.size:
+        if 0 in rows.shape:
             return Remembered(rows, "precomputed" if self.metric == "precomputed" else "nan_euclidean")
         return remember(rows, self.metric, self.p, self.metric_params)
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import validate_data
 from twinclust.contract import inputs, metrics
 from twinclust.contract.metrics import MetricLike, find_metric
 from twinclust.contract.neighbours import Neighbours, RadiusGraph, check_neighbour_count
-from twinclust.contract.sparse import is_sparse
+from twinclust.contract.sparse import SPARSE_METRICS, is_sparse
 from twinclust.models.base import as_table, fitting_rows, new_rows, twin
 from twinclust.models.input.metric import Foreign, GowerCoding, resolve_metric
 
@@ -46,6 +46,13 @@ def tag_metric(tags: Any, metric: Any) -> Any:
     tags.input_tags.pairwise = tags.input_tags.positive_only = metric == "precomputed"
     tags.input_tags.allow_nan = entry is not None and entry.allows_gaps
     return tags
+
+
+def tag_sparse(tags: Any, metric: Any) -> Any:
+    """`tag_metric`, for an estimator that takes sparse input wherever its metric can."""
+    is_ours = isinstance(metric, str) and metric in metrics.METRICS
+    tags.input_tags.sparse = not is_ours or metric in (*SPARSE_METRICS, "minkowski", "precomputed")
+    return tag_metric(tags, metric)
 
 
 def check_search_hints(algorithm: Any, leaf_size: Any) -> None:

@@ -6,7 +6,15 @@ from typing import Any
 from twinclust.contract import inputs, metrics
 from twinclust.contract.metrics import Metric
 from twinclust.contract.sparse import as_graph
-from twinclust.reference.sparse import SparseRow, SparseTable, as_sparse_rows, differences, spread, squared_distance, unit
+from twinclust.reference.sparse import (
+    SparseRow,
+    SparseTable,
+    as_sparse_rows,
+    differences,
+    spread,
+    squared_distance,
+    unit,
+)
 
 
 def cosine(a: SparseRow | None, b: Any) -> float:

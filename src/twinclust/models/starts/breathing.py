@@ -21,6 +21,9 @@ SHALLOWEST = 8  # centres in a breath; fewer are hardly cheaper, and find less
 LEAST_GAIN = 3e-4  # a breath that lowers the error by a smaller share has failed, though it is kept
 STEPS_IN, STEPS_OUT = 3, 20  # iterations with the extra centres, and after they have gone
 TIGHTER = 0.1  # × tol; with momentum the last steps cost little, and close contests turn on them
+# In this many columns, as in text, rows are so far from each other that a centre placed on one wins no other.
+# One that goes only a short way towards it, from its cluster's centre, cuts the cluster in two.
+MANY_COLUMNS, SHORT_WAY = 1000, 0.1
 MOMENTUM = 0.6  # the share of its last move that a centre repeats; more overshoots
 MOST_MOMENTUM_STEPS = 100  # momentum might circle for ever, but plain steps are sure to stop
 
@@ -64,7 +67,7 @@ class Refiner(NamedTuple):
         for _ in range(MOST_BREATHS):
             if failures == patience(k) or least == 0:
                 break
-            self.breathe_in(survey, depth)
+            self.breathe_in(survey, depth, all_the_way=len(best[0]) < MANY_COLUMNS or failures % 2 == 1)
             self.breathe_out(k)
             survey = self.trial()
             error = fsum(survey.errors)
@@ -79,10 +82,13 @@ class Refiner(NamedTuple):
                 self.bar.set_postfix_str(f"refining, least error {least:.6g}", refresh=False)
         self.fit.place(best)
 
-    def breathe_in(self, survey: Survey, depth: int) -> None:
-        """Add a centre to each of `depth` clusters, at the row that it drew, and let them settle."""
-        added = np.asarray(survey.drawn)[neediest(survey, depth)]
-        self.fit.place(np.vstack([self.fit.centres, added]))
+    def breathe_in(self, survey: Survey, depth: int, all_the_way: bool) -> None:
+        """Add a centre to each of `depth` clusters, at or towards the row that it drew, and let them settle."""
+        centres, clusters = np.asarray(self.fit.centres), neediest(survey, depth)
+        added = np.asarray(survey.drawn)[clusters]
+        if not all_the_way:
+            added = in_range(centres[clusters] + SHORT_WAY * (added - centres[clusters]))
+        self.fit.place(np.vstack([centres, added]))
         self.settle(STEPS_IN)
         self.fit.update()
 

@@ -33,12 +33,23 @@ class NearestSoFar:
     def __init__(self, executor: Any, points: Any) -> None:
         self.points, self.targets = points, SparseTargets(executor, points)
 
-    def with_each(self, candidates: list[int], nearest: np.ndarray) -> list[np.ndarray]:
-        """`nearest`, were each of these rows a centre too. Only the rows that it may win are measured."""
-        lower, _ = self.targets.load_rows(self.points.take(candidates)).bounds()
-        outcomes = [nearest.copy() for _ in candidates]
-        for candidate, outcome in enumerate(outcomes):
-            rows = np.flatnonzero(lower[candidate] < nearest)
-            distances = self.targets.listed(np.full(len(rows), candidate, np.int32), rows)
-            outcome[rows] = np.minimum(nearest[rows], distances)
-        return outcomes
+    def with_centre(self, row: int, nearest: np.ndarray) -> np.ndarray:
+        """`nearest`, were this row a centre too."""
+        lower, _ = self.targets.load_rows(self.points.take([row])).bounds()
+        return self._lowered(nearest, 0, lower)
+
+    def with_contenders(
+        self, rows: list[int], nearest: np.ndarray, weights: np.ndarray
+    ) -> dict[int, np.ndarray]:
+        """`with_centre` for each of the rows that may leave the lowest potential, in their order."""
+        lower, upper = self.targets.load_rows(self.points.take(rows)).bounds()
+        least, most = ((np.clip(bound, 0, nearest) * weights).sum(axis=1) for bound in (lower, upper))
+        limit = most.min() * (1 + (len(nearest) + 4) * 2.0**-51)  # for the rounding of both sums
+        return {row: self._lowered(nearest, j, lower) for j, row in enumerate(rows) if least[j] <= limit}
+
+    def _lowered(self, nearest: np.ndarray, target: int, lower: np.ndarray) -> np.ndarray:
+        """Only the rows that the target may win are measured."""
+        rows, lowered = np.flatnonzero(lower[target] < nearest), nearest.copy()
+        distances = self.targets.listed(np.full(len(rows), target, np.int32), rows)
+        lowered[rows] = np.minimum(nearest[rows], distances)
+        return lowered

@@ -17,11 +17,17 @@ cdef extern from "metric/sparse.h" nogil:
         double scale
         float* codes
 
+    ctypedef struct Cells:
+        Py_ssize_t count, shared
+        double* values
+        double* shared_values
+        int32_t* slots
+
     ctypedef struct sparse_kernels:
-        void add_up(const Targets*, Py_ssize_t j, const int32_t* columns, Py_ssize_t count) nogil
+        void add_up(const Targets*, Py_ssize_t j, const double* values, Py_ssize_t count) nogil
         void encode(const Targets*, Py_ssize_t start, Py_ssize_t stop) nogil
         double to_one(const SparseRows*, Py_ssize_t row, const Targets*, Py_ssize_t j) nogil
-        void to_all(const SparseRows*, Py_ssize_t row, const Targets*, double* out) nogil
-        void bounds(const SparseRows*, Py_ssize_t row, const Targets*, double* lower, double* upper) nogil
+        void to_all(const SparseRows*, Py_ssize_t row, const Targets*, Cells, double* out) nogil
+        void bounds(const SparseRows*, Py_ssize_t row, const Targets*, Cells, double*, double*) nogil
 
     const sparse_kernels* sparse_for(int target)

@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, ilogb, ldexp
 from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport Table
-from twinclust.fast.engine.data.sparse_rows cimport SparseRows, SparseTable, cell_value
+from twinclust.fast.engine.data.sparse_rows cimport SparseRows, SparseTable
 from twinclust.fast.engine.exact.kernels cimport Accumulator
 from twinclust.fast.engine.runtime.arena cimport Arena, PerThread, data_ptr, thread_local
 from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, SCALAR, round_up
@@ -24,8 +24,8 @@ cdef struct Task:
     const sparse_kernels* kernels
     const SparseRows* rows
     const Targets* targets
-    Py_ssize_t n, d
-    PerThread bounds, measured
+    Py_ssize_t n, d, longest_row
+    PerThread cells, bounds, measured
     const Py_ssize_t* listed  # rows, or NULL for all
     int32_t* labels  # a target for each of them
     double* out
@@ -36,7 +36,7 @@ cdef class SparseTargets:
 
     cdef Executor executor
     cdef SparseTable points
-    cdef Arena arena
+    cdef Arena room, arena  # for reading rows, and for the targets
     cdef Targets targets
     cdef Task task
     cdef bint is_screened
@@ -51,6 +51,8 @@ cdef class SparseTargets:
         self.task.kernels = sparse_for(SCALAR if executor.plain else executor.target)
         self.task.rows, self.task.targets = &points.cells, &self.targets
         self.task.n, self.task.d = points.n, points.d
+        self.task.longest_row, self.room = np.diff(points.starts).max(), Arena(executor.threads)
+        self.task.cells = self.room.per_thread(3 * self.task.longest_row * sizeof(double))
 
     cdef make_room(self, Table targets):
         if targets.d != self.points.d:
@@ -85,14 +87,14 @@ cdef class SparseTargets:
             if not slots[rows.cells.columns[cell]]:
                 slots[rows.cells.columns[cell]], used = used, used + 1
         self.centres, self.slots, self.targets.slots = None, slots, &slots[0]
+        as_float64 = rows.values.astype(float, copy=False)
+        cdef const double* stored = <double*>data_ptr(as_float64)
         cdef double[:, ::1] values = self.store_by_slot(used)
         for j in range(rows.n):
             start = rows.cells.starts[j]
             for cell in range(start, rows.cells.starts[j + 1]):
-                values[slots[rows.cells.columns[cell]], j] = cell_value(&rows.cells, cell)
-            self.task.kernels.add_up(
-                &self.targets, j, rows.cells.columns + start, rows.cells.starts[j + 1] - start
-            )
+                values[slots[rows.cells.columns[cell]], j] = stored[cell]
+            self.task.kernels.add_up(&self.targets, j, stored + start, rows.cells.starts[j + 1] - start)
         return self
 
     cdef store_by_slot(self, Py_ssize_t slots):
@@ -164,11 +166,16 @@ cdef class SparseTargets:
         return labels
 
 
+cdef inline Cells room(const Task* task, int worker) noexcept nogil:
+    cdef double* start = <double*>thread_local(task.cells, worker)
+    return Cells(0, 0, start, start + task.longest_row, <int32_t*>(start + 2 * task.longest_row))
+
+
 cdef void add_up_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
     cdef Task* task = <Task*>context
     cdef Py_ssize_t j
     for j in range(start, stop):
-        task.kernels.add_up(task.targets, j, NULL, task.d)
+        task.kernels.add_up(task.targets, j, task.targets.values + j * task.d, task.d)
 
 
 cdef void encode_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
@@ -183,11 +190,11 @@ cdef void listed_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _wo
         task.out[i] = task.kernels.to_one(task.rows, row, task.targets, task.labels[i])
 
 
-cdef void all_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
+cdef void all_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Task* task = <Task*>context
     cdef Py_ssize_t row
     for row in range(start, stop):
-        task.kernels.to_all(task.rows, row, task.targets, task.out + row * task.targets.count)
+        task.kernels.to_all(task.rows, row, task.targets, room(task, worker), task.out + row * task.targets.count)
 
 
 cdef void bounds_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -196,7 +203,7 @@ cdef void bounds_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
     cdef double* lower = <double*>thread_local(task.bounds, worker)
     cdef double* upper = lower + task.targets.width
     for row in range(start, stop):
-        task.kernels.bounds(task.rows, row, task.targets, lower, upper)
+        task.kernels.bounds(task.rows, row, task.targets, room(task, worker), lower, upper)
         for j in range(k):
             task.out[j * task.n + row], task.out[(k + j) * task.n + row] = lower[j], upper[j]
 
@@ -215,7 +222,7 @@ cdef inline int32_t nearest_target(Task* task, Py_ssize_t row, int worker) noexc
     cdef double distance, limit = INFINITY, least = INFINITY
     cdef Py_ssize_t j, found = 0, contenders = 0, k = task.targets.count
     if task.targets.codes:
-        task.kernels.bounds(task.rows, row, task.targets, lower, upper)
+        task.kernels.bounds(task.rows, row, task.targets, room(task, worker), lower, upper)
         for j in range(k):
             limit = min(limit, upper[j])
         for j in range(k):
