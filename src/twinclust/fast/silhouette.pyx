@@ -17,7 +17,7 @@ from twinclust.fast.engine.data.dense_rows cimport Table, own_table
 from twinclust.fast.engine.data.labels cimport Labelling
 from twinclust.fast.engine.exact.cluster_sums cimport cluster_means
 from twinclust.fast.engine.exact.kernels cimport (
-    Accumulator, accumulator_add, accumulator_round, empty_accumulator
+    ACCUMULATOR_DIGITS, Accumulator, accumulator_add, accumulator_round, empty_accumulator
 )
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.metric.to_centres cimport all_distances
