@@ -55,7 +55,7 @@ def values_to_try(book: Rulebook, name: str, default: Any) -> list[Any]:
         return [not default]
     if isinstance(default, int):
         return [1, 2, default + 1]
-    return [default / 4 or 0.1, 3 * default or 1.0] if isinstance(default, float) else []
+    return [default / 4 or 0.1, 1.5 * default or 1.0] if isinstance(default, float) else []
 
 
 def rule_for(name: str, value: Any) -> tuple[str, str]:

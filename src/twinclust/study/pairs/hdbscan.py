@@ -5,6 +5,7 @@ import numpy as np
 from twinclust.contract.hdbscan import CondensedTree, Hierarchy
 from twinclust.reference import condense
 from twinclust.study.pair import Pair, Size
+from twinclust.study.rulebook import Rulebook
 
 TECHNIQUES = ("simd", "screen", "pruning", "threads")
 
@@ -64,6 +65,7 @@ PAIRS = [
         large=Size(n=100_000, d=1),
         techniques=(),
         clusters=lambda arguments, found: (found.labels, None),
+        rulebook=Rulebook(options={"method": ["leaf"], "max_cluster_size": [6, 12]}),
     ),
     Pair(
         "genie",

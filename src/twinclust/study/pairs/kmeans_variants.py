@@ -5,6 +5,7 @@ from random import Random
 from twinclust.study.arguments import nearest_labels
 from twinclust.study.pair import Pair, Size
 from twinclust.study.pairs.kmeans import points_and_centres
+from twinclust.study.rulebook import Rulebook
 
 PAIRS = [
     Pair(
@@ -30,6 +31,7 @@ PAIRS = [
         iterations=lambda fit: fit.iterations,
         clusters=lambda arguments, fit: (fit.labels, fit.centres),
         main=True,
+        rulebook=Rulebook(options={"size_max": [2, 3, 5, 7]}),
     ),
     Pair(
         "mini_batch_kmeans",
@@ -47,6 +49,7 @@ PAIRS = [
         iterations=lambda fit: fit.steps,
         clusters=lambda arguments, fit: (nearest_labels(arguments["points"], fit.centres), fit.centres),
         main=True,
+        rulebook=Rulebook(options={"counts": [lambda given, rng: [5.0] * len(given["centres"])]}),
     ),
     Pair(
         "mini_batch_step",
