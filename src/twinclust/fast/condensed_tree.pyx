@@ -52,7 +52,7 @@ def condense(hierarchy: Hierarchy, min_cluster_size: int = 5) -> CondensedTree:
     cdef int32_t[::1] size = np.ones(n, np.int32), parts = np.empty(n, np.int32)
     for i in range(n - 1):
         size[components[i]] += size[absorbed[i]]
-    lengths = [2 * n // least] * 5 + [n] * 2  # each leaf has `least` rows, and each other cluster two children
+    lengths = [2 * n // least] * 5 + [n] * 2  # each leaf has `least` rows, and no child is alone
     fields = [np.zeros(length, kind) for length, kind in zip(lengths, FIELD_TYPES)]
     cdef Tree tree = Tree(fields)
     tree.count, tree.heights[0] = 0, INFINITY

@@ -4,6 +4,8 @@ The engine finds the spanning tree. The Gini index is kept up to date in whole n
 and the search for a smallest cluster's edge goes on from where it stopped.
 """
 
+cimport cython
+
 from typing import Any
 
 import numpy as np
@@ -30,7 +32,7 @@ def genie(points: Any, gini_threshold: float = 0.3, metric: MetricLike = "euclid
 
 
 cdef tree_by_value(points, metric):
-    """A minimum spanning tree, lightest edge first, in which the rows' values break ties. Copies join at 0."""
+    """A minimum spanning tree, lightest edge first, in which values break ties. Copies join at 0."""
     rows = as_table(points, "points", True).array
     order, copies = order_by_value(rows)
     distinct = np.delete(order, copies)
@@ -42,7 +44,7 @@ cdef tree_by_value(points, metric):
 
 
 cdef tuple order_by_value(rows):
-    """The rows as words are ordered, with NaN last; and the places in that order that repeat the one before."""
+    """The rows as words are ordered, with NaN last; and the places there that repeat the one before."""
     order = rows[:, 0].argsort()
     first = rows[order, 0]
     ties_next = ~(first[:-1] < first[1:])
@@ -67,9 +69,9 @@ cdef merge_order(const Edge[::1] edges, double gini_threshold):
     cdef int32_t a, b
     cdef bint is_uneven
     for step in range(n - 1):
-        if sizes.smallest != smallest:
+        if sizes.smallest() != smallest:
             # Clusters only grow, so an edge that was passed over stays useless until the smallest size rises.
-            smallest, passed = sizes.smallest, head
+            smallest, passed = sizes.smallest(), head
         is_uneven = sizes.gini_index() > gini_threshold
         before = passed if is_uneven else head
         while True:
@@ -89,43 +91,40 @@ cdef merge_order(const Edge[::1] edges, double gini_threshold):
     return result
 
 
+@cython.final
 cdef class Sizes:
-    """The clusters' sizes. Fenwick trees tell how many clusters are up to a size, and how many rows they hold."""
+    """The clusters' sizes, as a rising linked list. At most √(2n) of them differ, and mostly few."""
 
-    cdef int32_t[::1] of_size, clusters_up_to, rows_up_to
-    cdef int64_t clusters, rows, smallest
-    cdef int64_t differences  # Σ |a − b| over the pairs of sizes
+    cdef int32_t[::1] counts, next_size  # by size; the list starts after 0
+    cdef int64_t clusters, rows
+    cdef int64_t minima  # Σ min(a, b) over the pairs of clusters
 
-    def __init__(self, Py_ssize_t n):
-        self.of_size, self.clusters_up_to, self.rows_up_to = np.zeros((3, n + 1), np.int32)
-        self.smallest = 1
-        self.count(1, n)
+    def __init__(self, int64_t n):
+        self.counts, self.next_size = np.zeros((2, n + 1), np.int32)
+        self.counts[1], self.next_size[0], self.next_size[1] = n, 1, n + 1
+        self.clusters, self.rows, self.minima = n, n, n * (n - 1) // 2
 
-    cdef double gini_index(self) noexcept:
-        return <double>self.differences / ((self.clusters - 1) * self.rows)
+    cdef inline int64_t smallest(self) noexcept:
+        return self.next_size[0]
 
-    cdef void merge(self, int64_t a, int64_t b) noexcept:
-        self.count(a, -1)
-        self.count(b, -1)
-        self.count(a + b, 1)
-        while not self.of_size[self.smallest]:
-            self.smallest += 1
+    cdef inline double gini_index(self) noexcept:
+        """|a − b| is a + b − 2 min(a, b), and Σ (a + b) over the pairs is the divisor itself."""
+        cdef int64_t divisor = (self.clusters - 1) * self.rows
+        return <double>(divisor - 2 * self.minima) / divisor
 
-    cdef void count(self, int64_t size, int64_t change) noexcept:
-        """Add so many clusters of one size, or take them away."""
-        cdef int64_t clusters_below = 0, rows_below = 0, node = size
-        while node:
-            clusters_below += self.clusters_up_to[node]
-            rows_below += self.rows_up_to[node]
-            node &= node - 1
-        cdef int64_t to_smaller = size * clusters_below - rows_below
-        cdef int64_t to_larger = self.rows - rows_below - size * (self.clusters - clusters_below)
-        self.differences += change * (to_smaller + to_larger)
-        self.of_size[size] += change
-        self.clusters += change
-        self.rows += change * size
-        node = size
-        while node < len(self.of_size):
-            self.clusters_up_to[node] += change
-            self.rows_up_to[node] += change * size
-            node += node & -node
+    cdef inline void merge(self, int64_t a, int64_t b) noexcept:
+        """A cluster of a + b rows or more adds a + b to the minima, after the merge as before it."""
+        cdef int64_t before = 0, size = self.smallest()
+        self.counts[a] -= 1
+        self.counts[b] -= 1
+        self.minima -= min(a, b)
+        while size < a + b:
+            self.minima += self.counts[size] * (size - min(size, a) - min(size, b))
+            if self.counts[size]:
+                self.next_size[before], before = size, size
+            size = self.next_size[size]
+        if size > a + b:
+            self.next_size[a + b] = size
+        self.next_size[before] = a + b
+        self.counts[a + b] += 1
+        self.clusters -= 1

@@ -73,19 +73,22 @@ class Genie(ClusterMixin, Estimator):
         self.linkage_matrix_ = Z = np.reshape(Z, (-1, 4))
         if order is not None:
             Z[:, :2] = np.sort(np.append(order, len(order) + np.arange(len(Z)))[Z[:, :2].astype(int)])
-        self.labels_ = self.cut(self.n_clusters)
+        self.labels_ = self._cut(self.n_clusters)
         self.n_clusters_ = int(self.labels_.max()) + 1
         return self
 
     def cut(self, n_clusters: int) -> np.ndarray:
         """The labels for another number of clusters, without another fit."""
         check_is_fitted(self, "linkage_matrix_")
+        return self._cut(n_clusters)
+
+    def _cut(self, n_clusters: int) -> np.ndarray:
         Z = np.reshape(self.linkage_matrix_, (-1, 4))
         inputs.check_cluster_count(n_clusters, len(Z) + 1)
         distinct = 1 + np.count_nonzero(Z[:, 2])
         if n_clusters > distinct:
             message = f"only {distinct} rows are distinct, so there are fewer than {n_clusters} clusters"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return np.asarray(twin(self.backend).cut_tree(Z, min(n_clusters, distinct)), np.int32).ravel()
 
 

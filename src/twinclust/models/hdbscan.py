@@ -69,7 +69,7 @@ class HDBSCAN(ClusterMixin, Estimator):
     condensed_tree_ : a named tuple of arrays, for `twinclust.plots.condensed_tree`
     selected_clusters_ : array, each label's cluster in that tree
     min_samples_ : int, the `min_samples` that was used
-    X_fit_ : array, a copy of the rows but for those labelled −2 or −3; it has no columns if they were distances
+    X_fit_ : array, a copy of the rows not labelled −2 or −3; it has no columns if they were distances
     centroids_, medoids_ : arrays of shape (n_clusters, n_features), weighted by `probabilities_`
     """
 
@@ -146,7 +146,7 @@ class HDBSCAN(ClusterMixin, Estimator):
         """A fitted copy with other clusters from the same hierarchy, which takes no distances.
 
         It takes `min_cluster_size`, `max_cluster_size`, `cluster_selection_method`,
-        `cluster_selection_epsilon`, `allow_single_cluster` and `store_centers`. `min_samples` stays as it was.
+        `cluster_selection_epsilon`, `allow_single_cluster` and `store_centers`. `min_samples` stays.
         """
         check_is_fitted(self, "labels_")
         for name in parameters:
@@ -174,7 +174,7 @@ class HDBSCAN(ClusterMixin, Estimator):
     def approximate_predict(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """`predict`, and the strength of each row, as in `probabilities_`.
 
-        A row hangs from its nearest fitted row, and shares its cluster if it would outlast the cluster's birth.
+        A row joins its nearest fitted row's cluster, if it would still be attached at that cluster's birth.
         """
         check_is_fitted(self, "labels_")
         rows, tree = self._known.encode(X, self), CondensedTree(*map(np.asarray, self.condensed_tree_))
@@ -214,7 +214,7 @@ class HDBSCAN(ClusterMixin, Estimator):
         self.probabilities_ = with_flaws(strengths, self._flaws, 0, np.nan)
         self.outlier_scores_ = with_flaws(np.asarray(found.outlier_scores), self._flaws, 1, np.nan)
         for kind, find in ("centroid", centroid), ("medoid", medoid):
-            vars(self).pop(f"{kind}s_", None)
+            self.__dict__.pop(f"{kind}s_", None)
             if self.store_centers in (kind, "both"):
                 members = np.split(labels.argsort(kind="stable"), np.bincount(labels + 1).cumsum())[1:-1]
                 with running(self.backend, self.n_jobs):

@@ -27,7 +27,7 @@ def condensed_tree(model: Any, *, title: str | None = None, ax: Axes | None = No
     middles, tops = layout(tree), density(tree.births)
     order = np.lexsort((-tree.heights, tree.last_clusters))
     leaving = np.split(tree.heights[order], np.bincount(tree.last_clusters, minlength=len(tops)).cumsum())
-    outlines = [icicle(tree, cluster, leaving[cluster]) + [x, 0] for cluster, x in enumerate(middles)]
+    outlines = [icicle(tree, cluster, leaving[cluster], x) for cluster, x in enumerate(middles)]
     colours = shades(tree, model.selected_clusters_)
     ax.add_collection(PolyCollection(outlines, facecolors=colours, edgecolors=colours, linewidths=0.5))
     ends = zip(middles[1:], middles[tree.parents[1:]], tops[1:], strict=True)
@@ -60,13 +60,13 @@ def layout(tree: CondensedTree) -> np.ndarray:
     return middles
 
 
-def icicle(tree: CondensedTree, cluster: int, leaving: np.ndarray) -> np.ndarray:
-    """A cluster's outline about x = 0, from the falling heights at which its rows leave it."""
+def icicle(tree: CondensedTree, cluster: int, leaving: np.ndarray, middle: float) -> np.ndarray:
+    """A cluster's outline, from the falling heights at which its rows leave it."""
     gone = np.append(np.arange(0, len(leaving), 1 + len(leaving) // MOST_STEPS), len(leaving))
     birth, death = tree.births[cluster], tree.deaths[cluster]
     steps = density(np.concatenate([[birth], np.maximum(leaving[gone[:-1]], death), [death]]))
     side = np.column_stack([np.repeat(FILL * (tree.sizes[cluster] - gone) / 2, 2), np.repeat(steps, 2)[1:-1]])
-    return np.vstack([side, side[::-1] * [-1, 1]])
+    return np.vstack([side, side[::-1] * [-1, 1]]) + np.array([middle, 0])
 
 
 def shades(tree: CondensedTree, selected: np.ndarray) -> list[Any]:

@@ -2,11 +2,17 @@
 
 from itertools import groupby
 from math import fsum, inf
-from typing import Any
 
 from twinclust.contract import hdbscan as rules
 from twinclust.contract import inputs
-from twinclust.contract.hdbscan import LEAST_HEIGHT, NO_CLUSTER, ROOT, CondensedTree, Hierarchy, StableClusters
+from twinclust.contract.hdbscan import (
+    LEAST_HEIGHT,
+    NO_CLUSTER,
+    ROOT,
+    CondensedTree,
+    Hierarchy,
+    StableClusters,
+)
 from twinclust.contract.labels import NOISE
 
 

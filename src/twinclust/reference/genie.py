@@ -27,7 +27,7 @@ def genie(points: Any, gini_threshold: float = 0.3, metric: MetricLike = "euclid
 
 
 def tree_by_value(points: Any, metric: MetricLike) -> list[Edge]:
-    """A minimum spanning tree, lightest edge first, in which the rows' values break ties. Copies join at 0."""
+    """A minimum spanning tree, lightest edge first, in which values break ties. Copies join at 0."""
     rows = inputs.as_rows(points, missing=True)
     values = [[inf if isnan(value) else value for value in row] for row in rows]
     order = sorted(range(len(rows)), key=values.__getitem__)
