@@ -93,6 +93,7 @@ RACES = [
     race(lloyd, (100_000, 50_000, 125), ESTIMATORS, inertia, k=30, iterations=15),
     race(seeding, (50_000, 50_000, 125), "sklearn.cluster", inertia, k=30),
     race(neighbours, (20_000, 50_000, 125), "sklearn.neighbors", mean_value, metric="cosine"),
-    race(dbscan, (8000, 50_000, 125), "sklearn.cluster", mean_value, eps=0.68),
+    race(dbscan, (8000, 50_000, 125), "sklearn.cluster", mean_value, eps=0.72),
     race(silhouette, (6000, 50_000, 125), "sklearn.metrics", mean_value, metric="euclidean"),
+    race(silhouette, (6000, 50_000, 125), "sklearn.metrics", mean_value, metric="cosine"),
 ]

@@ -11,6 +11,7 @@ import sklearn.cluster
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.metrics import adjusted_rand_score
 
 from tests.routes import assert_routes_agree, assert_same_bits, routes_taken
 from tests.sparse.tables import KINDS, ROUTES, documents, table
@@ -177,3 +178,14 @@ def test_memory_follows_the_non_zeros(model):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2000 * 10_000 * 8 / 10
+
+
+def test_refinement_finds_every_topic_though_a_centre_on_one_document_wins_no_other():
+    rng = np.random.default_rng(0)
+    topics = np.arange(600) % 6
+    words = np.hstack(
+        [rng.integers(3000, size=(600, 30)), rng.integers(30, size=(600, 10)) + 30 * topics[:, None]]
+    )
+    X = sparse.csr_array((np.ones(words.size), (np.arange(600).repeat(40), words.ravel())))
+    for seed in range(3):
+        assert adjusted_rand_score(topics, KMeans(6, random_state=seed).fit_predict(X)) > 0.98

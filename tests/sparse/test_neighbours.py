@@ -37,10 +37,10 @@ def searches(points, queries, metric, radius):
 @pytest.mark.parametrize("metric", SPARSE_METRICS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_twins_agree_on_rows(kind, metric):
-    X, queries = table(kind, 36, 12), table(kind, 8, 12, seed=1)
+    X, queries = table(kind, 70, 12), table(kind, 8, 12, seed=1)
     distances = assert_same_bits(lambda twin: twin.pairwise_distances(X, None, metric, True), ROUTES)
-    assert_same_bits(searches(X, queries, metric, sorted(distances)[50]), ROUTES[::3])
-    for rows in X, table(kind, 36, 12, empty_rows=False):
+    assert_same_bits(searches(X, queries, metric, sorted(distances)[200]), ROUTES[::3])
+    for rows in X[:36], table(kind, 36, 12, empty_rows=False):
         labellings = [np.arange(36) % 3 * 2, np.arange(36) // 2]
         assert_same_bits(lambda twin, rows=rows: twin.silhouettes(rows, labellings, metric), ROUTES[::3])
 
@@ -118,4 +118,10 @@ def test_memory_follows_the_non_zeros():
     twinclust.silhouette_score(X, topics)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 2000 * 2000 * 8 / 3
+    assert peak < 2000 * 2000 * 8 / 2
+
+
+def test_the_silhouette_takes_a_sparse_matrix_that_leaves_out_only_zeros():
+    points, labels = np.array([[0.0], [0], [1], [5], [7]]), [0, 0, 0, 1, 1]
+    found = twinclust.silhouette_score(sparse.coo_array(abs(points - points.T)), labels, metric="precomputed")
+    assert found == twinclust.silhouette_score(points, labels)

@@ -20,7 +20,8 @@ from twinclust.contract.sparse import as_graph, has_sparse_rows, is_graph
 from twinclust.fast.engine.metric.sparse_targets import SparseTargets
 from twinclust.fast.sparse import spread, unit_rows
 
-BLOCK = 32  # queries measured in one pass; each needs 16 bytes a point
+BLOCK = 64  # queries measured in one pass; each needs 16 bytes a point
+COPIES = 8  # the memory of so many neighbours goes to each pair, while a radius graph is put in order
 NO_ANGLE = 2.0  # the sum of squares that gives a cosine distance of 1
 # Sums that differ by less than these may finish as one distance.
 MARGIN, FLOOR = 1 + 1e-12, 1e-300
@@ -68,7 +69,7 @@ class SparseSpace:
 
     def mend(self, block, sums, to_itself):
         """Put right the sums of rows that have no direction, and of a point with itself."""
-        sums[self.is_zero_query[block]] = sums[:, self.is_zero] = NO_ANGLE
+        sums[self.is_zero_query[block]] = sums[:, self.is_zero[: sums.shape[1]]] = NO_ANGLE
         if not self.has_queries:
             sums[np.arange(len(block)), block] = to_itself
         return sums
@@ -79,11 +80,15 @@ class SparseSpace:
             count_distances(len(block) * self.n, 0, len(block) * self.n)
             yield block, self.finish(self.mend(block, self.targets.all().T, 0))
 
-    def candidates(self, limit_from) -> Iterator[tuple]:
-        """Each block's pairs that may be within a limit, which comes from the upper bounds on their sums."""
+    def candidates(self, limit_from, bint is_halved=False) -> Iterator[tuple]:
+        """Each block's pairs that may be within a limit, which comes from the upper bounds on their sums.
+
+        If `is_halved`, the points after a block are left out.
+        """
         for block in self.load_blocks():
-            lower, upper = (self.mend(block, sums, np.nan) for sums in self.targets.bounds())
-            places, rows = np.divmod(np.flatnonzero(lower <= limit_from(upper) * MARGIN + FLOOR), self.n)
+            stop = block.max() + 1 if is_halved else self.n
+            lower, upper = (self.mend(block, sums, np.nan) for sums in self.targets.bounds(stop))
+            places, rows = np.divmod(np.flatnonzero(lower <= limit_from(upper) * MARGIN + FLOOR), stop)
             sums = self.targets.listed(places.astype(np.int32), rows)
             sums[self.is_zero_query[block[places]] | self.is_zero[rows]] = NO_ANGLE
             count_distances(0, 0, len(sums))
@@ -96,12 +101,19 @@ class SparseSpace:
         return Neighbours(*map(np.concatenate, zip(*[least(*pairs, k, kept) for pairs in found])))
 
     def radius_graph(self, radius) -> RadiusGraph:
+        """Among the points themselves, each pair is measured once and listed both ways."""
         parts, size = [], 0
-        for queries, rows, distances in self.candidates(lambda _: self.unfinish(radius)):
-            parts.append([each[distances <= radius] for each in (queries, rows, distances)])
-            size += len(rows)
-            check_neighbours_fit(self.n_queries, 3 * size)  # for the queries' numbers, and to join the parts
-        return as_radius_graph(*map(np.concatenate, zip(*parts)), self.n_queries)
+        for queries, rows, distances in self.candidates(lambda _: self.unfinish(radius), not self.has_queries):
+            is_kept = (distances <= radius) & ((rows < queries) | self.has_queries)
+            parts.append([each[is_kept] for each in (queries, rows, distances)])
+            size += np.count_nonzero(is_kept)
+            check_neighbours_fit(self.n_queries, COPIES * size)
+        queries, rows, distances = map(np.concatenate, zip(*parts))
+        if not self.has_queries:
+            queries, rows = np.concatenate([queries, rows]), np.concatenate([rows, queries])
+            order = queries.argsort(kind="stable")  # so each query's rows stay in rising order
+            queries, rows, distances = queries[order], rows[order], distances.take(order, mode="wrap")
+        return as_radius_graph(queries, rows, distances, self.n_queries)
 
 
 def checked_rows(table, metric, name):

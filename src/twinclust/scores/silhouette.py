@@ -9,7 +9,7 @@ import numpy as np
 from twinclust.contract import inputs, metrics
 from twinclust.contract.labels import NOISE, check_comparable
 from twinclust.contract.mixed import is_missing
-from twinclust.contract.sparse import is_sparse
+from twinclust.contract.sparse import as_csr, is_sparse
 from twinclust.models.base import as_rng, numpy_rng, running, twin
 from twinclust.models.remembered import Remembered, remember
 
@@ -84,10 +84,19 @@ def mean_width(values: np.ndarray) -> float:
 def as_known(X: Any, metric: Any, metric_params: dict[str, Any]) -> Remembered:
     """Here the distances may also be condensed."""
     if metric == "precomputed" and is_sparse(X):
-        raise ValueError("the silhouette needs every distance, and a sparse graph holds only some")
+        X = every_distance(as_csr(X, "X"))
     if metric == "precomputed" and np.ndim(X) == 1:
         return Remembered(np.asarray(X), metric)
     return remember(X, metric, None, metric_params)
+
+
+def every_distance(graph: Any) -> np.ndarray:
+    """A sparse matrix as a dense one. It may leave out a 0, as is shown by the two rows being alike."""
+    metrics.check_square(*graph.shape)
+    coinciding = np.ravel(graph.argmin(axis=1))
+    if abs(graph - graph[coinciding]).max() > metrics.ROUNDING * graph.max():
+        raise ValueError("the silhouette needs every distance, and this sparse graph holds only some")
+    return graph.toarray()
 
 
 def widths(

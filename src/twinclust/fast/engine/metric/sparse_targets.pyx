@@ -50,7 +50,7 @@ cdef class SparseTargets:
         self.cells_per_row = 1 + len(points.values) / points.n
         self.task.kernels = sparse_for(SCALAR if executor.plain else executor.target)
         self.task.rows, self.task.targets = &points.cells, &self.targets
-        self.task.n, self.task.d = points.n, points.d
+        self.task.d = points.d
         self.task.longest_row, self.room = np.diff(points.starts).max(), Arena(executor.threads)
         self.task.cells = self.room.per_thread(3 * self.task.longest_row * sizeof(double))
 
@@ -126,28 +126,29 @@ cdef class SparseTargets:
             self.executor.parallel_for(listed_shard, &self.task, len(labels), 30 + self.cells_per_row)
         return distances
 
-    def all(self) -> np.ndarray:
-        """From each point to each target."""
+    def all(self, stop=None) -> np.ndarray:
+        """From each point before `stop` to each target."""
         cdef Py_ssize_t k = self.targets.count
         if self.centres is not None:
             self.store_by_slot(self.points.d)[:, :k] = self.centres.array.T
         take_route("sparse loop")
-        distances = np.empty((self.points.n, k))
+        distances = np.empty((len(range(self.points.n)[:stop]), k))
         self.task.out = <double*>data_ptr(distances)
-        self.executor.parallel_for(all_shard, &self.task, self.points.n, self.row_time(0.3))
+        self.executor.parallel_for(all_shard, &self.task, len(distances), self.row_time(0.3))
         return distances
 
-    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """A lower and an upper bound on each distance, with a row for each target. Unscreened, they meet."""
-        cdef Py_ssize_t pairs = self.points.n * self.targets.count
+    def bounds(self, stop=None) -> tuple[np.ndarray, np.ndarray]:
+        """Lower and upper bounds from the points before `stop`, a row for each target. Unscreened, they meet."""
+        self.task.n = len(range(self.points.n)[:stop])
+        cdef Py_ssize_t pairs = self.task.n * self.targets.count
         count_distances(pairs, pairs * self.is_screened, pairs * (not self.is_screened))
         if not self.is_screened:
-            distances = self.all().T
+            distances = self.all(stop).T
             return distances, distances
         self.start_screen()
-        both = np.empty((2, self.targets.count, self.points.n))
+        both = np.empty((2, self.targets.count, self.task.n))
         self.task.out = <double*>data_ptr(both)
-        self.executor.parallel_for(bounds_shard, &self.task, self.points.n, self.row_time(0.05))
+        self.executor.parallel_for(bounds_shard, &self.task, self.task.n, self.row_time(0.05))
         return both[0], both[1]
 
     def nearest(self) -> np.ndarray:
