@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.data import Dataset, digits, groups, housing
 from benchmarks.race import OURS, Answer, Call, Contender, Race
+from benchmarks.races import sparse
 from benchmarks.races._kmeans import inertia, points_only
 
 
@@ -25,6 +26,7 @@ def ckmeans_clusters(points: np.ndarray, k: int) -> Call:
 
 
 def column_inertia(found: Any, points: np.ndarray) -> float:
+    """From the clusters' values, or from their centres alone."""
     return inertia([[np.mean(cluster)] for cluster in found], points)
 
 
@@ -39,7 +41,10 @@ def amounts(rows: int, columns: int) -> np.ndarray:
 
 
 def one_column(dataset: Dataset, k: int) -> Race:
-    contenders = {OURS: partial(fit, "twinclust", "KMeans", "cluster_centers_"), "ckmeans": ckmeans_clusters}
+    contenders: dict[str, Contender] = {
+        OURS: partial(fit, "twinclust", "KMeans", "cluster_centers_"),
+        "ckmeans": ckmeans_clusters,
+    }
     return Race(
         f"one-column/{dataset}-k{k}", partial(points_only, dataset), contenders, column_inertia, {"k": k}
     )
@@ -70,6 +75,10 @@ def mini_batch(dataset: Dataset, k: int, against_kmeans: bool = False) -> Race:
     return Race(name, partial(points_only, dataset), contenders, inertia, {"k": k}, aside=aside)
 
 
+def mini_batch_text(module: str, k: int, **arrays: Any) -> Call:
+    return fit(module, "MiniBatchKMeans", "cluster_centers_", sparse.matrix(**arrays), k)
+
+
 RACES = [
     one_column(Dataset(groups, 1_000, 1), 5),
     one_column(Dataset(amounts, 50_000, 1), 30),
@@ -81,4 +90,14 @@ RACES = [
     mini_batch(Dataset(housing, 20_000, 9), 8),
     mini_batch(Dataset(groups, 1_000_000, 32), 100),
     mini_batch(Dataset(groups, 200_000, 32), 100, against_kmeans=True),
+    Race(
+        "mini-batch/documents-20kx30k-k20",
+        partial(sparse.documents, 20_000, 30_000, 100),
+        {
+            OURS: partial(mini_batch_text, "twinclust"),
+            "scikit-learn": partial(mini_batch_text, "sklearn.cluster"),
+        },
+        sparse.inertia,
+        {"k": 20},
+    ),
 ]

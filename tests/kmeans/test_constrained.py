@@ -36,7 +36,7 @@ def test_the_heaps_agree_with_the_plain_loop(maker):
 
 
 def least_cost(costs, low, high):
-    """By the Hungarian method: a cluster has `high` seats, and only spare rows can leave its last ones empty."""
+    """By the Hungarian method: a cluster has `high` seats, and spare rows may take all but `low`."""
     n, k = costs.shape
     spare = np.tile(np.where(np.arange(high) < low, np.inf, 0), (k * high - n, k))
     seats = np.vstack([costs.repeat(high, axis=1), spare])

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from tests import awkward
 from tests.routes import assert_routes_agree, assert_same_bits, routes_taken
-from twinclust import fast
 
 ROUTES = [{}, {"simd": False}, {"shortcuts": False, "threads": 2, "grain": 1}]
 SHAPES = {

@@ -10,7 +10,7 @@ from twinclust.contract.results import compared_by_value
 
 @compared_by_value
 class Step(NamedTuple):
-    """The centres after a batch, the weight that each has been given so far, and the batch's inertia before."""
+    """The centres after a batch, the weight that each has been given, and the batch's inertia before."""
 
     centres: Any
     counts: Any

@@ -1,8 +1,8 @@
 """k-means with limits on the clusters' sizes: the twin of reference/constrained.py.
 
 It takes the reference's paths in the reference's order, but remembers the cheapest move between each two
-clusters. When that row leaves, the plain loop looks through the rows for the next cheapest. Unless `plan` says
-"plain loop", a heap has it ready. Both find the least (cost, row), so the bits cannot change.
+clusters. When that row leaves, the plain loop looks through the rows for the next cheapest. Unless `plan`
+says "plain loop", a heap has it ready. Both find the least (cost, row), so the bits cannot change.
 """
 
 from math import fsum

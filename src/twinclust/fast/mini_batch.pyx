@@ -4,7 +4,6 @@ It has no routes of its own. A batch's nearest centres come from fast/kmeans.pyx
 means from the engine's exact sums. Both give the reference's bits.
 """
 
-from math import fsum
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,9 @@ from libc.stdint cimport int32_t
 
 from twinclust.fast.distance cimport prepare_any, prepare_centres, prepare_weighted, squared_distance
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights, own_table
+from twinclust.fast.engine.exact.accumulator cimport rounded
 from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums, new_cluster_sums
+from twinclust.fast.engine.exact.kernels cimport Accumulator, accumulator_add, empty_accumulator
 from twinclust.fast.engine.metric.to_centres cimport labelled_distances
 from twinclust.fast.engine.runtime.executor cimport Executor
 
@@ -37,7 +38,7 @@ def mini_batch_kmeans(
     max_no_improvement: int | None = 10,
     reassignment_ratio: float = 0.01,
 ) -> RunningMeans:
-    """Learn from small random batches, until they stop helping or add up to `max_iter` passes over the rows."""
+    """Learn from small random batches, until they stop helping or add up to `max_iter` passes."""
     check_batches(batch_size, max_iter, tol, max_no_improvement)
     inputs.check_not_negative("reassignment_ratio", reassignment_ratio)
     cdef Table table, current, old
@@ -110,4 +111,12 @@ cdef tuple learn(Table batch, Table centres, double[::1] counts, Weights weights
         distances = [squared_distance(moved, starved, moved, j) for j in range(centres.n) if j != starved]
         if counts[starved] * min(distances) < errors[worst]:
             moved.base[starved], counts[starved] = batch[worst], weights.at(worst)
-    return own_table(moved.base), fsum(errors.tolist())
+    return own_table(moved.base), exact_sum(errors)
+
+
+cdef double exact_sum(const double[::1] values) except? -1:
+    cdef Accumulator total = empty_accumulator()
+    cdef Py_ssize_t i
+    for i in range(len(values)):
+        accumulator_add(&total, values[i])
+    return rounded(&total)

@@ -5,7 +5,7 @@ float64, from both ends, which gives the least cost of cutting at each place. A 
 the rounding is dropped, and fractions decide among the few that are left. So the bits cannot change.
 
 Unless `plan` says "plain loop", the programme first runs on a few knots that stand for all the values, and
-only the stretches that may hold a break are looked at more closely. docs/internals/kmeans-variants.md has why.
+only the stretches that may hold a break get more. The proofs are in docs/internals/kmeans-variants.md.
 """
 
 from bisect import bisect_left
@@ -42,11 +42,11 @@ def natural_breaks(points: Any, k: int, weights: Any = None) -> Partition:
     inputs.check_cluster_count(k, rows.n)
 
     values, weights = in_order(rows.array[:, 0], row_weights.array)
-    ordered = own_table(values[:, None])
+    ordered, ordered_weights = own_table(values[:, None]), Weights(weights, len(values))
     cdef Executor executor = Executor(10.0 * rows.n * k)
     places = possible_breaks(Knots(executor, values, weights, k))
-    breaks = best_breaks(executor, ordered, Weights(weights, ordered.n), places)
-    centres = cluster_means(executor, ordered, run_labels(breaks), len(breaks) - 1, Weights(weights, ordered.n))
+    breaks = best_breaks(executor, ordered, ordered_weights, places)
+    centres = cluster_means(executor, ordered, run_labels(breaks), len(breaks) - 1, ordered_weights)
     return Lloyd(rows, centres, row_weights.array).partition()._replace(iterations=1)
 
 
@@ -209,7 +209,7 @@ cdef dict prefix_sums(Executor executor, Table ordered, Weights weights, list ed
 
 
 cdef dict last_starts(dict prefixes, dict least, list stops, list starts):
-    """For each stop, its least cost and the start that gives it. Σ w·x² is the same for all, so is left out."""
+    """For each stop, its least cost and best start. Σ w·x² is the same for all, so is left out."""
     if not stops:
         return {}
     half = len(stops) // 2

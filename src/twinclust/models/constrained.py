@@ -24,6 +24,7 @@ from twinclust.models.base import (
 from twinclust.models.input.fit_data import Problem, pose
 from twinclust.models.starts.kmeans import as_start
 
+RERUNS = 10  # of each kind; they start near an answer, so are quicker than new starts and find more
 NUDGE = 0.3  # of the way from a centre to one of its rows; less falls back into the same clusters
 BLOCK = 4096  # rows whose distances to every centre `predict` holds at a time
 by_inertia = attrgetter("inertia")
@@ -39,7 +40,7 @@ class KMeansConstrained(ClusterMixin, Estimator):
     size_min, size_max : int or None
         The fewest and the most rows in a cluster. None is no limit, but no cluster is ever empty.
     n_init : int
-        How many random starts to try. Twice as many runs then start from small changes to the best.
+        How many random starts to try. Twenty more runs then start from small changes to the best.
     init, max_iter, tol, verbose, random_state, backend, n_jobs
         As in `KMeans`. A start that is not random, such as an array, gives one run.
 
@@ -95,7 +96,7 @@ class KMeansConstrained(ClusterMixin, Estimator):
             if start.is_random and self.max_iter:
                 # Random swap (Fränti 2018) mends where the centres lie; nudges then try the borders.
                 generator = numpy_rng(rng)
-                for change in [swapped] * runs + [nudged] * runs:
+                for change in [swapped] * RERUNS + [nudged] * RERUNS:
                     best = min(best, run(change(generator, problem, best)), key=by_inertia)
             self.prices_ = central_prices(problem, best, *limits)
         self.cluster_centers_, self.labels_ = np.asarray(best.centres), np.asarray(best.labels, np.int32)

@@ -22,7 +22,7 @@ from twinclust.models.base import (
 from twinclust.models.centres import CentreModel
 from twinclust.models.input.fit_data import Problem, pose
 from twinclust.models.kmeans import warn_if_short
-from twinclust.models.starts.breathing import Refiner
+from twinclust.models.starts.breathing import MANY_COLUMNS, Refiner
 from twinclust.models.starts.kmeans import Start, as_start
 
 SAMPLE_PER_CENTRE = 100  # with fewer, many centres fit the accidents of the sample
@@ -64,6 +64,7 @@ class MiniBatchKMeans(TakesSparse, CentreModel):
     """
 
     metric = "euclidean"
+    n_steps_: int
 
     def __init__(
         self,
@@ -141,7 +142,7 @@ class MiniBatchKMeans(TakesSparse, CentreModel):
                 points, centres, counts, weights, self.reassignment_ratio
             )
             labelled = twin.Lloyd(points, centres, weights).partition() if self.compute_labels else None
-        self.n_steps_: int = getattr(self, "n_steps_", 0) + 1
+        self.n_steps_ = getattr(self, "n_steps_", 0) + 1
         self._keep(centres, counts, labelled)
         return self
 
@@ -159,7 +160,7 @@ class MiniBatchKMeans(TakesSparse, CentreModel):
             sample = problem
 
         fits = []
-        for _ in range(runs if start.is_random else 1):
+        for _ in range(int(runs) if start.is_random else 1):
             fit = sample.twin.RefinableLloyd(sample.points, start.choose(sample, k, rng), sample.weights)
             if isinstance(self.init, str) and self.max_iter:
                 breathe_once(Refiner(fit, sample.twin, rng, SAMPLE_ITERATIONS, SAMPLE_TOL))
@@ -172,7 +173,7 @@ class MiniBatchKMeans(TakesSparse, CentreModel):
         self.counts_ = np.asarray(counts)
         if labelled is None:
             for stale in "labels_", "inertia_":
-                vars(self).pop(stale, None)
+                self.__dict__.pop(stale, None)
         else:
             self.labels_, self.inertia_ = np.asarray(labelled.labels, np.int32), labelled.inertia
 
@@ -197,8 +198,8 @@ def mean_weight(problem: Problem) -> float:
 
 def breathe_once(refiner: Refiner) -> None:
     """Batches cannot carry a centre across a gap. One breath of refinement mends most such faults."""
-    k = len(refiner.fit.centres)
-    refiner.breathe_in(refiner.survey(), k)
+    k, columns = np.shape(refiner.fit.centres)
+    refiner.breathe_in(refiner.survey(), k, all_the_way=columns < MANY_COLUMNS)
     refiner.breathe_out(k)
     refiner.settle(SAMPLE_ITERATIONS)
 

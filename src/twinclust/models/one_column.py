@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from twinclust.contract.inputs import VANISHING_SQUARES
 from twinclust.contract.results import Partition
 from twinclust.contract.storage import is_lazy, is_mapped
 from twinclust.models.input.fit_data import Problem, repeated
@@ -24,4 +25,6 @@ def exact_partition(problem: Problem, rows: Any, k: int) -> Partition:
         problem = problem.part(np.arange(rows.shape[0]))  # gathers the chunks
         rows = problem.rows(np.arange(rows.shape[0]))  # and makes sparse rows dense
     best = problem.twin.natural_breaks(rows, k, problem.weights)
+    if not np.square(np.diff(best.centres, axis=0)).all():
+        raise ValueError(VANISHING_SQUARES)  # no distance could tell those centres apart
     return best._replace(centres=repeated(best.centres, k))

@@ -87,7 +87,7 @@ class Flow:
         return self.cheapest_move(a, b)[0]
 
     def shortest_path(self, source: int) -> list[int]:
-        """Dijkstra's algorithm, to the nearest cluster that falls short. Prices keep every edge at least 0."""
+        """Dijkstra's algorithm, to the nearest cluster that falls short. With prices, no edge is under 0."""
         unvisited = list(range(self.pool + 1))
         distances, paths = [inf] * len(unvisited), {source: [source]}
         node, distances[source] = source, 0.0

@@ -24,7 +24,7 @@ def mini_batch_kmeans(
     max_no_improvement: int | None = 10,
     reassignment_ratio: float = 0.01,
 ) -> RunningMeans:
-    """Learn from small random batches, until they stop helping or add up to `max_iter` passes over the rows.
+    """Learn from small random batches, until they stop helping or add up to `max_iter` passes.
 
     >>> from random import Random
     >>> mini_batch_kmeans([[0], [0], [9], [9]], [[1], [5]], Random(0), batch_size=3).centres
@@ -41,7 +41,7 @@ def mini_batch_kmeans(
     while steps < int(max_iter) * len(points) // size:
         # Rows are drawn in proportion to their weights, so each counts as one.
         drawn = [bisect_right(totals, next_draw(rng) * totals[-1]) for _ in range(size)]
-        batch, old_centres = [points[row] for row in drawn], centres
+        batch, old_centres = type(points)(points[row] for row in drawn), centres  # sparse rows stay so
         centres, counts, inertia = learn(batch, centres, counts, [1.0] * size, float(reassignment_ratio))
         steps += 1
         if stopping.has_stalled(inertia):

@@ -82,13 +82,15 @@ cdef class Knots:
 
     cdef publish(self):
         """Lay the knots out as the dynamic programme reads them."""
-        self.values, self.weights, self.lent = np.empty(self.count), np.empty(self.count), np.zeros(self.count + 1)
+        self.values, self.weights = np.empty(self.count), np.empty(self.count)
+        self.lent = np.zeros(self.count + 1)
         cdef double[::1] values = self.values, weights = self.weights, lent = self.lent
         cdef Py_ssize_t i, longest_sum = self.knots[0].stop
         cdef Knot knot
         for i in range(self.count):
             knot = self.knots[i]
-            values[i], weights[i], lent[i] = self.row_values[knot.first], knot.own + knot.to_right, knot.to_left
+            values[i], weights[i] = self.row_values[knot.first], knot.own + knot.to_right
+            lent[i] = knot.to_left
             if i:
                 weights[i - 1] += knot.to_left
                 longest_sum = max(longest_sum, knot.stop - self.knots[i - 1].stop)
