@@ -5,9 +5,11 @@ import pickle
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from sklearn import clone, cluster
 from sklearn.datasets import make_blobs
+from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.awkward_metrics import ON_ROWS, outside_distances, rows_for
@@ -139,6 +141,19 @@ def test_groups_infinitely_far_apart_are_clusters(backend):
     model = HDBSCAN(8, 2, metric="precomputed", backend=backend).fit(distances)
     assert model.labels_.tolist() == model.predict(distances).tolist() == [0] * 10 + [1] * 10 + [-1]
     assert model.outlier_scores_[-1] == 1
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_sparse_rows_give_the_dense_answer(backend, metric):
+    model = HDBSCAN(metric=metric, store_centers="both", backend=backend)
+    dense, sparse = clone(model).fit(X[:70]), model.fit(csr_array(X[:70]))
+    assert sparse.labels_.tolist() == sparse.predict(csr_array(X[:70])).tolist() == dense.labels_.tolist()
+    np.testing.assert_allclose([sparse.centroids_, sparse.medoids_], [dense.centroids_, dense.medoids_])
+
+
+def test_a_graph_of_enough_neighbours_gives_the_rows_answer():
+    graph = kneighbors_graph(X, 40, mode="distance")
+    assert np.array_equal(HDBSCAN(metric="precomputed").fit_predict(graph), HDBSCAN().fit_predict(X))
 
 
 def test_the_centres_are_scikit_learns(backend):

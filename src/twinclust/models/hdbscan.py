@@ -14,9 +14,10 @@ from twinclust.contract import hdbscan as rules
 from twinclust.contract import inputs
 from twinclust.contract.hdbscan import ROOT, CondensedTree, Hierarchy
 from twinclust.contract.labels import NOISE
-from twinclust.contract.metrics import find_metric
+from twinclust.contract.metrics import check_fits, find_metric
+from twinclust.contract.sparse import is_sparse
 from twinclust.models.base import Estimator, running, twin
-from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_metric
+from twinclust.models.remembered import BLOCK_VALUES, Remembered, check_search_hints, remember, tag_sparse
 
 INFINITE, MISSING = -2, -3  # scikit-learn's labels for rows that hold such a value
 CUT_PARAMETERS = (
@@ -109,7 +110,7 @@ class HDBSCAN(ClusterMixin, Estimator):
         self.backend = backend
 
     def __sklearn_tags__(self) -> Any:
-        tags = tag_metric(super().__sklearn_tags__(), self.metric)
+        tags = tag_sparse(super().__sklearn_tags__(), self.metric)
         tags.input_tags.allow_nan = self.metric != "precomputed"
         return tags
 
@@ -127,8 +128,9 @@ class HDBSCAN(ClusterMixin, Estimator):
         if not known.is_precomputed:
             known = known.subset(usable)  # a copy, since X may change
         with running(self.backend, self.n_jobs):
+            dense = as_distances(known, self.backend) if is_sparse(known.rows) else known
             hierarchy = twin(self.backend).density_hierarchy(
-                known.points(self.backend), self.min_samples_, known.metric, self.alpha
+                dense.points(self.backend), self.min_samples_, dense.metric, self.alpha
             )
         self._hierarchy = Hierarchy(*map(np.asarray, hierarchy))
         self._known = known.with_rows(np.empty((len(known), 0))) if known.is_precomputed else known
@@ -225,10 +227,25 @@ class HDBSCAN(ClusterMixin, Estimator):
         return self
 
 
+def as_distances(known: Remembered, backend: str) -> Remembered:
+    """Sparse input as all n × n distances. In a graph, a pair that neither row stores is out of reach."""
+    if known.foreign is not None:
+        return known
+    if not known.is_precomputed:
+        distances = twin(backend).pairwise_distances(known.rows, None, known.metric)
+        return Remembered(np.asarray(distances), "precomputed")
+    known.check(backend)
+    check_fits(f"the distances of {len(known):,} rows", 2 * len(known) ** 2)
+    stored, distances = coo_array(known.rows), np.full(known.rows.shape, np.inf)
+    distances[stored.row, stored.col] = stored.data
+    np.fill_diagonal(distances, 0)
+    return known.with_rows(np.minimum(distances, distances.T))
+
+
 def flaws(known: Remembered, rows: np.ndarray) -> np.ndarray:
     """For each row, the label that says why the metric cannot measure it, or 0."""
-    found = np.zeros(len(rows), np.int8)
-    if not known.is_precomputed and not np.isfinite(rows).all():
+    found = np.zeros(rows.shape[0], np.int8)
+    if not (known.is_precomputed or is_sparse(rows) or np.isfinite(rows).all()):
         found[np.isinf(rows).any(axis=1)] = INFINITE
         if not find_metric(known.metric).allows_gaps:
             found[np.isnan(rows).any(axis=1)] = MISSING
@@ -251,15 +268,19 @@ def with_flaws(
 
 
 def centroid(members: Remembered, strengths: np.ndarray, backend: str) -> np.ndarray:
+    if is_sparse(members.rows):
+        return strengths @ members.rows / strengths.sum()
     rows = np.ma.masked_invalid(members.rows.astype(float))
     return np.ma.filled(np.ma.average(rows, axis=0, weights=strengths), np.nan)
 
 
 def medoid(members: Remembered, strengths: np.ndarray, backend: str) -> np.ndarray:
     """The member with the least weighted distance to the others."""
-    totals = []
-    for _, block in members.blocks():
+    totals, step = [], 1 + BLOCK_VALUES // len(members)
+    for start in range(0, len(members), step):
+        block = members.queries(members.rows[start : start + step])
         if members.foreign is None:
             block = twin(backend).pairwise_distances(block, members.points(backend), members.metric)
         totals.append(np.asarray(block) @ strengths)
-    return members.rows[np.concatenate(totals).argmin()]
+    row = members.rows[[np.concatenate(totals).argmin()]]
+    return coo_array(row).toarray()[0]
