@@ -20,6 +20,8 @@ CASES = [
     (tc.GaussianMixture(3), X, MIXTURE + " precisions_cholesky_"),
     *[(tc.GaussianMixture(3, covariance_type=t), X, MIXTURE) for t in ("full", "tied", "diag", "spherical")],
     (tc.DBSCAN(1.5), X, "labels_ core_sample_indices_ components_ eps_"),
+    (tc.MeanShift(), X, "cluster_centers_"),
+    (tc.Birch(), X, "subcluster_centers_ subcluster_labels_"),
     (tc.KernelKMeans(3), X, "centres_ rows_ origin_ gamma_"),
     (tc.KModes(3), CODES, "cluster_centroids_"),
     (tc.KModes(3), abs(CODES).astype(int), "cluster_centers_"),

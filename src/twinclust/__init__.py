@@ -12,6 +12,8 @@ _HOMES = {
     "Birch": "models.birch",
     "MeanShift": "models.mean_shift",
     "estimate_bandwidth": "models.mean_shift",
+    "OPTICS": "models.optics",
+    "dbcv_score": "scores.dbcv",
     "Canopy": "models.canopy",
     "CanopyKMeans": "models.canopy",
     "GaussianMixture": "models.mixture",

@@ -2,6 +2,8 @@
 
 try:
     from twinclust.fast.birch import birch
+    from twinclust.fast.dbcv import density_validities
+    from twinclust.fast.optics import optics
     from twinclust.fast.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
     from twinclust.fast.category_codes import encode
     from twinclust.fast.dbscan import dbscan, dbscan_predict
@@ -75,6 +77,8 @@ __all__ = [
     "lloyd",
     "log_densities",
     "mean_shift",
+    "density_validities",
+    "optics",
     "mergers",
     "nearest_centres",
     "nearest_in_canopies",

@@ -79,7 +79,8 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
 
     def predict(self, X: Any) -> np.ndarray:
         """The cluster of each row's nearest subcluster."""
-        return np.take(self.subcluster_labels_, self._ask("nearest_centres", X))
+        nearest = self._ask("nearest_centres", X)
+        return np.take(self.subcluster_labels_, nearest)
 
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row to each subcluster."""

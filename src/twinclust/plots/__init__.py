@@ -4,6 +4,7 @@ from twinclust.plots.choice import k_curve
 from twinclust.plots.gaussians import ellipses
 from twinclust.plots.hierarchy import dendrogram
 from twinclust.plots.neighbours import core_rows, k_distance_curve, regions
+from twinclust.plots.reachability_plot import reachability
 from twinclust.plots.scatter import clusters
 from twinclust.plots.silhouettes import silhouette
 from twinclust.plots.stepping import animate, iterations
@@ -19,6 +20,7 @@ __all__ = [
     "k_curve",
     "k_distance_curve",
     "panels",
+    "reachability",
     "regions",
     "save",
     "silhouette",

@@ -1,6 +1,8 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
 from twinclust.reference.birch import birch
+from twinclust.reference.dbcv import density_validities
+from twinclust.reference.optics import optics
 from twinclust.reference.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
 from twinclust.reference.category_codes import encode
 from twinclust.reference.dbscan import dbscan, dbscan_predict
@@ -64,6 +66,8 @@ __all__ = [
     "lloyd",
     "log_densities",
     "mean_shift",
+    "density_validities",
+    "optics",
     "mergers",
     "nearest_centres",
     "nearest_in_canopies",
