@@ -2,10 +2,9 @@
 
 try:
     from twinclust.fast.birch import birch
-    from twinclust.fast.dbcv import density_validities
-    from twinclust.fast.optics import optics
     from twinclust.fast.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
     from twinclust.fast.category_codes import encode
+    from twinclust.fast.dbcv import density_validities
     from twinclust.fast.dbscan import dbscan, dbscan_predict
     from twinclust.fast.dendrogram import cut_tree
     from twinclust.fast.density_along_line import count_along
@@ -29,6 +28,7 @@ try:
     from twinclust.fast.mixed_distance import densities, prepare_mixed, prototype_distances
     from twinclust.fast.mixture import EM, em
     from twinclust.fast.neighbours import k_distances, nearest_neighbors, radius_neighbors
+    from twinclust.fast.optics import optics
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
     from twinclust.fast.refinement import RefinableLloyd, mergers
     from twinclust.fast.seeding import kmeans_plusplus
@@ -59,6 +59,7 @@ __all__ = [
     "dbscan",
     "dbscan_predict",
     "densities",
+    "density_validities",
     "diana",
     "draw_labels",
     "em",
@@ -77,8 +78,6 @@ __all__ = [
     "lloyd",
     "log_densities",
     "mean_shift",
-    "density_validities",
-    "optics",
     "mergers",
     "nearest_centres",
     "nearest_in_canopies",
@@ -86,6 +85,7 @@ __all__ = [
     "nearest_neighbors",
     "nearest_prototypes",
     "neighbour_graph",
+    "optics",
     "pairwise_distances",
     "pooled_log_likelihood",
     "prepare",

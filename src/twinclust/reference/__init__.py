@@ -1,10 +1,9 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
 from twinclust.reference.birch import birch
-from twinclust.reference.dbcv import density_validities
-from twinclust.reference.optics import optics
 from twinclust.reference.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
 from twinclust.reference.category_codes import encode
+from twinclust.reference.dbcv import density_validities
 from twinclust.reference.dbscan import dbscan, dbscan_predict
 from twinclust.reference.dendrogram import cut_tree
 from twinclust.reference.density_along_line import count_along
@@ -27,6 +26,7 @@ from twinclust.reference.metrics import pairwise_distances
 from twinclust.reference.mixed_distance import densities, prepare_mixed, prototype_distances
 from twinclust.reference.mixture import EM, em
 from twinclust.reference.neighbours import k_distances, nearest_neighbors, radius_neighbors
+from twinclust.reference.optics import optics
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
 from twinclust.reference.refinement import RefinableLloyd, mergers
 from twinclust.reference.seeding import kmeans_plusplus
@@ -48,6 +48,7 @@ __all__ = [
     "dbscan",
     "dbscan_predict",
     "densities",
+    "density_validities",
     "diana",
     "draw_labels",
     "em",
@@ -66,8 +67,6 @@ __all__ = [
     "lloyd",
     "log_densities",
     "mean_shift",
-    "density_validities",
-    "optics",
     "mergers",
     "nearest_centres",
     "nearest_in_canopies",
@@ -75,6 +74,7 @@ __all__ = [
     "nearest_neighbors",
     "nearest_prototypes",
     "neighbour_graph",
+    "optics",
     "pairwise_distances",
     "pooled_log_likelihood",
     "prepare",
