@@ -1,14 +1,17 @@
 """The twins to run: Cython over SIMD kernels in C. They return the reference's bits, as NumPy arrays."""
 
 try:
+    from twinclust.fast.affinity_propagation import affinity_propagation
     from twinclust.fast.birch import birch
     from twinclust.fast.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
     from twinclust.fast.category_codes import encode
+    from twinclust.fast.condensed_tree import condense, stable_clusters
+    from twinclust.fast.constrained import constrained_kmeans
     from twinclust.fast.dbcv import density_validities
     from twinclust.fast.dbscan import dbscan, dbscan_predict
     from twinclust.fast.dendrogram import cut_tree
     from twinclust.fast.density_along_line import count_along
-    from twinclust.fast.distance import centre_distances, prepare, prepare_weights
+    from twinclust.fast.distance import centre_distances, prepare, prepare_any, prepare_weights
     from twinclust.fast.divisive import diana
     from twinclust.fast.engine.runtime.settings import TARGETS, Tally, settings
     from twinclust.fast.farthest_first import far_random, farthest_first
@@ -18,15 +21,20 @@ try:
         prepare_mixture,
         responsibilities,
     )
+    from twinclust.fast.genie import genie
     from twinclust.fast.gibbs import draw_labels, pooled_log_likelihood
     from twinclust.fast.gram import kernel_matrix
+    from twinclust.fast.hdbscan import density_hierarchy, hdbscan
     from twinclust.fast.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
     from twinclust.fast.kmeans import Lloyd, inertia, lloyd, nearest_centres
+    from twinclust.fast.kmedoids import kmedoids
     from twinclust.fast.linkage import linkage
     from twinclust.fast.mean_shift import mean_shift
     from twinclust.fast.metrics import pairwise_distances
+    from twinclust.fast.mini_batch import mini_batch_kmeans, mini_batch_step
     from twinclust.fast.mixed_distance import densities, prepare_mixed, prototype_distances
     from twinclust.fast.mixture import EM, em
+    from twinclust.fast.natural_breaks import natural_breaks
     from twinclust.fast.neighbours import k_distances, nearest_neighbors, radius_neighbors
     from twinclust.fast.optics import optics
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
@@ -49,16 +57,20 @@ __all__ = [
     "Prototypes",
     "RefinableLloyd",
     "Tally",
+    "affinity_propagation",
     "birch",
     "canopy_centres",
     "canopy_lloyd",
     "canopy_members",
     "centre_distances",
+    "condense",
+    "constrained_kmeans",
     "count_along",
     "cut_tree",
     "dbscan",
     "dbscan_predict",
     "densities",
+    "density_hierarchy",
     "density_validities",
     "diana",
     "draw_labels",
@@ -66,11 +78,14 @@ __all__ = [
     "encode",
     "far_random",
     "farthest_first",
+    "genie",
+    "hdbscan",
     "inertia",
     "k_distances",
     "kernel_kmeans",
     "kernel_matrix",
     "kmeans_plusplus",
+    "kmedoids",
     "kmodes",
     "kprototypes",
     "likeliest_components",
@@ -79,6 +94,9 @@ __all__ = [
     "log_densities",
     "mean_shift",
     "mergers",
+    "mini_batch_kmeans",
+    "mini_batch_step",
+    "natural_breaks",
     "nearest_centres",
     "nearest_in_canopies",
     "nearest_kernel_centres",
@@ -89,6 +107,7 @@ __all__ = [
     "pairwise_distances",
     "pooled_log_likelihood",
     "prepare",
+    "prepare_any",
     "prepare_mixed",
     "prepare_mixture",
     "prepare_weights",
@@ -98,4 +117,5 @@ __all__ = [
     "settings",
     "silhouette_samples",
     "silhouettes",
+    "stable_clusters",
 ]

@@ -1,6 +1,7 @@
 """Pictures of clusterings. Each plot draws on `ax=`, or on a new figure, and returns its axes."""
 
 from twinclust.plots.choice import k_curve
+from twinclust.plots.condensed import condensed_tree
 from twinclust.plots.gaussians import ellipses
 from twinclust.plots.hierarchy import dendrogram
 from twinclust.plots.neighbours import core_rows, k_distance_curve, regions
@@ -13,6 +14,7 @@ from twinclust.plots.style import panels, save
 __all__ = [
     "animate",
     "clusters",
+    "condensed_tree",
     "core_rows",
     "dendrogram",
     "ellipses",

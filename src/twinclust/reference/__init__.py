@@ -1,13 +1,16 @@
 """The twins to read: plain Python, standard library only. They define the answer."""
 
+from twinclust.reference.affinity_propagation import affinity_propagation
 from twinclust.reference.birch import birch
 from twinclust.reference.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
 from twinclust.reference.category_codes import encode
+from twinclust.reference.condensed_tree import condense, stable_clusters
+from twinclust.reference.constrained import constrained_kmeans
 from twinclust.reference.dbcv import density_validities
 from twinclust.reference.dbscan import dbscan, dbscan_predict
 from twinclust.reference.dendrogram import cut_tree
 from twinclust.reference.density_along_line import count_along
-from twinclust.reference.distance import centre_distances, prepare, prepare_weights
+from twinclust.reference.distance import centre_distances, prepare, prepare_any, prepare_weights
 from twinclust.reference.divisive import diana
 from twinclust.reference.farthest_first import far_random, farthest_first
 from twinclust.reference.gaussians import (
@@ -16,15 +19,20 @@ from twinclust.reference.gaussians import (
     prepare_mixture,
     responsibilities,
 )
+from twinclust.reference.genie import genie
 from twinclust.reference.gibbs import draw_labels, pooled_log_likelihood
 from twinclust.reference.gram import kernel_matrix
+from twinclust.reference.hdbscan import density_hierarchy, hdbscan
 from twinclust.reference.kernel_kmeans import kernel_kmeans, nearest_kernel_centres
 from twinclust.reference.kmeans import Lloyd, inertia, lloyd, nearest_centres
+from twinclust.reference.kmedoids import kmedoids
 from twinclust.reference.linkage import linkage
 from twinclust.reference.mean_shift import mean_shift
 from twinclust.reference.metrics import pairwise_distances
+from twinclust.reference.mini_batch import mini_batch_kmeans, mini_batch_step
 from twinclust.reference.mixed_distance import densities, prepare_mixed, prototype_distances
 from twinclust.reference.mixture import EM, em
+from twinclust.reference.natural_breaks import natural_breaks
 from twinclust.reference.neighbours import k_distances, nearest_neighbors, radius_neighbors
 from twinclust.reference.optics import optics
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
@@ -38,16 +46,20 @@ __all__ = [
     "Lloyd",
     "Prototypes",
     "RefinableLloyd",
+    "affinity_propagation",
     "birch",
     "canopy_centres",
     "canopy_lloyd",
     "canopy_members",
     "centre_distances",
+    "condense",
+    "constrained_kmeans",
     "count_along",
     "cut_tree",
     "dbscan",
     "dbscan_predict",
     "densities",
+    "density_hierarchy",
     "density_validities",
     "diana",
     "draw_labels",
@@ -55,11 +67,14 @@ __all__ = [
     "encode",
     "far_random",
     "farthest_first",
+    "genie",
+    "hdbscan",
     "inertia",
     "k_distances",
     "kernel_kmeans",
     "kernel_matrix",
     "kmeans_plusplus",
+    "kmedoids",
     "kmodes",
     "kprototypes",
     "likeliest_components",
@@ -68,6 +83,9 @@ __all__ = [
     "log_densities",
     "mean_shift",
     "mergers",
+    "mini_batch_kmeans",
+    "mini_batch_step",
+    "natural_breaks",
     "nearest_centres",
     "nearest_in_canopies",
     "nearest_kernel_centres",
@@ -78,6 +96,7 @@ __all__ = [
     "pairwise_distances",
     "pooled_log_likelihood",
     "prepare",
+    "prepare_any",
     "prepare_mixed",
     "prepare_mixture",
     "prepare_weights",
@@ -86,4 +105,5 @@ __all__ = [
     "responsibilities",
     "silhouette_samples",
     "silhouettes",
+    "stable_clusters",
 ]
