@@ -57,12 +57,14 @@ INLINE void prefetch_cell(const SparseRows *rows, ptrdiff_t cell) {
     prefetch((const char *)rows->values.data + cell * (rows->values.is_float32 ? 4 : 8));
 }
 
-/* Copy a row's values into `cells`, and list apart those in a column that some target uses. */
+/* A row's values as doubles, with a list of those in a column that some target uses. */
 INLINE Cells read_row(const SparseRows *rows, ptrdiff_t row, const Targets *to, Cells cells) {
     ptrdiff_t start = rows->starts[row], count = rows->starts[row + 1] - start;
     const int32_t *columns = rows->columns + start, *slots = to->slots;
     for (ptrdiff_t i = 0; i < count; i += 8) prefetch_cell(rows, start + i + AHEAD);
-    for (ptrdiff_t i = 0; i < count; i++) cells.values[i] = cell_value(rows, start + i);
+    if (rows->values.is_float32)
+        for (ptrdiff_t i = 0; i < count; i++) cells.values[i] = cell_value(rows, start + i);
+    else cells.values = (double *)rows->values.data + start;
     cells.count = count, cells.shared = 0;
     if (!slots) return (Cells){count, count, cells.values, cells.values, (int32_t *)columns};
     for (ptrdiff_t i = 0; i < count; i++) {
@@ -161,21 +163,54 @@ INLINE void dot_products(Cells cells, const Targets *to, const float *codes, ptr
     vf_store(out, first), vf_store(out + LANES, second);
 }
 
-static void bounds(const SparseRows *rows, ptrdiff_t row, const Targets *to, Cells room, double *lower,
+INLINE void bounds(const SparseRows *rows, ptrdiff_t row, const Targets *to, Cells room, double *lower,
                    double *upper) {
     Cells cells = read_row(rows, row, to, room);
     vd squares = {0};
-    for (ptrdiff_t i = 0; i < cells.count; i += DLANES) squares += terms(to, load_some(cells.values, i, cells.count));
-    double length = vd_sum(squares), unit = 1 / (to->scale * to->scale), relative = (cells.count + 8) * 0x1p-23;
+    for (ptrdiff_t i = 0; i < cells.count; i += DLANES)
+        squares += terms(to, load_some(cells.values, i, cells.count));
+    double length = vd_sum(squares), relative = (cells.count + 8) * 0x1p-23;
     for (ptrdiff_t first = 0; first < to->count; first += 2 * LANES) {
         float products[2 * LANES];
         dot_products(cells, to, to->codes + first, first + LANES < to->count ? LANES : 0, products);
         for (ptrdiff_t j = first; j < MIN(first + 2 * LANES, to->count); j += DLANES) {
-            vd lengths = length + vd_load(to->high + j), error = relative * lengths + 0x1p-100 * unit;
-            vd estimate = lengths - 2 * unit * vd_widen(products + j - first);
+            vd lengths = length + vd_load(to->high + j), error = relative * lengths + 0x1p-100 * to->unit;
+            vd estimate = lengths - 2 * to->unit * vd_widen(products + j - first);
             vd_store(lower + j, estimate - error), vd_store(upper + j, estimate + error);
         }
     }
 }
 
-DEFINE_KERNELS(sparse) = {add_up, encode, to_one, to_all, bounds};
+/* A target whose lower bound is above another's upper bound cannot win. List the others. */
+INLINE int contenders(const Targets *to, const double *lower, const double *upper, int32_t *list) {
+    vd least = vd_set(INFINITY);
+    for (ptrdiff_t j = 0; j < to->count; j += DLANES) least = vd_min(least, vd_load(upper + j));
+    vd limit = vd_set(vd_least(least));
+    int count = 0;
+    for (int32_t j = 0; j < to->count; j += DLANES) {
+        unsigned within = ~vd_less(limit, vd_load(lower + j)) & first_lanes(MIN(DLANES, to->count - j));
+        count += vi_append(list + count, vi_count_from(j), within);
+    }
+    return count;
+}
+
+static ptrdiff_t nearest(const SparseRows *rows, ptrdiff_t start, ptrdiff_t stop, const Targets *shared,
+                         Cells room, double *scratch, int32_t *labels) {
+    Targets to = *shared;
+    double *lower = scratch, *upper = lower + to.width; /* zeros, if there is no screen */
+    int32_t *list = (int32_t *)(upper + to.width);
+    ptrdiff_t measured = 0;
+    for (ptrdiff_t row = start; row < stop; row++) {
+        if (to.codes) bounds(rows, row, &to, room, lower, upper);
+        int count = contenders(&to, lower, upper, list);
+        double least = INFINITY;
+        labels[row] = list[0];
+        for (int i = 0; count > 1 && i < count; i++, measured++) {
+            double distance = to_one(rows, row, &to, list[i]);
+            if (distance < least) least = distance, labels[row] = list[i];
+        }
+    }
+    return measured;
+}
+
+DEFINE_KERNELS(sparse) = {add_up, encode, to_one, to_all, bounds, nearest};

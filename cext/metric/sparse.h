@@ -15,10 +15,10 @@ typedef struct {
     ptrdiff_t target_step, slot_step;
 
     Accumulator *totals; /* each target's Σ term(c), */
-    double *high, *low;  /* and the same as a sum of two doubles */
+    double *high, *low;  /* and the same as a sum of two doubles. The padding of `high` is huge */
 
-    double scale; /* a power of two that brings every value within ±1 */
-    float *codes; /* the scaled values, [slot][width]; NULL if there is no screen */
+    double scale, unit; /* a power of two that brings every value within ±1, and 1 / scale² */
+    float *codes;       /* the scaled values, [slot][width]; NULL if there is no screen */
 } Targets;
 
 /* One row's cells, and those of them that are `shared` with a target. Callers give room for the longest row. */
@@ -42,6 +42,11 @@ typedef struct {
 
     /* A lower and an upper bound on the squared distance to each target, in float32; `width` of each. */
     void (*bounds)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, double *lower, double *upper);
+
+    /* Label some rows with their nearest targets; the lowest, if several tie. Return how many distances were
+     * measured exactly. The scratch holds 3 × width doubles. */
+    ptrdiff_t (*nearest)(const SparseRows *, ptrdiff_t start, ptrdiff_t stop, const Targets *, Cells room,
+                         double *scratch, int32_t *labels);
 } sparse_kernels;
 
 DECLARE_KERNELS(sparse)

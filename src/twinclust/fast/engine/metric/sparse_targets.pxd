@@ -14,7 +14,7 @@ cdef extern from "metric/sparse.h" nogil:
         Accumulator* totals
         double* high
         double* low
-        double scale
+        double scale, unit
         float* codes
 
     ctypedef struct Cells:
@@ -29,5 +29,7 @@ cdef extern from "metric/sparse.h" nogil:
         double to_one(const SparseRows*, Py_ssize_t row, const Targets*, Py_ssize_t j) nogil
         void to_all(const SparseRows*, Py_ssize_t row, const Targets*, Cells, double* out) nogil
         void bounds(const SparseRows*, Py_ssize_t row, const Targets*, Cells, double*, double*) nogil
+        Py_ssize_t nearest(const SparseRows*, Py_ssize_t start, Py_ssize_t stop, const Targets*, Cells,
+                           double* scratch, int32_t* labels) nogil
 
     const sparse_kernels* sparse_for(int target)

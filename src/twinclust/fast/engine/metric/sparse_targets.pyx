@@ -6,7 +6,7 @@ row meet all of them in a few SIMD instructions. A "distance" here is the sum be
 
 import numpy as np
 
-from libc.math cimport INFINITY, ilogb, ldexp
+from libc.math cimport ilogb, ldexp
 from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport Table
@@ -17,6 +17,7 @@ from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, SCALAR, round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances, take_route
 
+cdef double BEYOND_ANY_DISTANCE = 1e300
 cdef double SMALLEST_SCALED = 1e-120  # scaling up by more would magnify what float64's squares lose
 
 
@@ -59,15 +60,18 @@ cdef class SparseTargets:
             raise ValueError("the targets and the points must have the same columns")
         targets.check()
         cdef double largest = max(self.points.magnitudes.largest, targets.magnitudes.largest, SMALLEST_SCALED)
-        cdef Py_ssize_t width = round_up(targets.n, MOST_LANES)
+        cdef Py_ssize_t j, width = round_up(targets.n, MOST_LANES)
         self.targets.count, self.targets.scale = targets.n, ldexp(1, -1 - ilogb(largest))
+        self.targets.unit = 1 / (self.targets.scale * self.targets.scale)
         if width != self.targets.width:
             self.arena, self.targets.width = Arena(self.executor.threads), width
             self.targets.totals = <Accumulator*>self.arena.alloc(width * sizeof(Accumulator))
             self.targets.high = <double*>self.arena.alloc(width * sizeof(double))
             self.targets.low = <double*>self.arena.alloc(width * sizeof(double))
-            self.task.bounds = self.arena.per_thread(2 * width * sizeof(double))
+            self.task.bounds = self.arena.per_thread(3 * width * sizeof(double))
             self.task.measured = self.arena.per_thread(sizeof(Py_ssize_t))
+        for j in range(targets.n, width):
+            self.targets.high[j] = BEYOND_ANY_DISTANCE
 
     def load_centres(self, Table centres not None) -> SparseTargets:
         """Make these float64 rows the targets. They are read in place."""
@@ -211,30 +215,7 @@ cdef void bounds_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
 
 cdef void nearest_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Task* task = <Task*>context
-    cdef Py_ssize_t row
-    for row in range(start, stop):
-        task.labels[row] = nearest_target(task, row, worker)
-
-
-cdef inline int32_t nearest_target(Task* task, Py_ssize_t row, int worker) noexcept nogil:
-    """A target whose lower bound is above another's upper bound cannot win. Any others are measured."""
-    cdef double* lower = <double*>thread_local(task.bounds, worker)  # zeros, if there is no screen
-    cdef double* upper = lower + task.targets.width
-    cdef double distance, limit = INFINITY, least = INFINITY
-    cdef Py_ssize_t j, found = 0, contenders = 0, k = task.targets.count
-    if task.targets.codes:
-        task.kernels.bounds(task.rows, row, task.targets, room(task, worker), lower, upper)
-        for j in range(k):
-            limit = min(limit, upper[j])
-        for j in range(k):
-            contenders += lower[j] <= limit
-            found += j * (lower[j] <= limit)
-        if contenders == 1:
-            return found
-    for j in range(k):
-        if lower[j] <= limit:
-            distance = task.kernels.to_one(task.rows, row, task.targets, j)
-            (<Py_ssize_t*>thread_local(task.measured, worker))[0] += 1
-            if distance < least:
-                least, found = distance, j
-    return found
+    cdef double* scratch = <double*>thread_local(task.bounds, worker)
+    (<Py_ssize_t*>thread_local(task.measured, worker))[0] += task.kernels.nearest(
+        task.rows, start, stop, task.targets, room(task, worker), scratch, task.labels
+    )
