@@ -1,4 +1,4 @@
-"""Sparse rows: the TF-IDF of generated documents. A race's data are arrays, so the matrix travels in parts."""
+"""Sparse rows: the TF-IDF of generated documents. A race's data are arrays, so a matrix comes in parts."""
 
 from functools import partial
 from importlib import import_module
@@ -15,7 +15,7 @@ ON_TOPIC = 0.3  # of a document's words; the rest are anybody's
 
 
 def documents(n: int, words: int, length: int) -> Arrays:
-    """Words follow Zipf's law, in a common order or a topic's own. A row's cells are unsorted, as a vectoriser's are."""
+    """Words follow Zipf's law, in a common order or a topic's. Cells are unsorted, as a vectoriser's are."""
     from sklearn.feature_extraction.text import TfidfTransformer
 
     rng = np.random.default_rng(0)

@@ -71,7 +71,8 @@ INLINE void add_value(LimbLayout layout, double value, int sign, double *to) {
     }
 }
 
-static void add_sparse(const LimbLayout *shared, const SparseRows *rows, ptrdiff_t row, int sign, double *sums) {
+static void add_sparse(const LimbLayout *shared, const SparseRows *rows, ptrdiff_t row, int sign,
+                       double *sums) {
     LimbLayout layout = *shared;
     double weight = layout.weights ? layout.weights[row] * WEIGHT_SCALE : 1;
     for (ptrdiff_t cell = rows->starts[row]; cell < rows->starts[row + 1]; cell++) {

@@ -26,7 +26,8 @@ typedef struct {
                       ptrdiff_t count, const int32_t *labels, double *sums, char *touched);
 
     /* Add a sparse row to one cluster's sums or, with a sign of −1, take it out. */
-    void (*add_sparse)(const LimbLayout *layout, const SparseRows *rows, ptrdiff_t row, int sign, double *sums);
+    void (*add_sparse)(const LimbLayout *layout, const SparseRows *rows, ptrdiff_t row, int sign,
+                       double *sums);
 
     /* Add one cluster's sums to another's, and clear them. */
     void (*merge)(const LimbLayout *layout, double *into, double *from);

@@ -18,7 +18,7 @@ static inline double accumulator_round(Accumulator total) {
         digits[ACCUMULATOR_DIGITS - 1] += (int64_t)1 << 32;
         return -accumulator_round(total);
     }
-    /* Two or three digits give over 53 bits. The last bit also says if any later one is set, to break a tie. */
+    /* Take over 56 leading bits. The last also says whether any later one is set, which breaks a tie. */
     int64_t leading = digits[top], has_more = 0;
     int exponent = 32 * top - 1074;
     for (int place = top - 1; place >= 0; place--) {

@@ -46,7 +46,7 @@ static void encode(const Targets *shared, ptrdiff_t start, ptrdiff_t stop) {
     for (; start < stop; start += TILE)
         for (ptrdiff_t j = 0; j < to.count; j++)
             for (ptrdiff_t i = start; i < MIN(start + TILE, stop); i++)
-                to.codes[i * to.width + j] = (float)(to.values[j * to.target_step + i * to.slot_step] * to.scale);
+                to.codes[i * to.width + j] = to.values[j * to.target_step + i * to.slot_step] * to.scale;
 }
 
 enum { AHEAD = 256 }; /* cells; the processor does not foresee a stream that is read in bursts */
@@ -75,7 +75,7 @@ INLINE Cells read_row(const SparseRows *rows, ptrdiff_t row, const Targets *to, 
     return cells;
 }
 
-/* ---- Exact distances: in two doubles, and again in an Accumulator if those leave the last bit in doubt. ---- */
+/* ---- Exact distances: in two doubles, and in an Accumulator if the last bit is in doubt. ---- */
 
 static double exactly(const SparseRows *rows, ptrdiff_t row, const Targets *to, ptrdiff_t j) {
     Accumulator total = to->totals[j];

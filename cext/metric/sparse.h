@@ -21,7 +21,7 @@ typedef struct {
     float *codes;       /* the scaled values, [slot][width]; NULL if there is no screen */
 } Targets;
 
-/* One row's cells, and those of them that are `shared` with a target. Callers give room for the longest row. */
+/* A row's cells, and those that it shares with a target. Callers give room for the longest row. */
 typedef struct {
     ptrdiff_t count, shared;
     double *values, *shared_values;
@@ -41,7 +41,8 @@ typedef struct {
     void (*to_all)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, double *out);
 
     /* A lower and an upper bound on the squared distance to each target, in float32; `width` of each. */
-    void (*bounds)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, double *lower, double *upper);
+    void (*bounds)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, double *lower,
+                   double *upper);
 
     /* Label some rows with their nearest targets; the lowest, if several tie. Return how many distances were
      * measured exactly. The scratch holds 3 × width doubles. */

@@ -22,7 +22,7 @@ from twinclust.models.starts.kmeans import STARTS
 TWINS = pytest.mark.parametrize("twin", [reference, fast], ids=["reference", "fast"])
 FORMATS = [
     getattr(sparse, f"{name}_{kind}")
-    for name in "csr csc coo lil dok bsr".split()
+    for name in ["csr", "csc", "coo", "lil", "dok", "bsr"]
     for kind in ("matrix", "array")
 ]
 

@@ -40,8 +40,8 @@ def test_the_twins_agree_on_rows(kind, metric):
     X, queries = table(kind, 70, 12), table(kind, 8, 12, seed=1)
     distances = assert_same_bits(lambda twin: twin.pairwise_distances(X, None, metric, True), ROUTES)
     assert_same_bits(searches(X, queries, metric, sorted(distances)[200]), ROUTES[::3])
+    labellings = [np.arange(36) % 3 * 2, np.arange(36) // 2]
     for rows in X[:36], table(kind, 36, 12, empty_rows=False):
-        labellings = [np.arange(36) % 3 * 2, np.arange(36) // 2]
         assert_same_bits(lambda twin, rows=rows: twin.silhouettes(rows, labellings, metric), ROUTES[::3])
 
 
@@ -99,7 +99,7 @@ def test_eps_is_chosen_as_for_the_dense_rows_even_if_all_are_repeated():
 def test_what_sparse_input_cannot_give_is_refused(backend):
     X, graph = sparse.csr_array(np.eye(3)), sparse.csr_array([[0, 1.0, 0], [1, 0, 2], [0, 2, 0]])
     for metric in set(METRICS) - {*SPARSE_METRICS, "precomputed"}:
-        with pytest.raises((TypeError, ValueError), match="(?i)sparse.*toarray"):
+        with pytest.raises((TypeError, ValueError), match=r"(?i)sparse.*toarray"):
             twinclust.DBSCAN(metric=metric, p=3, backend=backend).fit(X)
     with pytest.raises(ValueError, match="fewer than 2 neighbours"):
         nearest.NearestNeighbors(n_neighbors=2, metric="precomputed", backend=backend).fit(graph).kneighbors()

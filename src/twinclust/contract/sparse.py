@@ -21,7 +21,7 @@ def is_sparse(table: Any) -> bool:
 
 
 def as_csr(table: Any, name: str) -> Any:
-    """Any sparse format as compressed sparse rows (CSR), with its shape and type checked. It may be shared."""
+    """Any format as compressed sparse rows (CSR), with its shape and type checked. It may be no copy."""
     if len(table.shape) != 2:
         raise ValueError(f"{name} must be 2-D, not {len(table.shape)}-D: reshape it")
     if 0 in table.shape:
@@ -55,8 +55,8 @@ def has_sparse_rows(points: Any, metric: Metric, queries: Any = None) -> bool:
         return False
     if metric.name not in SPARSE_METRICS:
         raise ValueError(
-            f"metric={metric.name!r} is not supported for sparse rows: use one of {', '.join(SPARSE_METRICS)}, "
-            "or call .toarray() on them"
+            f"metric={metric.name!r} is not supported for sparse rows: "
+            f"use one of {', '.join(SPARSE_METRICS)}, or call .toarray() on them"
         )
     return True
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, NAN
-from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport Table, own_table
 from twinclust.fast.engine.data.labels cimport Labelling
@@ -139,7 +138,9 @@ cdef class MeanDistances(Labelling):
             places[some] = np.arange(len(some))
             means = own_table(cluster_means(executor, self.points, places[self.array], len(some)))
             squares = all_distances(executor, self.points, means)
-            self.note_squares(some, np.divide(squares, 2, out=squares) if self.metric.finish == "half" else squares)
+            if self.metric.finish == "half":
+                squares /= 2
+            self.note_squares(some, squares)
         count_distances(0, 0, self.n * len(clusters))
         return self.widths()
 

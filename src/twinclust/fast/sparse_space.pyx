@@ -6,9 +6,10 @@ cannot rule out, and ranks them as the reference does.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
+
+from libc.stdint cimport int32_t, int64_t
 
 from twinclust.fast.engine.data.sparse_rows cimport as_sparse_table
 from twinclust.fast.engine.runtime.executor cimport Executor
@@ -21,7 +22,6 @@ from twinclust.fast.engine.metric.sparse_targets import SparseTargets
 from twinclust.fast.sparse import spread, unit_rows
 
 BLOCK = 64  # queries measured in one pass; each needs 16 bytes a point
-COPIES = 8  # the memory of so many neighbours goes to each pair, while a radius graph is put in order
 NO_ANGLE = 2.0  # the sum of squares that gives a cosine distance of 1
 # Sums that differ by less than these may finish as one distance.
 MARGIN, FLOOR = 1 + 1e-12, 1e-300
@@ -33,7 +33,7 @@ FINISHES = {
 }
 
 
-def sparse_space(points: Any, metric: Any, queries: Any = None, names=("points", "queries"), takes_graph=True):
+def sparse_space(points, metric, queries=None, names=("points", "queries"), takes_graph=True):
     """A `SparseSpace` or a `Graph`; None if the input is dense."""
     metric = metrics.find_metric(metric)
     if has_sparse_rows(points, metric, queries):
@@ -53,7 +53,8 @@ class SparseSpace:
         self.is_zero, self.is_zero_query = np.zeros(self.n, bool), np.zeros(self.n_queries, bool)
         if metric.unit_rows:
             self.points, self.is_zero = unit_rows(self.points)
-            self.queries, self.is_zero_query = unit_rows(self.queries) if self.has_queries else (self.points, self.is_zero)
+            scaled = unit_rows(self.queries) if self.has_queries else (self.points, self.is_zero)
+            self.queries, self.is_zero_query = scaled
             if self.is_zero.any() or self.is_zero_query.any():
                 self.metric = metrics.with_zero_rows(metric)
         self.finish, self.unfinish = FINISHES[metric.finish]
@@ -102,18 +103,13 @@ class SparseSpace:
 
     def radius_graph(self, radius) -> RadiusGraph:
         """Among the points themselves, each pair is measured once and listed both ways."""
-        parts, size = [], 0
-        for queries, rows, distances in self.candidates(lambda _: self.unfinish(radius), not self.has_queries):
+        parts, size, is_mirrored = [], 0, not self.has_queries
+        for queries, rows, distances in self.candidates(lambda _: self.unfinish(radius), is_mirrored):
             is_kept = (distances <= radius) & ((rows < queries) | self.has_queries)
-            parts.append([each[is_kept] for each in (queries, rows, distances)])
-            size += np.count_nonzero(is_kept)
-            check_neighbours_fit(self.n_queries, COPIES * size)
-        queries, rows, distances = map(np.concatenate, zip(*parts))
-        if not self.has_queries:
-            queries, rows = np.concatenate([queries, rows]), np.concatenate([rows, queries])
-            order = queries.argsort(kind="stable")  # so each query's rows stay in rising order
-            queries, rows, distances = queries[order], rows[order], distances.take(order, mode="wrap")
-        return as_radius_graph(queries, rows, distances, self.n_queries)
+            parts.append(pairs_among(is_kept, queries, rows, distances))
+            size += int(is_kept.sum())
+            check_neighbours_fit(self.n_queries, size * (2 + is_mirrored))  # the parts, and the graph
+        return as_radius_graph(parts, self.n_queries, is_mirrored)
 
 
 def checked_rows(table, metric, name):
@@ -131,8 +127,33 @@ def least(queries, rows, distances, k, kept) -> Neighbours:
     return Neighbours(distances[chosen], rows[chosen].astype(np.int64))
 
 
-def as_radius_graph(queries, rows, distances, count) -> RadiusGraph:
-    return RadiusGraph(distances, rows.astype(np.int64, copy=False), queries.searchsorted(np.arange(count + 1)))
+def pairs_among(is_kept, queries, rows, distances) -> tuple:
+    return queries[is_kept].astype(np.int32), rows[is_kept].astype(np.int32), distances[is_kept]
+
+
+def as_radius_graph(list parts, Py_ssize_t count, bint is_mirrored) -> RadiusGraph:
+    """Deal out pairs, which come in order, to their queries; if `is_mirrored`, to their rows as well."""
+    cdef const int32_t[::1] queries, rows
+    cdef const double[::1] distances
+    cdef int64_t[::1] places = np.zeros(count + 1, np.int64)
+    cdef Py_ssize_t pair, i, j
+    for queries, rows, distances in parts:
+        for pair in range(len(rows)):
+            places[queries[pair] + 1] += 1
+            if is_mirrored:
+                places[rows[pair] + 1] += 1
+    starts = np.cumsum(places)
+    places = starts.copy()
+    cdef double[::1] all_distances = np.empty(places[count])
+    cdef int64_t[::1] indices = np.empty(places[count], np.int64)
+    for queries, rows, distances in parts:
+        for pair in range(len(rows)):
+            i, j = queries[pair], rows[pair]
+            for _ in range(1 + is_mirrored):
+                indices[places[i]], all_distances[places[i]] = j, distances[pair]
+                places[i] += 1
+                i, j = j, i
+    return RadiusGraph(all_distances.base, indices.base, starts)
 
 
 class Graph:
@@ -147,7 +168,7 @@ class Graph:
         for edge in np.flatnonzero(~is_usual & (distances != np.inf))[:1]:
             metrics.as_distance(distances[edge], stored.row[edge], stored.col[edge], slack)  # raises
         is_kept = is_usual & ((stored.row != stored.col) | self.has_queries)
-        self.edges = [each[is_kept] for each in (stored.row, stored.col, np.where(distances > 0, distances, 0))]
+        self.edges = pairs_among(is_kept, stored.row, stored.col, np.where(distances > 0, distances, 0))
         take_route("sparse graph")
 
     def nearest(self, k, kept) -> Neighbours:
@@ -160,4 +181,4 @@ class Graph:
         return least(*map(np.concatenate, zip(self.edges, spares)), k, kept)
 
     def radius_graph(self, radius) -> RadiusGraph:
-        return as_radius_graph(*[each[self.edges[2] <= radius] for each in self.edges], self.n_queries)
+        return as_radius_graph([pairs_among(self.edges[2] <= radius, *self.edges)], self.n_queries, False)

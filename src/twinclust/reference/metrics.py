@@ -156,7 +156,7 @@ def any_space(
     names: tuple[str, str] = ("points", "queries"),
     takes_graph: bool = True,
 ) -> Any:
-    """A `Space` or its like, for the algorithms that also take sparse rows, or a sparse graph of distances."""
+    """A `Space` or its like, for the algorithms that also take sparse rows or sparse graphs."""
     metric = metrics.find_metric(metric)
     if has_sparse_rows(points, metric, queries):
         return SparseSpace(points, metric, queries, names)

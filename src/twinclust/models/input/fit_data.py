@@ -64,7 +64,8 @@ class Problem(NamedTuple):
     def part(self, numbers: Any) -> "Problem":
         """The same problem on a copy of some rows."""
         weights = None if self.weights is None else np.asarray(self.weights)[numbers]
-        return Problem(self.twin, self.twin.distance.prepare_any(self.take(numbers), self.metric), weights, self.metric)
+        points = self.twin.distance.prepare_any(self.take(numbers), self.metric)
+        return Problem(self.twin, points, weights, self.metric)
 
     def weighty(self) -> "Problem":
         """The same problem without its rows of weight 0."""

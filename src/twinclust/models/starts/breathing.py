@@ -83,7 +83,7 @@ class Refiner(NamedTuple):
         self.fit.place(best)
 
     def breathe_in(self, survey: Survey, depth: int, all_the_way: bool) -> None:
-        """Add a centre to each of `depth` clusters, at or towards the row that it drew, and let them settle."""
+        """Add a centre to each of `depth` clusters, at or towards its drawn row, and let them settle."""
         centres, clusters = np.asarray(self.fit.centres), neediest(survey, depth)
         added = np.asarray(survey.drawn)[clusters]
         if not all_the_way:

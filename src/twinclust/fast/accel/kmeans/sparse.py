@@ -1,4 +1,4 @@
-"""The k-means family's searches on sparse rows. `SparseTargets` screens the distances, and measures the rest."""
+"""k-means' searches on sparse rows. `SparseTargets` screens and measures the distances."""
 
 from typing import Any
 

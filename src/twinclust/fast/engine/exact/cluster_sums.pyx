@@ -190,7 +190,7 @@ cdef void move_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _work
 
 
 cdef class SparseClusterSums(ClusterSums):
-    """The sums of sparse rows are as wide as dense ones, so there is one copy. Threads share out its clusters."""
+    """Sparse rows have wide sums, so there is only one copy, and threads divide its clusters among them."""
 
     cdef Py_ssize_t move_all(self, int32_t* rows, int32_t* old, Py_ssize_t count, const int32_t* labels,
                              int _worker) noexcept nogil:

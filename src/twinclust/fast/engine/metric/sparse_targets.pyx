@@ -17,8 +17,13 @@ from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, SCALAR, round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances, take_route
 
+cdef Py_ssize_t CACHE_LINE = 64  # bytes; the codes start on one, so that no vector straddles two
 cdef double BEYOND_ANY_DISTANCE = 1e300
 cdef double SMALLEST_SCALED = 1e-120  # scaling up by more would magnify what float64's squares lose
+
+
+cdef enum:
+    TILE = 32  # rows whose bounds are turned around together, so that they are written in whole cache lines
 
 
 cdef struct Task:
@@ -68,7 +73,7 @@ cdef class SparseTargets:
             self.targets.totals = <Accumulator*>self.arena.alloc(width * sizeof(Accumulator))
             self.targets.high = <double*>self.arena.alloc(width * sizeof(double))
             self.targets.low = <double*>self.arena.alloc(width * sizeof(double))
-            self.task.bounds = self.arena.per_thread(3 * width * sizeof(double))
+            self.task.bounds = self.arena.per_thread(2 * TILE * width * sizeof(double))
             self.task.measured = self.arena.per_thread(sizeof(Py_ssize_t))
         for j in range(targets.n, width):
             self.targets.high[j] = BEYOND_ANY_DISTANCE
@@ -83,7 +88,7 @@ cdef class SparseTargets:
         return self
 
     def load_rows(self, SparseTable rows not None) -> SparseTargets:
-        """Make these rows the targets. Only the columns that they use are stored, so they fit in the cache."""
+        """Make these rows the targets. Only the columns that they use are kept, to fit the cache."""
         self.make_room(rows)
         cdef Py_ssize_t j, start, cell, used = 1  # slot 0 holds zeros
         cdef int32_t[::1] slots = np.zeros(rows.d, np.int32)
@@ -112,9 +117,10 @@ cdef class SparseTargets:
         take_route("sparse float32 screen" if self.is_screened else "sparse loop")
         cdef Py_ssize_t slots = len(self.values) if self.centres is None else self.points.d
         if self.is_screened:
-            if self.codes is None or len(self.codes) < slots * self.targets.width + MOST_LANES:
-                self.codes = np.zeros(slots * self.targets.width + MOST_LANES, np.float32)
-            self.targets.codes = <float*>round_up(<Py_ssize_t>data_ptr(self.codes), MOST_LANES * sizeof(float))
+            size = slots * self.targets.width + CACHE_LINE
+            if self.codes is None or len(self.codes) < size:
+                self.codes = np.zeros(size, np.float32)
+            self.targets.codes = <float*>round_up(<Py_ssize_t>data_ptr(self.codes), CACHE_LINE)
             self.executor.parallel_for(encode_shard, &self.task, slots, 1 + self.targets.count)
 
     cdef double row_time(self, double nanoseconds) noexcept:
@@ -142,7 +148,7 @@ cdef class SparseTargets:
         return distances
 
     def bounds(self, stop=None) -> tuple[np.ndarray, np.ndarray]:
-        """Lower and upper bounds from the points before `stop`, a row for each target. Unscreened, they meet."""
+        """Lower and upper bounds for the points before `stop`, a row a target. Unscreened, they meet."""
         self.task.n = len(range(self.points.n)[:stop])
         cdef Py_ssize_t pairs = self.task.n * self.targets.count
         count_distances(pairs, pairs * self.is_screened, pairs * (not self.is_screened))
@@ -197,20 +203,27 @@ cdef void listed_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _wo
 
 cdef void all_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Task* task = <Task*>context
-    cdef Py_ssize_t row
+    cdef Py_ssize_t row, k = task.targets.count
     for row in range(start, stop):
-        task.kernels.to_all(task.rows, row, task.targets, room(task, worker), task.out + row * task.targets.count)
+        task.kernels.to_all(task.rows, row, task.targets, room(task, worker), task.out + row * k)
 
 
 cdef void bounds_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Task* task = <Task*>context
-    cdef Py_ssize_t row, j, k = task.targets.count
+    cdef Task task = (<Task*>context)[0]
+    cdef Py_ssize_t count, i, j, k = task.targets.count, width = task.targets.width
     cdef double* lower = <double*>thread_local(task.bounds, worker)
-    cdef double* upper = lower + task.targets.width
-    for row in range(start, stop):
-        task.kernels.bounds(task.rows, row, task.targets, room(task, worker), lower, upper)
+    cdef double* upper = lower + TILE * width
+    cdef Cells cells = room(&task, worker)
+    while start < stop:
+        count = min(stop - start, <Py_ssize_t>TILE)
+        for i in range(count):
+            task.kernels.bounds(task.rows, start + i, task.targets, cells,
+                                &lower[i * width], &upper[i * width])
         for j in range(k):
-            task.out[j * task.n + row], task.out[(k + j) * task.n + row] = lower[j], upper[j]
+            for i in range(count):
+                task.out[j * task.n + start + i] = lower[i * width + j]
+                task.out[(k + j) * task.n + start + i] = upper[i * width + j]
+        start += count
 
 
 cdef void nearest_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:

@@ -44,7 +44,8 @@ cdef own_distances(Executor executor, Table points, const double* centres, const
 cdef labelled_distances(Executor executor, Table points, Table centres, const int32_t* labels):
     """`own_distances`, for rows of either type."""
     if isinstance(points, SparseTable):
-        return SparseTargets(executor, points).load_centres(centres).listed(<int32_t[: points.n]><int32_t*>labels)
+        targets = SparseTargets(executor, points).load_centres(centres)
+        return targets.listed(<int32_t[: points.n]><int32_t*>labels)
     return own_distances(executor, points, <const double*>centres.rows.data, labels)
 
 
