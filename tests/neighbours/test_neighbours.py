@@ -188,7 +188,7 @@ def test_bad_models_are_refused(options, rows, message):
         ((None, 1, [[np.inf, np.nan]], "precomputed"), "is NaN"),
         ((None, 1, [[np.inf, 1e200]], "precomputed"), "from 0 to"),
         ((None, 1, [[1], [1, 2]], "precomputed"), "a distance to every point"),
-        ((None, 1, scipy.sparse.eye(2), "precomputed"), "sparse"),
+        ((None, 1, -scipy.sparse.eye(2), "precomputed"), "Negative"),
     ],
 )
 def test_bad_searches_are_refused(twin, arguments, message):

@@ -124,7 +124,7 @@ class Remembered:
         if self.is_precomputed or find_metric(self.metric).allows_gaps:
             return self.rows
         if backend not in self.prepared:
-            self.prepared[backend] = twin(backend).distance.prepare_any(self.rows, name="X")
+            self.prepared[backend] = twin(backend).prepare_any(self.rows, name="X")
         return self.prepared[backend]
 
     def encode(self, X: Any, estimator: Any) -> np.ndarray:

@@ -64,7 +64,7 @@ class Problem(NamedTuple):
     def part(self, numbers: Any) -> "Problem":
         """The same problem on a copy of some rows."""
         weights = None if self.weights is None else np.asarray(self.weights)[numbers]
-        points = self.twin.distance.prepare_any(self.take(numbers), self.metric)
+        points = self.twin.prepare_any(self.take(numbers), self.metric)
         return Problem(self.twin, points, weights, self.metric)
 
     def weighty(self) -> "Problem":
@@ -103,7 +103,7 @@ class Problem(NamedTuple):
 def pose(backend: str, X: Any, sample_weight: Any, metric: str) -> Problem:
     """Check the rows and weights."""
     backend_twin = twin(backend)
-    points = backend_twin.distance.prepare_any(X, metric, "X")
+    points = backend_twin.prepare_any(X, metric, "X")
     return Problem(backend_twin, points, as_sample_weights(backend, sample_weight, len(points)), metric)
 
 
