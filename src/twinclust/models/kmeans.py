@@ -17,6 +17,7 @@ from twinclust.models.centres import CentreModel
 from twinclust.models.input.blockwise import TakesDask, lazy_labels
 from twinclust.models.input.fit_data import Problem
 from twinclust.models.input.lazy import fitting_table, pose_anywhere
+from twinclust.models.one_column import exact_partition, gathered, has_exact_answer
 from twinclust.models.starts.breathing import Refiner
 from twinclust.models.starts.kmeans import Start, as_start
 
@@ -36,6 +37,7 @@ class KMeans(TakesDask, TakesSparse, CentreModel):
     refine : bool or "auto"
         Move centres from where they help least to where they help most, which finds the clusters that
         Lloyd's algorithm alone would miss. "auto" is True unless `init` is an array or a callable.
+        On one column, refinement gives the exact optimum, with the centres from low to high.
     max_iter : int
         The most iterations in one run of Lloyd's algorithm. Refinement makes several runs.
     tol : float
@@ -101,7 +103,11 @@ class KMeans(TakesDask, TakesSparse, CentreModel):
         start, rng = as_start(in_column_order(self.init, X), rows), as_rng(self.random_state)
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "iterations") as bar:
             problem = pose_anywhere(self, rows, sample_weight, self.metric)
-            best = self._best(problem, start, rng, bar)
+            if self._is_exact(rows, start):
+                problem = gathered(problem, rows)
+                best = exact_partition(problem, self.n_clusters)
+            else:
+                best = self._best(problem, start, rng, bar)
         self.cluster_centers_ = np.asarray(best.centres)
         self.labels_ = (
             lazy_labels(self, X if is_frame(X) else rows) if is_lazy(X) else np.asarray(best.labels, np.int32)
@@ -109,6 +115,12 @@ class KMeans(TakesDask, TakesSparse, CentreModel):
         self.inertia_, self.n_iter_ = best.inertia, best.iterations
         warn_if_short(best, problem)
         return self
+
+    def _is_exact(self, rows: Any, start: Start) -> bool:
+        """Given centres, `refine=False` and `max_iter=0` ask for something other than the best answer."""
+        self._runs(start)  # checks n_init
+        wants_best = isinstance(self.init, str) and self._refines() and self.max_iter > 0
+        return wants_best and has_exact_answer(rows, self.n_clusters, self.metric)
 
     def _best(self, problem: Problem, start: Start, rng: Chance, bar: Any = None) -> Partition:
         starts = (start.choose(problem, self.n_clusters, rng) for _ in range(self._runs(start)))

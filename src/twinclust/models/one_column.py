@@ -19,12 +19,18 @@ def has_exact_answer(rows: Any, k: int, metric: str) -> bool:
     return columns == 1 and metric == "euclidean" and k <= MOST_CLUSTERS and fits_in_memory
 
 
-def exact_partition(problem: Problem, rows: Any, k: int) -> Partition:
+def gathered(problem: Problem, rows: Any) -> Problem:
+    """The same problem with its column in one dense array."""
+    if isinstance(rows, np.ndarray) and not is_mapped(rows):
+        return problem
+    everything = np.arange(rows.shape[0])
+    whole = problem.part(everything)  # fetches any chunks, with their weights
+    return whole._replace(points=whole.rows(everything))
+
+
+def exact_partition(problem: Problem, k: int) -> Partition:
     """The natural breaks of the column, with k centres even if it has fewer distinct values."""
-    if not isinstance(rows, np.ndarray) or is_mapped(rows):
-        problem = problem.part(np.arange(rows.shape[0]))  # gathers the chunks
-        rows = problem.rows(np.arange(rows.shape[0]))  # and makes sparse rows dense
-    best = problem.twin.natural_breaks(rows, k, problem.weights)
+    best = problem.twin.natural_breaks(problem.points, k, problem.weights)
     if not np.square(np.diff(best.centres, axis=0)).all():
         raise ValueError(VANISHING_SQUARES)  # no distance could tell those centres apart
     return best._replace(centres=repeated(best.centres, k))
