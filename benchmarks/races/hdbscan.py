@@ -50,7 +50,7 @@ RACES = [
     hdbscan(Dataset(housing, 20_000, 8), 25),
     hdbscan(Dataset(groups, 20_000, 16), 10),
     hdbscan(Dataset(digits, 1_797, 64), 15),
-    hdbscan(Dataset(embeddings, 1_000, 768), 15),
+    hdbscan(Dataset(groups, 1_000, 768), 15),
     hdbscan(Dataset(embeddings, 4_000, 384), 10),
     genie(Dataset(groups, 1_000, 2), 10),
     genie(Dataset(groups, 500_000, 2), 40),

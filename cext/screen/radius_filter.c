@@ -35,12 +35,17 @@ INLINE void screen_tile(int is_int8, ptrdiff_t words, const float *const tile[2]
     }
 }
 
+/* The limits on squared distances, in the units of error_bound.h and rounded up. */
+INLINE void set_ceilings(const Codes *codes, const double *limits, float *ceilings) {
+    double scale = codes->scale * codes->scale / 2 * (1 + 4 * MARGIN);
+    for (int i = 0; i < TILE_QUERIES; i++) ceilings[i] = (float)(limits[i] * scale);
+}
+
 static void screen(const Codes *codes, const float *tile, const double *limits, const float *points,
                    ptrdiff_t first, ptrdiff_t last, uint32_t *masks) {
     ptrdiff_t words = code_words(codes);
     float ceilings[TILE_QUERIES];
-    double scale = codes->scale * codes->scale / 2 * (1 + 4 * MARGIN);
-    for (int i = 0; i < TILE_QUERIES; i++) ceilings[i] = (float)(limits[i] * scale);
+    set_ceilings(codes, limits, ceilings);
     memset(masks, 0, round_up(last - first, POINT_STEP) * sizeof *masks);
     for (int lane = 0; lane < TILE_QUERIES; lane += TILE) {
         const float *groups[2] = {tile + lane * words, tile + (lane + LANES) * words};
@@ -49,6 +54,65 @@ static void screen(const Codes *codes, const float *tile, const double *limits, 
             thresholds[half] = vf_load(ceilings + lane + half * LANES) - vf_load(WORD(groups[half], BASE));
         if (codes->is_int8) screen_tile(1, words, groups, thresholds, lane, points, first, last, masks);
         else screen_tile(0, words, groups, thresholds, lane, points, first, last, masks);
+    }
+}
+
+/* In each lane, the k-th least of `count` values. Each value sinks through a sorted list of the k least. */
+static vf kth_least(const vf *values, ptrdiff_t count, ptrdiff_t k) {
+    vf sorted[MOST_CAPPED_K];
+    for (ptrdiff_t rank = 0; rank < k; rank++) sorted[rank] = vf_set(FAR);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        for (ptrdiff_t rank = k - 1; rank > 0; rank--)
+            sorted[rank] = vf_min(sorted[rank], vf_max(sorted[rank - 1], values[i]));
+        sorted[0] = vf_min(sorted[0], values[i]);
+    }
+    return sorted[k - 1];
+}
+
+/* The points are dealt into bins. If k bins each have an upper bound within the cap, so do k points. */
+INLINE void bound_tile(int is_int8, const Codes *codes, const float *tile, int lane, const float *points,
+                       ptrdiff_t count, ptrdiff_t k, KeptBounds *kept) {
+    ptrdiff_t words = code_words(codes), bins = round_up(BINS_PER_NEIGHBOUR * k, PANEL);
+    const float *groups[2] = {tile + lane * words, tile + (lane + LANES) * words};
+    float error = float32_error(codes->columns);
+    vf least[2][BINS_PER_NEIGHBOUR * MOST_CAPPED_K];
+    for (ptrdiff_t bin = 0; bin < bins; bin++) least[0][bin] = least[1][bin] = vf_set(FAR);
+    for (ptrdiff_t first = 0, bin = 0; first < count; first += PANEL, bin = (bin + PANEL) % bins) {
+        const float *panel = centre_code(points, words, first);
+        vf scores[PANEL][2];
+        score_panel(is_int8, words, groups, panel, scores);
+        UNROLLED for (int j = 0; j < PANEL; j++) UNROLLED for (int half = 0; half < 2; half++) {
+            vf base = vf_load(WORD(groups[half], BASE)), lower = scores[j][half] + base, reaches = {0};
+            if (is_int8) reaches = vf_load(WORD(groups[half], REACH)) * WORD(panel, REACH)[j];
+            vf_store(kept->lower[first + j] + lane + half * LANES, lower);
+            least[half][bin + j] = vf_min(upper_bound(lower, base, reaches, error), least[half][bin + j]);
+        }
+    }
+    for (int half = 0; half < 2; half++) { /* FAR points have no upper bound, so they must not set a cap */
+        vf cap = kth_least(least[half], bins, k) * (1 + 4 * MARGIN);
+        vf_store(kept->caps + lane + half * LANES, vf_if_less(cap, vf_set(FAR / 4), cap, vf_set(INFINITY)));
+    }
+}
+
+static void bound_all(const Codes *codes, const float *tile, const float *points, ptrdiff_t count, ptrdiff_t k,
+                      KeptBounds *kept) {
+    for (int lane = 0; lane < TILE_QUERIES; lane += TILE) {
+        if (codes->is_int8) bound_tile(1, codes, tile, lane, points, count, k, kept);
+        else bound_tile(0, codes, tile, lane, points, count, k, kept);
+    }
+}
+
+/* An untrusted row's bounds are NaN, which is beyond nothing. */
+static void screen_kept(const Codes *codes, const KeptBounds *kept, const double *limits, ptrdiff_t first,
+                        ptrdiff_t last, uint32_t *masks) {
+    float ceilings[TILE_QUERIES];
+    set_ceilings(codes, limits, ceilings);
+    for (int i = 0; i < TILE_QUERIES; i++) ceilings[i] = MIN(ceilings[i], kept->caps[i]);
+    for (ptrdiff_t j = first; j < last; j++) {
+        uint32_t beyond = 0;
+        UNROLLED for (int i = 0; i < TILE_QUERIES; i += LANES)
+            beyond |= (uint32_t)vf_less(vf_load(ceilings + i), vf_load(kept->lower[j] + i)) << i;
+        masks[j - first] = ~beyond;
     }
 }
 
@@ -110,4 +174,6 @@ static void measure(const Rows *table, const int32_t *members, const Rows *other
     }
 }
 
-DEFINE_KERNELS(radius_filter) = {load, screen, screen_bytes, compare, list_candidates, other_keys, measure};
+DEFINE_KERNELS(radius_filter) = {
+    load, screen, bound_all, screen_kept, screen_bytes, compare, list_candidates, other_keys, measure,
+};

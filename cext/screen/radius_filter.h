@@ -13,6 +13,14 @@ typedef struct {
     ptrdiff_t width;      /* words in a row */
 } ByteRows;
 
+enum { MOST_CAPPED_K = 128, BINS_PER_NEIGHBOUR = 4 }; /* more bins give a tighter cap, and take longer to sort */
+
+/* In the units of error_bound.h. */
+typedef struct {
+    float caps[TILE_QUERIES]; /* at least k points are within this */
+    float lower[][TILE_QUERIES];
+} KeptBounds;
+
 typedef struct {
     /* Encode TILE_QUERIES listed rows into `tile`, or copy their stored codes. */
     void (*load)(const Codes *codes, const Rows *rows, const int32_t *list, float *tile, float *scratch);
@@ -21,6 +29,14 @@ typedef struct {
      * is proved to be beyond that query's limit. */
     void (*screen)(const Codes *codes, const float *tile, const double *limits, const float *points,
                    ptrdiff_t first, ptrdiff_t last, uint32_t *masks);
+
+    /* Keep a lower bound for every pair of the tile's queries and `count` points, and cap each query's radius. */
+    void (*bound_all)(const Codes *codes, const float *tile, const float *points, ptrdiff_t count, ptrdiff_t k,
+                      KeptBounds *kept);
+
+    /* `screen`, from the kept bounds. A bit is also clear if k points are proved to be nearer. */
+    void (*screen_kept)(const Codes *codes, const KeptBounds *kept, const double *limits, ptrdiff_t first,
+                        ptrdiff_t last, uint32_t *masks);
 
     /* The masks of `count` listed points: a bit is clear only if the Manhattan distance between the bytes, less
      * the point's error, is beyond that query's limit. Word w of query i is tile[w·TILE_QUERIES + i]. */

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from tests import awkward
 from tests.awkward_metrics import ON_ROWS, rows_for
-from tests.routes import ROUTES, assert_routes_agree, assert_same_bits
+from tests.routes import ROUTES, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust import fast
 from twinclust.contract.hdbscan import Hierarchy
 
@@ -70,10 +70,44 @@ def test_twins_agree_on_every_selection(seed, min_cluster_size):
     assert_same_bits(call, [{}])
 
 
-@pytest.mark.parametrize(("maker", "d"), product([awkward.groups, awkward.duplicates, on_a_grid], [2, 12, 70]))
+@pytest.mark.parametrize(
+    ("maker", "d"), product([awkward.groups, awkward.duplicates, on_a_grid], [2, 12, 70])
+)
 def test_routes_agree_on_more_rows(maker, d):
     points = maker(np.random.default_rng(d), 700, d)
     assert_routes_agree(lambda twin: (twin.density_hierarchy(points, 6), twin.genie(points)), SOME_ROUTES)
+
+
+@pytest.mark.parametrize("maker", awkward.MAKERS)
+def test_basins_survive_awkward_tables(maker):
+    points = maker(np.random.default_rng(0), 250, 18)
+    assert_routes_agree(lambda twin: twin.density_hierarchy(points, 12), SOME_ROUTES, may_refuse=True)
+
+
+@pytest.mark.parametrize(("metric", "alpha"), [*product(ON_ROWS, [1]), ("euclidean", 0.9), ("cosine", 1.2)])
+def test_basins_give_the_plain_loops_hierarchy(metric, alpha):
+    points = rows_for(metric, awkward.groups(np.random.default_rng(0), 400, 20))
+
+    def call(twin):
+        return twin.density_hierarchy(points, 25, metric, alpha)
+
+    assert_routes_agree(call, SOME_ROUTES)
+    assert alpha < 1 or "Prim on basins" in routes_taken(call, pruning=False)
+
+
+def test_basins_larger_than_a_block_are_taken_in_whole():
+    points = np.random.default_rng(0).normal(size=(2600, 20)) + np.arange(2600)[:, None] % 2 * 3
+    assert_routes_agree(lambda twin: twin.density_hierarchy(points, 16), [{}, {"threads": 3, "grain": 1}])
+
+
+@pytest.mark.parametrize(
+    ("d", "min_samples", "route"),
+    [(2, 10, "Borůvka on a k-d tree"), (40, 10, "Prim on basins"), (40, 1, "screened Prim")],
+)
+def test_each_route_runs_where_the_plan_says(d, min_samples, route):
+    points = np.random.default_rng(0).normal(size=(600, d))
+    assert routes_taken(lambda twin: twin.hdbscan(points, 5, min_samples))[-1] == route
+    assert set(routes_taken(lambda twin: twin.hdbscan(points, 5, min_samples), simd=False)) == {"plain loop"}
 
 
 @pytest.mark.parametrize("maker", [on_a_grid, awkward.duplicates, awkward.lattice, awkward.groups])

@@ -140,3 +140,14 @@ def test_the_byte_screen_loses_no_neighbour(maker, d):
     ):
         assert routes_of(lambda call=call: call(fast), screen="int8") == ["byte screen"]
         assert_routes_agree(call, [{}, *routes])
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+@pytest.mark.parametrize("k", [1, 14, 127])
+def test_a_capped_radius_loses_no_neighbour(maker, k):
+    points = maker(np.random.default_rng(k), 203, 9)
+    routes = [
+        {"target": target, "screen": screen} for target in fast.TARGETS for screen in ("float32", "int8")
+    ]
+    for queries in None, points[:40] * np.geomspace(1, 1e-30, 40)[:, None]:
+        assert_routes_agree(lambda twin, rows=queries: twin.nearest_neighbors(points, k, rows), routes, True)

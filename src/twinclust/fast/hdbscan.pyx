@@ -18,6 +18,7 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.contract import hdbscan as rules
 from twinclust.contract.hdbscan import Hierarchy, StableClusters
 from twinclust.contract.metrics import MetricLike
+from twinclust.fast.accel.density.hdbscan import reachability_tree
 from twinclust.fast.condensed_tree import condense, stable_clusters
 from twinclust.fast.engine.spatial.index import NeighbourIndex
 from twinclust.fast.spanning_tree import spanning_tree
@@ -38,10 +39,12 @@ def density_hierarchy(
     """Single linkage on the mutual reachability of two rows: max(core a, core b, distance / alpha)."""
     cdef Space space = Space(points, metric)
     rules.check_smoothing(min_samples, alpha, space.n)
-    cores = np.zeros(space.n)
-    if min_samples > 1:
-        cores = NeighbourIndex(Executor(space.work), space).nearest(min_samples - 1, 1).distances.ravel()
-    edges = spanning_tree(space, cores * float(alpha))
+    if min_samples == 1:
+        edges = spanning_tree(space, np.zeros(space.n))
+    elif (index := NeighbourIndex(Executor(space.work), space)).is_plain:
+        edges = spanning_tree(space, index.nearest(min_samples - 1, 1).distances * float(alpha))
+    else:
+        edges = reachability_tree(space, index, min_samples - 1, alpha)
     edges["weight"] /= float(alpha)
     name_components(edges)
     merges = sorted_edges(edges)

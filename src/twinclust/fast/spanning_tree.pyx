@@ -10,7 +10,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
 from twinclust.fast.engine.graph.edges cimport Edge, new_edges, precedes, sorted_edges
-from twinclust.fast.engine.graph.mst cimport minimum_spanning_tree
+from twinclust.fast.engine.graph.mst cimport executor_for_tree, minimum_spanning_tree
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport take_route
@@ -18,7 +18,7 @@ from twinclust.fast.engine.runtime.tally cimport take_route
 
 def spanning_tree(Space space not None, core_distances=None) -> np.ndarray:
     """The edges, sorted, as records of `weight`, `row` and a higher `partner`."""
-    cdef Executor executor = Executor(space.work, 1.5e6 * space.d / (space.d + 16))  # a step is short
+    cdef Executor executor = executor_for_tree(space)
     if not executor.plain:
         return minimum_spanning_tree(executor, space, core_distances)
     take_route("plain loop")

@@ -26,6 +26,11 @@ cdef enum:
     USUAL_OFFERS = 24  # in Prim's algorithm, for each row, on top of one at every eighth step
 
 
+cdef Executor executor_for_tree(Space space):
+    """A step of Prim's algorithm is short, so a thread needs more work than usual to repay it."""
+    return Executor(space.work, 1.5e6 * space.d / (space.d + 16))
+
+
 cdef minimum_spanning_tree(Executor executor, Space space, core_distances=None):
     """The edges, sorted. With `core_distances`, an edge weighs at least the core distance of each end (mutual
     reachability). Ties are then so common that any one of the lightest trees may be returned."""

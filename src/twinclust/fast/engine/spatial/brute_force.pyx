@@ -46,7 +46,8 @@ cdef object NEIGHBOUR = np.dtype([("distance", np.float64), ("row", np.int64)])
 cdef bint search_all_pairs(Executor executor, Space space, Query query, str screen, double budget) except -1:
     """Answer the query, or return False rather than measure more than the fraction `budget` of the pairs."""
     cdef Scan scan = Scan(executor, space, budget)
-    scan.prefilter = prefilter_for(executor, space, screen)
+    cdef Py_ssize_t k = query.answers.k + query.is_self_join if query.kind == NEAREST else 0
+    scan.prefilter = prefilter_for(executor, space, screen, k)
     scan.query = query
     return scan.nearest() if query.kind == NEAREST else scan.within_radius()
 
@@ -106,7 +107,7 @@ cdef class Scan:
         """
         points, radii = np.arange(self.space.n, dtype=np.int32), INFINITY
         cdef double expected = <double>k / <double>SAMPLING
-        if k >= LEAST_SAMPLED_K and self.space.n >= SAMPLING * k:
+        if k >= LEAST_SAMPLED_K and self.space.n >= SAMPLING * k and not self.prefilter.k:
             best = self.start_heaps(queries, <Py_ssize_t>(expected + 2 * sqrt(expected) + 1), INFINITY)
             if not self.scan(queries, points[::SAMPLING].copy()):
                 return None

@@ -83,7 +83,7 @@ cdef class NeighbourIndex:
 
     cdef Executor executor
     cdef Space space
-    cdef list routes
+    cdef readonly list routes
     cdef readonly bint is_plain
 
     def __init__(self, Executor executor, Space space):

@@ -8,7 +8,10 @@ from twinclust.fast.engine.screen.kernels cimport Codes
 
 cdef extern from "screen/radius_filter.h" nogil:
     enum:
-        TILE_QUERIES, POINT_STEP
+        TILE_QUERIES, POINT_STEP, MOST_CAPPED_K
+
+    ctypedef struct KeptBounds:
+        pass
 
     ctypedef struct ByteRows:
         const uint64_t* words
@@ -19,6 +22,10 @@ cdef extern from "screen/radius_filter.h" nogil:
         void load(const Codes*, const Rows*, const int32_t* list, float* tile, float* scratch) nogil
         void screen(const Codes*, const float* tile, const double* limits, const float* points,
                     Py_ssize_t first, Py_ssize_t last, uint32_t* masks) nogil
+        void bound_all(const Codes*, const float* tile, const float* points, Py_ssize_t count, Py_ssize_t k,
+                       KeptBounds*) nogil
+        void screen_kept(const Codes*, const KeptBounds*, const double* limits, Py_ssize_t first,
+                         Py_ssize_t last, uint32_t* masks) nogil
         void screen_bytes(const ByteRows*, const int32_t* list, Py_ssize_t count, const uint64_t* tile,
                           const double* limits, uint32_t* masks) nogil
         void compare(const double* distances, const double* radii, Py_ssize_t count, uint32_t* masks) nogil
@@ -55,6 +62,7 @@ cdef class Prefilter:
     cdef Py_ssize_t point_bytes  # that it reads for one point
     cdef Py_ssize_t strip  # the most points that it takes at a time
     cdef double nanoseconds  # roughly, for one pair
+    cdef Py_ssize_t k  # unless 0, it also rules out points that are proved not to be among the k nearest
 
     cdef int load_points(self, const int32_t* points, Py_ssize_t count) except -1
     cdef void load_queries(self, Tile* tile) noexcept nogil
@@ -62,4 +70,4 @@ cdef class Prefilter:
     cdef void measure(self, Tile* tile) noexcept nogil
 
 
-cdef Prefilter prefilter_for(Executor executor, Space space, str screen)
+cdef Prefilter prefilter_for(Executor executor, Space space, str screen, Py_ssize_t k=*)

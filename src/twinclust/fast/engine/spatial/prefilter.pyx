@@ -16,15 +16,22 @@ from twinclust.fast.engine.screen.kernels cimport Codes, codes_size
 from twinclust.fast.engine.screen.quantised_rows cimport Quantiser
 
 cdef enum:
+    MOST_KEPT_POINTS = 4096  # whose bounds for one tile stay in the second-level cache
+    POINTS_PER_NEIGHBOUR = 500  # with more, keeping the bounds costs more than the cap saves
     GRID_SAMPLE = 256  # rows that place the grid of bytes: more would cost more than a better grid saves
 
 
-cdef Prefilter prefilter_for(Executor executor, Space space, str screen):
+cdef Prefilter prefilter_for(Executor executor, Space space, str screen, Py_ssize_t k=0):
+    """Give k if only each query's k nearest points matter, itself included."""
     cdef Prefilter prefilter
     if screen == "off":
         prefilter = Exact(executor, space)
+    elif screen == "bytes":
+        prefilter = ByteScreen(executor, space)
+    elif k <= MOST_CAPPED_K and space.n <= min(<Py_ssize_t>MOST_KEPT_POINTS, POINTS_PER_NEIGHBOUR * k):
+        prefilter = CappedScreen(executor, space, screen, k)
     else:
-        prefilter = ByteScreen(executor, space) if screen == "bytes" else Screen(executor, space, screen)
+        prefilter = Screen(executor, space, screen)
     prefilter.space, prefilter.kernels = space, radius_filter_for(executor.target)
     return prefilter
 
@@ -131,10 +138,13 @@ cdef class Screen(Prefilter):
     cdef void mark(self, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
         cdef const float* codes = <float*>thread_local(self.tiles, tile.worker)
         cdef double limits[TILE_QUERIES]
+        self.set_limits(tile, limits)
+        self.kernels.screen(&self.stored, codes, limits, self.points, first, last, tile.masks)
+
+    cdef void set_limits(self, const Tile* tile, double* limits) noexcept nogil:
         cdef int i
         for i in range(TILE_QUERIES):
             limits[i] = -INFINITY if tile.radii[i] < 0 else loose_limit(tile.radii[i], self.space.formula)
-        self.kernels.screen(&self.stored, codes, limits, self.points, first, last, tile.masks)
 
     cdef void measure(self, Tile* tile) noexcept nogil:
         cdef Py_ssize_t pair
@@ -143,6 +153,30 @@ cdef class Screen(Prefilter):
         )
         for pair in range(tile.waiting):
             tile.distances[pair] = distance_of(tile.distances[pair], self.space.formula)
+
+
+cdef class CappedScreen(Screen):
+    """For the k nearest of few points. Most that a scan measures are displaced later, so this bounds all the
+    points first, and caps each radius at an upper bound on the k-th distance."""
+
+    cdef PerThread kept
+
+    def __init__(self, Executor executor, Space space, str screen, Py_ssize_t k):
+        super().__init__(executor, space, screen)
+        self.k, self.point_bytes = k, 1  # so that all the points are one block
+        self.kept = executor.arena.per_thread((1 + space.n + POINT_STEP) * TILE_QUERIES * sizeof(float))
+
+    cdef void load_queries(self, Tile* tile) noexcept nogil:
+        Screen.load_queries(self, tile)
+        cdef const float* codes = <float*>thread_local(self.tiles, tile.worker)
+        cdef KeptBounds* kept = <KeptBounds*>thread_local(self.kept, tile.worker)
+        self.kernels.bound_all(&self.stored, codes, self.stored.groups, self.space.n, self.k, kept)
+
+    cdef void mark(self, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+        cdef const KeptBounds* kept = <KeptBounds*>thread_local(self.kept, tile.worker)
+        cdef double limits[TILE_QUERIES]
+        self.set_limits(tile, limits)
+        self.kernels.screen_kept(&self.stored, kept, limits, first, last, tile.masks)
 
 
 cdef class ByteScreen(Prefilter):
