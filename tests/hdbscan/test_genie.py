@@ -38,6 +38,7 @@ def test_no_shuffle_changes_the_clusters_of_categories_and_gaps(backend):
     table["size"], order = rng.integers(0, 2, 60) * 1.0, rng.permutation(60)
     model = Genie(5, metric="gower", backend=backend)
     assert same_partition(model.fit_predict(table)[order], model.fit_predict(table.iloc[order]))
+    assert model.n_clusters_ == 5
 
 
 def test_outliers_do_not_hide_the_moons(backend):

@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
+from twinclust.contract.metrics import find_metric
 from twinclust.models.base import Estimator, running, twin
 from twinclust.models.input.metric import GowerCoding
 from twinclust.models.remembered import Remembered, remember, tag_metric
@@ -36,6 +37,7 @@ class Genie(ClusterMixin, Estimator):
     ----------
     labels_ : array of shape (n_samples,), each row's cluster, numbered by their lowest rows
     n_clusters_ : int, the number of clusters found
+    n_distinct_ : int, the number of different rows, which no cut can exceed
     linkage_matrix_ : array of shape (n_samples − 1, 4), every merge, in SciPy's format
     """
 
@@ -73,6 +75,9 @@ class Genie(ClusterMixin, Estimator):
         self.linkage_matrix_ = Z = np.reshape(Z, (-1, 4))
         if order is not None:
             Z[:, :2] = np.sort(np.append(order, len(order) + np.arange(len(Z)))[Z[:, :2].astype(int)])
+        self.n_distinct_ = 1 + int(np.count_nonzero(Z[:, 2]))
+        if find_metric(known.metric).allows_gaps:  # rows that differ only in their gaps are at distance 0 too
+            self.n_distinct_ = len(np.unique(np.fmin(known.rows, np.inf), axis=0))
         self.labels_ = self._cut(self.n_clusters)
         self.n_clusters_ = int(self.labels_.max()) + 1
         return self
@@ -85,7 +90,7 @@ class Genie(ClusterMixin, Estimator):
     def _cut(self, n_clusters: int) -> np.ndarray:
         Z = np.reshape(self.linkage_matrix_, (-1, 4))
         inputs.check_cluster_count(n_clusters, len(Z) + 1)
-        distinct = 1 + np.count_nonzero(Z[:, 2])
+        distinct = self.n_distinct_
         if n_clusters > distinct:
             message = f"only {distinct} rows are distinct, so there are fewer than {n_clusters} clusters"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
