@@ -137,7 +137,7 @@ def as_radius_graph(list parts, Py_ssize_t count, bint is_mirrored) -> RadiusGra
     cdef const double[::1] distances
     cdef int64_t[::1] places = np.zeros(count + 1, np.int64)
     cdef Py_ssize_t pair, i, j
-    for queries, rows, distances in parts:
+    for queries, rows, _distances in parts:
         for pair in range(len(rows)):
             places[queries[pair] + 1] += 1
             if is_mirrored:

@@ -134,10 +134,10 @@ def as_table(X: Any, estimator: BaseEstimator | None = None) -> Any:
     if not is_sparse(X):
         return as_array(X)
     if estimator is not None and not get_tags(estimator).input_tags.sparse:
-        metric = f" with metric={estimator.metric!r}" if hasattr(estimator, "metric") else ""
-        raise TypeError(
-            f"X is sparse, but {type(estimator).__name__}{metric} needs dense rows: pass X.toarray()"
-        )
+        name, metric = type(estimator).__name__, getattr(estimator, "metric", None)
+        if metric not in (None, "euclidean"):  # it may take sparse rows under another
+            name += f" with metric={metric!r}"
+        raise TypeError(f"X is sparse, but {name} needs dense rows: pass X.toarray()")
     return as_csr(X, "X")
 
 
