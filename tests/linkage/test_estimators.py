@@ -1,7 +1,9 @@
 """The two estimators: where they stop, cutting again, and scikit-learn's conventions."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
 from sklearn.exceptions import NotFittedError
@@ -9,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
-from twinclust import AgglomerativeClustering, DivisiveClustering
+from twinclust import AgglomerativeClustering, DivisiveClustering, fast, linkage
 
 X = awkward.groups(np.random.default_rng(0), 50, 3)
 each_estimator = pytest.mark.parametrize("estimator", [AgglomerativeClustering, DivisiveClustering])
@@ -77,3 +79,45 @@ def test_distances_may_be_square_or_condensed(estimator):
 def test_a_bad_parameter_is_named(estimator, parameters, message):
     with pytest.raises(ValueError, match=message):
         estimator(**parameters).fit(X)
+
+
+@each_estimator
+@pytest.mark.parametrize(
+    ("metric", "options"),
+    [("minkowski", {"p": 3}), ("canberra", {}), ("cityblock", {}), (lambda a, b: abs(a - b).max(), {})],
+)
+def test_any_metric_gives_the_tree_of_its_distances(estimator, metric, options, backend):
+    method = {"linkage": "average"} if estimator is AgglomerativeClustering else {}
+    ours = estimator(metric=metric, backend=backend, **options, **method).fit(X)
+    given = estimator(metric="precomputed", **method).fit(pdist(X, metric, **options))
+    assert ours.linkage_matrix_ == pytest.approx(given.linkage_matrix_)
+    assert linkage(X, "average", metric, **options) == pytest.approx(
+        linkage(pdist(X, metric, **options), "average")
+    )
+
+
+def test_gower_takes_a_mixed_frame():
+    frame = pd.DataFrame({"age": [20, 22, 60, None], "town": ["Ayr", "Ayr", "Rye", "Rye"]})
+    assert AgglomerativeClustering(metric="gower", linkage="average").fit_predict(frame).tolist() == [
+        0,
+        0,
+        1,
+        1,
+    ]
+
+
+def test_ward_refuses_a_foreign_metric():
+    with pytest.raises(ValueError, match="needs Euclidean"):
+        AgglomerativeClustering(metric="canberra").fit(X)
+
+
+@pytest.mark.parametrize("y", [X, pdist(X)])
+def test_optimal_ordering_is_scipys(y, backend):
+    expected = hierarchy.linkage(y, "average", "euclidean", True)
+    assert linkage(y, "average", "euclidean", True, backend=backend) == pytest.approx(expected)
+
+
+def test_memory_spares_the_second_fit_its_tree(tmp_path, monkeypatch):
+    first = AgglomerativeClustering(2, memory=str(tmp_path)).fit(X)
+    monkeypatch.delattr(fast, "linkage")
+    assert np.array_equal(AgglomerativeClustering(5, memory=str(tmp_path)).fit_predict(X), first.cut(5))

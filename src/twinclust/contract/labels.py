@@ -1,4 +1,4 @@
-"""The rules for cluster numbers given to a twin, and the messages of the silhouette."""
+"""The rules for cluster numbers given to a twin, and the messages of the scores."""
 
 from numbers import Integral
 from typing import Any
@@ -24,6 +24,13 @@ def as_labels(labels: Any, rows: int) -> list[int]:
 def check_comparable(clusters: int) -> None:
     if clusters < 2:
         raise ValueError(f"a silhouette needs at least 2 clusters, noise aside, and there are {clusters}")
+
+
+def check_scorable(clusters: int, rows: int) -> None:
+    """For the scores that compare the scatter within clusters with that between them."""
+    if not 2 <= clusters < rows:
+        rule = "the score needs at least 2 clusters, noise aside, and more rows than clusters"
+        raise ValueError(f"{rule}: there are {clusters} for {rows} rows")
 
 
 def out_of_reach(i: int, j: int) -> ValueError:

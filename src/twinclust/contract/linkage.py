@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import inf
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 from twinclust.contract import inputs, metrics
@@ -74,6 +74,27 @@ def too_far_apart(a: int, b: int) -> ValueError:
         f"rows {min(a, b)} and {max(a, b)} are infinitely far apart: "
         "rows that have no filled column in common need filling or dropping"
     )
+
+
+def as_edges(edges: Any, n: int) -> list[tuple[int, int]]:
+    """Each edge of a graph once, lower row first, in order. An edge from a row to itself is dropped."""
+    pairs = set()
+    for number, edge in enumerate(inputs.as_list(edges, "edges")):
+        ends = inputs.as_list(edge, f"edge {number}")
+        if len(ends) != 2 or not all(isinstance(end, int | Integral) and 0 <= int(end) < n for end in ends):
+            raise ValueError(f"edge {number} must be a pair of row numbers from 0 to {n - 1}")
+        pairs.add((int(min(ends)), int(max(ends))))
+    return sorted((a, b) for a, b in pairs if a != b)
+
+
+def check_has_rows(method: str, metric: metrics.Metric) -> None:
+    if method in CENTRE_METHODS and metric.is_precomputed:
+        raise ValueError(f"along a graph, {method} linkage needs the rows: with distances, use 'average'")
+
+
+def check_connected(n: int, merges: int) -> None:
+    if merges < n - 1:
+        raise ValueError(f"the edges leave the rows in {n - merges} separate components: join them")
 
 
 def as_merges(Z: Any) -> list[tuple[int, int, float]]:

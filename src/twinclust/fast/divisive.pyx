@@ -23,9 +23,10 @@ from twinclust.fast.engine.runtime.tally cimport take_route
 from twinclust.fast.linkage cimport check_reachable, space_of
 
 from twinclust.contract import linkage as rules
+from twinclust.contract.metrics import MetricLike
 
 
-def diana(points: Any, metric: str | None = None) -> np.ndarray:
+def diana(points: Any, metric: MetricLike | None = None) -> np.ndarray:
     """The splits as a linkage matrix, the last first. A split's height is the diameter of what it splits."""
     cdef Space space = space_of(points, metric)
     rules.check_matrix_fits("divisive", space.n)

@@ -21,12 +21,13 @@ from twinclust.fast.engine.runtime.tally cimport take_route
 
 from twinclust.contract import inputs
 from twinclust.contract import linkage as rules
+from twinclust.contract.metrics import MetricLike
 from twinclust.fast.spanning_tree import spanning_tree
 
 cdef double WORK_PER_THREAD = 1.2e6  # merges are short steps, so a thread needs more work than usual
 
 
-def linkage(points: Any, method: str = "single", metric: str | None = None) -> np.ndarray:
+def linkage(points: Any, method: str = "single", metric: MetricLike | None = None) -> np.ndarray:
     """SciPy's linkage matrix: a row for each merge, with its two clusters, its height and its size."""
     cdef Space space = space_of(points, metric, method)
     if method == "single":

@@ -36,10 +36,6 @@ def remember(
     return Remembered(rows, "precomputed", Foreign(metric, parameters, rows))
 
 
-def as_metric(metric: Any) -> Any:
-    return resolve_metric(metric, None, None)[0]
-
-
 def tag_metric(tags: Any, metric: Any) -> Any:
     """Tell scikit-learn what input a metric takes, so that cross-validation cuts it up correctly."""
     entry = metrics.METRICS.get(metric) if isinstance(metric, str) else None

@@ -5,13 +5,14 @@ from math import fsum
 from typing import Any
 
 from twinclust.contract import linkage as rules
+from twinclust.contract.metrics import MetricLike
 from twinclust.contract.inputs import Rows
 from twinclust.contract.metrics import BYTES_IN_LIST
 from twinclust.reference.dendrogram import linkage_matrix
 from twinclust.reference.linkage import check_reachable, space_of
 
 
-def diana(points: Any, metric: str | None = None) -> Rows:
+def diana(points: Any, metric: MetricLike | None = None) -> Rows:
     """The splits as a linkage matrix, the last first. A split's height is the diameter of what it splits.
 
     >>> diana([[0], [1], [5]])

@@ -11,12 +11,13 @@ from twinclust.contract import inputs
 from twinclust.contract import linkage as rules
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.linkage import Edge
+from twinclust.contract.metrics import MetricLike
 from twinclust.reference.dendrogram import linkage_matrix
 from twinclust.reference.metrics import Space
 from twinclust.reference.spanning_tree import spanning_tree
 
 
-def linkage(points: Any, method: str = "single", metric: str | None = None) -> Rows:
+def linkage(points: Any, method: str = "single", metric: MetricLike | None = None) -> Rows:
     """SciPy's linkage matrix: a row for each merge, with its two clusters, its height and its size.
 
     >>> linkage([[0], [1], [5]], "average")
@@ -108,7 +109,7 @@ def pair(a: int, b: int) -> tuple[int, int]:
     return (a, b) if a < b else (b, a)
 
 
-def space_of(points: Any, metric: str | None, method: str = "single") -> Space:
+def space_of(points: Any, metric: MetricLike | None, method: str = "single") -> Space:
     """Check the input of a hierarchy."""
     space = Space(points, rules.as_metric(points, metric, method))
     if metric is None and not space.metric.is_precomputed:

@@ -17,6 +17,13 @@ def paired_off(rows: np.ndarray, k: int) -> Arguments:
     return {"Z": np.column_stack([2 * steps, 2 * steps + 1, steps, sizes[len(rows) :]]), "n_clusters": k}
 
 
+def along_a_grid(rows: np.ndarray, k: int) -> Arguments:
+    """The rows as a square picture's pixels: each is a neighbour of the next, and of the one below."""
+    n = len(rows)
+    edges = [(row, row + step) for step in (1, int(n**0.5)) for row in range(n - step)]
+    return {"points": rows, "edges": np.array(edges, int).reshape(-1, 2), "metric": "euclidean"}
+
+
 PAIRS = [
     Pair(
         "linkage",
@@ -29,6 +36,15 @@ PAIRS = [
         main=True,
         aliases={"agglomerative": {}, "hierarchical": {}, **BY_METHOD},
         rulebook=LINKAGE,
+    ),
+    Pair(
+        "connected_linkage",
+        arguments=along_a_grid,
+        cost="O(n²) on a sparse graph",
+        exponents={"n": 2},
+        small=Size(n=700, d=8),
+        large=Size(n=100_000, d=8),
+        techniques=(),
     ),
     Pair(
         "diana",
