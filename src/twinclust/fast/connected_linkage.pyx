@@ -1,7 +1,7 @@
 """Agglomerative clustering along a graph: the twin of reference/connected_linkage.py.
 
-Each cluster lists its edges, so a merge visits only the union's neighbours. A winner tree holds each cluster's
-lightest edge, ranked as the reference ranks them, so the merges come in the same order.
+Each cluster lists its edges, so a merge visits only the union's neighbours. A winner tree holds each
+cluster's lightest edge, ranked as the reference ranks them, so the merges come in the same order.
 """
 
 from typing import Any

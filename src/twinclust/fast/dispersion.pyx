@@ -1,6 +1,7 @@
 """Calinski and Harabasz's score, and Davies and Bouldin's: the twin of reference/dispersion.py.
 
-The engine takes the means. They, and every sum here, are exact until rounded once, so order changes no bit.
+The engine finds the centroids, and each row's distance to its own. Means and sums over the rows are exact
+until rounded once, so their order changes no bit.
 """
 
 from math import fsum
@@ -10,13 +11,15 @@ import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport int32_t
 
-from twinclust.fast.engine.data.dense_rows cimport Table, as_table, own_table, squared_distance
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights, as_table, own_table, squared_distance
 from twinclust.fast.engine.data.labels cimport Labelling
 from twinclust.fast.engine.exact.cluster_sums cimport cluster_means
 from twinclust.fast.engine.exact.kernels cimport (
     Accumulator, accumulator_add, accumulator_round, empty_accumulator
 )
+from twinclust.fast.engine.metric.to_centres cimport labelled_distances
 from twinclust.fast.engine.runtime.executor cimport Executor
 
 from twinclust.contract.labels import NOISE, check_scorable
@@ -26,7 +29,7 @@ def calinski_harabasz(points: Any, labels: Any) -> float:
     """The variance between the clusters over the variance within them. Higher is better."""
     cdef Clusters clusters = Clusters(points, labels)
     cdef Py_ssize_t n = clusters.sizes.sum(), k = len(clusters.sizes), c
-    cdef Table centre = clusters.means(np.minimum(clusters.labelling.array, 0), 1)
+    cdef Table centre = clusters.centre()
     between = fsum([clusters.sizes[c] * squared_distance(clusters.centroids, c, centre, 0) for c in range(k)])
     within = fsum(clusters.scatters(squared=True))
     if within == 0:
@@ -55,6 +58,7 @@ cdef class Clusters:
     cdef Table points, centroids
     cdef Labelling labelling
     cdef object sizes
+    cdef Executor executor
 
     def __init__(self, points, labels):
         self.points = as_table(points, "points")
@@ -66,19 +70,23 @@ cdef class Clusters:
         if not sizes.all():
             numbers = np.append(np.cumsum(sizes > 0) - 1, NOISE)
             self.labelling = Labelling(numbers[self.labelling.array], self.points.n)
-        self.centroids = self.means(self.labelling.array, len(self.sizes))
+        self.executor = Executor(<double>self.points.n * self.points.d)
+        means = cluster_means(self.executor, self.points, self.labelling.array, len(self.sizes))
+        self.centroids = own_table(means)
 
-    cdef Table means(self, labels, int k):
-        return own_table(cluster_means(Executor(<double>self.points.n * self.points.d), self.points, labels, k))
+    cdef Table centre(self):
+        """The mean of the centroids, each weighted by its cluster's size."""
+        k = len(self.sizes)
+        together, weights = np.zeros(k, np.int32), Weights(self.sizes, k)
+        return own_table(cluster_means(self.executor, self.centroids, together, 1, weights))
 
     cdef scatters(self, bint squared):
         """For each cluster, the sum of its rows' distances to its centroid, or of their squares."""
-        cdef double[::1] squares = np.empty(self.points.n), totals = np.empty(self.labelling.k)
+        cdef const int32_t[::1] labels = np.maximum(self.labelling.array, 0)  # noise is never added up
+        cdef double[::1] squares = labelled_distances(self.executor, self.points, self.centroids, &labels[0])
+        cdef double[::1] totals = np.empty(self.labelling.k)
         cdef Py_ssize_t row, c, member
         cdef Accumulator total
-        for row in range(self.points.n):  # in the table's order, which is the quickest to read
-            if self.labelling.labels[row] >= 0:
-                squares[row] = squared_distance(self.points, row, self.centroids, self.labelling.labels[row])
         for c in range(self.labelling.k):
             total = empty_accumulator()
             for member in range(self.labelling.size(c)):

@@ -61,6 +61,8 @@ class GaussianMixture(TakesDask, DensityMixin, Estimator):
         Each replaces that part of the start. They have the shapes of `weights_`, `means_` and `precisions_`.
     warm_start : bool
         Let `fit` go on from the last fit.
+    verbose_interval : int
+        With `verbose`, the iterations between updates of the log-likelihood on the progress bar.
     verbose, random_state, backend, n_jobs
         As in `KMeans`.
 
@@ -90,6 +92,7 @@ class GaussianMixture(TakesDask, DensityMixin, Estimator):
         random_state: Any = None,
         warm_start: bool = False,
         verbose: bool | int = False,
+        verbose_interval: int = 10,
         backend: str = "fast",
         n_jobs: int | None = None,
     ) -> None:
@@ -106,6 +109,7 @@ class GaussianMixture(TakesDask, DensityMixin, Estimator):
         self.random_state = random_state
         self.warm_start = warm_start
         self.verbose = verbose
+        self.verbose_interval = verbose_interval
         self.backend = backend
         self.n_jobs = n_jobs
 
@@ -189,6 +193,7 @@ class GaussianMixture(TakesDask, DensityMixin, Estimator):
         if self.n_components > n:
             raise ValueError(f"n_samples={n} is too few rows for n_components={self.n_components}")
         inputs.check_count("n_init", self.n_init)
+        inputs.check_count("verbose_interval", self.verbose_interval)
         inputs.check_choice("init_params", self.init_params, ("kmeans", "random_from_data", *STARTS))
         check_stopping(self.max_iter, self.tol)
         check_model(self.n_components, d, self.covariance_type, self.reg_covar)
@@ -254,7 +259,8 @@ class GaussianMixture(TakesDask, DensityMixin, Estimator):
             fit.maximise(fit.expect(problem.points, problem.weights))
             bounds.append(fit.lower_bound)
             if bar is not None:
-                bar.set_postfix_str(f"mean log-likelihood {fit.lower_bound:.6f}", refresh=False)
+                if (len(bounds) - 1) % self.verbose_interval == 0 or fit.converged(self.tol):
+                    bar.set_postfix_str(f"mean log-likelihood {fit.lower_bound:.6f}", refresh=False)
                 bar.update()
         return fit, bounds
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from itertools import islice
-from math import inf
+from math import fsum, inf
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,7 @@ from twinclust.models.input.categorical import (
     named_columns,
 )
 from twinclust.models.input.fit_data import as_sample_weights
+from twinclust.models.own_dissimilarity import OwnPrototypes, dissimilarities, own_function
 from twinclust.models.starts.prototypes import STARTS, MixedProblem
 
 # A start is dropped if this many more steps like its last would leave it behind. More is slower and safer.
@@ -41,6 +42,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         n_clusters: int = 8,
         max_iter: int = 100,
         *,
+        cat_dissim: Any = None,
         init: Any = "cao",
         n_init: int = 30,
         verbose: bool | int = False,
@@ -50,6 +52,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
     ) -> None:
         self.n_clusters = n_clusters
         self.max_iter = max_iter
+        self.cat_dissim = cat_dissim
         self.init = init
         self.n_init = n_init
         self.verbose = verbose
@@ -66,20 +69,36 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
                 width = np.shape(self._centroids())[1]
                 if named_columns(categorical, X, width) != (used := self._rule(width)[0]):
                     raise ValueError(f"categorical must be the columns used in fit, {used}")
+            if any(self._functions()):
+                return self._distances(table, centres, gamma).argmin(axis=1).astype(np.int32)
             return np.asarray(twin(self.backend).nearest_prototypes(table, centres, gamma), np.int32)
 
     @blockwise
     def transform(self, X: Any) -> np.ndarray:
         """The dissimilarity of each row to each centre: squared distance + γ × mismatches."""
         with running(self.backend, self.n_jobs):
-            return np.asarray(twin(self.backend).prototype_distances(*self._against_centres(X)))
+            return self._distances(*self._against_centres(X))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the cost of these rows about the fitted centres, so that higher is better."""
         with running(self.backend, self.n_jobs):
             table, centres, gamma = self._against_centres(X)
             weights = as_sample_weights(self.backend, sample_weight, len(table.codes))
+            if any(self._functions()):
+                costs = self._distances(table, centres, gamma).min(axis=1)
+                return -fsum(costs if weights is None else costs * weights)
             return -twin(self.backend).Prototypes(table, centres, gamma, weights).inertia
+
+    def _functions(self) -> Mixed:
+        """The user's own dissimilarities, of numbers and of categories. None is the usual one."""
+        return Mixed(
+            *(own_function(name, getattr(self, name, None)) for name in ("num_dissim", "cat_dissim"))
+        )
+
+    def _distances(self, table: Mixed, centres: Mixed, gamma: float) -> np.ndarray:
+        if any(functions := self._functions()):
+            return dissimilarities(twin(self.backend), functions, table, centres, gamma)
+        return np.asarray(twin(self.backend).prototype_distances(table, centres, gamma))
 
     def _fit(self, X: Any, columns: list[Any], categorical: list[int], gamma: Any, weights: Any) -> Self:
         inputs.check_cluster_count(self.n_clusters, len(columns[0]))
@@ -101,6 +120,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         best, weightless = problem.best, problem.odds[:, None] == 0
         unknown = Mixed(*((half | weightless).all(axis=0) for half in gaps(problem.table)))
         self._keep(X, coding.decode(blanked(as_arrays(best.centres), unknown)), categorical, problem.gamma)
+        self._categories = coding.categories if any(self._functions()) else None
         self.labels_ = np.asarray(best.labels, np.int32)
         self.cost_ = self.inertia_ = best.inertia
         self.n_iter_, self.epoch_costs_ = best.iterations, costs
@@ -115,9 +135,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         init = in_column_order(self.init, X)
         if isinstance(init, str):
             inputs.check_choice("init", init.lower(), tuple(STARTS))
-            return islice(
-                STARTS[init.lower()](problem, self.n_clusters, as_rng(self.random_state)), self.n_init
-            )
+            starts = STARTS[init.lower()](problem, self.n_clusters, as_rng(self.random_state))
+            # A Python function is called for every row, so there Cao's own start has to do.
+            is_single = init.lower() == "cao" and not coding.numeric and any(self._functions())
+            return islice(starts, 1 if is_single else self.n_init)
         if isinstance(init, list) and [np.ndim(np.array(half, object)) for half in init] == [2, 2]:
             halves = as_columns(init[0], "init") + as_columns(init[1], "init")  # [numbers, categories]
             inputs.check_columns("two halves of init", len(halves), len(coding.numeric + coding.categorical))
@@ -132,7 +153,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         self, problem: MixedProblem, centres: Mixed, rival: float, bar: Any
     ) -> tuple[Partition, list[float]]:
         """Iterate from one start, giving up if it has no prospect of a cost below the rival's."""
-        fit = problem.twin.Prototypes(problem.points, centres, problem.gamma, problem.weights)
+        if any(functions := self._functions()):
+            fit = OwnPrototypes(problem, centres, functions)
+        else:
+            fit = problem.twin.Prototypes(problem.points, centres, problem.gamma, problem.weights)
         costs = [fit.inertia]
         while fit.iterations < self.max_iter and fit.changed:
             fit.update()
@@ -160,6 +184,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         """New rows and the centres in one coding, and γ. A column that the centres lack is left out."""
         centroids = self._centroids()
         is_plain = type(centroids) is np.ndarray and not hasattr(self, "feature_names_in_")
+        is_plain = is_plain and not any(self._functions())
         if is_plain and are_codes(X, centroids) and len(self._rule(X.shape[1])[0]) == X.shape[1]:
             return Mixed(None, X), Mixed(None, centroids), self._rule(X.shape[1])[1]
         columns, centre_columns = as_columns(X), as_columns(centroids, "centres")
@@ -167,6 +192,10 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         inputs.check_columns("centres", len(centre_columns), len(columns))
         categorical, gamma = self._rule(len(columns))
         coding = Coding(twin(self.backend), len(columns), categorical)
+        if fitted := getattr(
+            self, "_categories", None
+        ):  # the user's function must see the codes it saw in fit
+            coding.categories = [list(known) for known in fitted]
         centres, table = coding.encode(centre_columns), coding.encode(columns)
         unknown = Mixed(*(half.all(axis=0) for half in gaps(centres)))
         if any(half.any() for half in unknown):
@@ -204,6 +233,8 @@ class KModes(PrototypeModel):
         The number of centres.
     max_iter : int
         The most iterations from one start.
+    cat_dissim : callable or None
+        In place of a count of mismatches: `f(centres, row, X=, membship=)`, on codes, as in the kmodes package.
     init : "cao", "huang", "random" (in any letter case) or a table
         The starting centres. A table is in the values and column order of X.
     n_init : int
@@ -238,7 +269,10 @@ class KPrototypes(PrototypeModel):
     Parameters
     ----------
     gamma : float or None
-        The cost of one mismatch. None means half the mean variance of the numeric columns.
+        The cost of one mismatch. None means half the mean variance of the numeric columns; once fitted,
+        the attribute reads as that number.
+    num_dissim : callable or None
+        In place of the squared distance: `f(centres, row)`, on the numeric columns.
     categorical : places, names, a mask, or None
         The columns that hold categories. None means those that do not hold numbers. `fit` takes it too.
 
@@ -253,6 +287,8 @@ class KPrototypes(PrototypeModel):
         n_clusters: int = 8,
         max_iter: int = 100,
         *,
+        num_dissim: Any = None,
+        cat_dissim: Any = None,
         init: Any = "cao",
         n_init: int = 10,
         gamma: float | None = None,
@@ -263,13 +299,29 @@ class KPrototypes(PrototypeModel):
         n_jobs: int | None = None,
     ) -> None:
         common = {"verbose": verbose, "random_state": random_state, "backend": backend, "n_jobs": n_jobs}
-        super().__init__(n_clusters, max_iter, init=init, n_init=n_init, **common)
+        super().__init__(n_clusters, max_iter, cat_dissim=cat_dissim, init=init, n_init=n_init, **common)
+        self.num_dissim = num_dissim
         self.gamma = gamma
         self.categorical = categorical
 
+    @property
+    def gamma(self) -> float | None:
+        """As given or, if that was None, as fitted: where users of the kmodes package look for it."""
+        given = vars(self)["gamma"]
+        return getattr(self, "gamma_", None) if given is None else given
+
+    @gamma.setter
+    def gamma(self, value: float | None) -> None:
+        vars(self)["gamma"] = value
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters as given, so that a clone or a second fit chooses its own γ."""
+        return super().get_params(deep) | {"gamma": vars(self)["gamma"]}
+
     def fit(self, X: Any, y: Any = None, categorical: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. None, NaN, NaT and NA are missing. `y` is ignored."""
-        columns, gamma = as_columns(X), None if self.gamma is None else as_gamma(self.gamma)
+        given = vars(self)["gamma"]
+        columns, gamma = as_columns(X), None if given is None else as_gamma(given)
         return self._fit(X, columns, self._places(X, columns, categorical), gamma, sample_weight)
 
     @classmethod

@@ -16,9 +16,9 @@ def calinski_harabasz(points: Any, labels: Any) -> float:
     50.0
     """
     clusters, centroids = clusters_of(points, labels)
-    rows = [row for cluster in clusters for row in cluster]
-    n, k, centre = len(rows), len(clusters), mean_row(rows, [1.0] * len(rows))
-    between = fsum(len(clusters[c]) * squared_distance(centroids[c], centre) for c in range(k))
+    sizes = [len(cluster) for cluster in clusters]
+    n, k, centre = sum(sizes), len(clusters), mean_row(centroids, [float(size) for size in sizes])
+    between = fsum(sizes[c] * squared_distance(centroids[c], centre) for c in range(k))
     within = fsum(fsum(squared_distance(row, centroids[c]) for row in clusters[c]) for c in range(k))
     if within == 0:
         return inf if between else 0.0

@@ -5,9 +5,8 @@ from math import fsum
 from typing import Any
 
 from twinclust.contract import linkage as rules
-from twinclust.contract.metrics import MetricLike
 from twinclust.contract.inputs import Rows
-from twinclust.contract.metrics import BYTES_IN_LIST
+from twinclust.contract.metrics import BYTES_IN_LIST, MetricLike
 from twinclust.reference.dendrogram import linkage_matrix
 from twinclust.reference.linkage import check_reachable, space_of
 

@@ -28,7 +28,7 @@ def as_graph(connectivity: Any, X: Any, n: int) -> Any:
 
 
 def connected_edges(graph: Any, known: Any, backend: str) -> tuple[np.ndarray, int]:
-    """The graph's edges and its number of components. Each two components gain an edge where they are closest."""
+    """The graph's edges, and its number of components. Each two of those gain an edge at their closest."""
     count, components = connected_components(graph, directed=False)
     edges = [np.column_stack([graph.row, graph.col])]
     if count > 1:
