@@ -190,3 +190,22 @@ def test_a_column_can_be_declared():
     ]:
         with pytest.raises(TableError, match=cause):
             typed(table, types={"tier": wrong})
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "odd", "codes"),
+    [
+        ("Age", range(18, 80), [-999, 9999], (-999, 9999)),
+        ("Q1", range(1, 6), [99], (99,)),
+        ("Age", range(18, 80), [99], ()),
+        ("Price", [5, 10, 20, 50], [999], ()),
+        ("Plan fee", [9, 19, 29, 49], [999], ()),
+    ],
+)
+def test_nines_far_beyond_the_other_values_mean_no_answer_unless_they_are_a_price(name, usual, odd, codes):
+    table = pd.DataFrame({name: [*usual, *odd] * 10})
+    (reading,) = infer_readings(table)
+    assert columns.Reading.from_json(reading.to_json()).missing_codes == codes
+    for later in (table.tail(len(odd)), table.tail(len(odd)).astype(str)):
+        assert apply_readings(later, [reading]).values[name].isna().sum() == len(codes)
+    assert not infer_readings(table, types={name: "number"})[0].missing_codes

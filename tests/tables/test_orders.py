@@ -1,5 +1,6 @@
 """Logs of orders become one row a customer."""
 
+import html
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.tables.test_reading import read
+from twinclust import Segmenter
 from twinclust.tables import TableError, read_table
 from twinclust.tables.orders import FREQUENCY, RECENCY, SPEND, TENURE, OrderLog, find_orders, roll_up
 from twinclust.tables.samples import sample_customers, sample_orders
@@ -121,3 +123,47 @@ def test_cdnow(shared):
     customers = rolled(read_table(shared / "tables/cdnow_orders.txt").cells)
     assert len(customers) == 23_570 and customers[SPEND].sum() == pytest.approx(2_500_315.63)
     assert customers.loc["00002"].tolist() == [534, 1, 89, 534, 6]
+
+
+def test_a_status_on_an_orders_first_line_holds_for_its_other_lines():
+    lines = ["ann,2024-01-01,30,paid", "ann,2024-01-01,,", "ann,2024-01-09,50,refunded", "ann,2024-01-09,,"]
+    assert by_hand(lines, "who,Date,Total,Status")[MEASURES].to_numpy().tolist() == [[8, 1, 30, 8]]
+
+
+def test_columns_joined_from_the_customers_record_are_not_the_orders_amount_or_items():
+    record = LOG.groupby("Customer ID")["Amount"]
+    joined = LOG.assign(
+        **{"Total spent": record.transform("sum"), "Number of visits": record.transform("size")}
+    )
+    for log in (joined, joined.rename(columns={"Amount": "Price"})):
+        np.testing.assert_array_equal(rolled(log)[SPEND], rolled(LOG)[SPEND])
+
+
+@pytest.mark.parametrize("absent", ["Date", "Amount"])
+def test_order_numbers_make_a_log_of_one_that_lacks_dates_or_amounts(absent):
+    log = LOG[LOG["Amount"] > 0]
+    assert rolled(log.drop(columns=absent))[FREQUENCY].equals(rolled(log)[FREQUENCY])
+
+
+def test_a_tills_number_for_guests_is_no_customer():
+    numbered = LOG.assign(**{"Customer ID": pd.factorize(LOG["Customer ID"])[0]})
+    assert 0 in rolled(numbered).index
+    assert 0 not in rolled(pd.concat([numbered, numbered.assign(**{"Customer ID": 0})])).index
+
+
+def test_customers_who_repeat_in_another_table_are_remarked_on():
+    customers = sample_customers(100)
+    notes = Segmenter(2).fit(pd.concat([customers, customers[:30]])).notes_
+    assert notes[0].startswith("'Customer ID' has 100 customers in 130 rows")
+
+
+def test_monthly_snapshots_are_shaped_by_more_than_their_amount():
+    customers = sample_customers(100).rename(columns={"Order value": "Amount"})
+    months = pd.concat([customers.assign(Month=f"2024-0{month}-01") for month in (1, 2, 3)])
+    assert "Age" in Segmenter(2, per="auto").fit(months).findings_.preparation.names
+
+
+def test_the_pages_name_the_logs_own_columns():
+    segmenter = Segmenter(2, per="auto").fit(LOG)
+    for page in (segmenter.report(), segmenter.compare(LOG).report()):
+        assert "Spend adds up 'Amount'" in html.unescape(page)

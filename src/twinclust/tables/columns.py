@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from operator import index
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 from twinclust.tables.errors import TableError
 from twinclust.tables.io.reading import distinct_names
 from twinclust.tables.parsing import words
-from twinclust.tables.parsing.amounts import DecimalMarks, check_unit, one_unit, strays
+from twinclust.tables.parsing.amounts import DecimalMarks, check_unit, missing_codes, one_unit, strays
 from twinclust.tables.parsing.bands import find_bands
 from twinclust.tables.parsing.cells import (
     Numbers,
@@ -53,6 +54,7 @@ class Reading:
         form: what a number stands for. A "date" is days before the table's last date, a "rank" has 1 as
             its best, and a "band" is a place among the `levels`, from 1.
         last_date: the last date of the table that the reading came from, as `date.toordinal` counts.
+        missing_codes: the numbers, such as −999, that stand for no answer.
     """
 
     name: str
@@ -64,16 +66,18 @@ class Reading:
     form: Form = ""
     dates: str | None = None
     last_date: int = 0
+    missing_codes: tuple[int, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         """The reading as plain values for `json.dump`."""
-        return asdict(self) | {"levels": list(self.levels)}
+        return asdict(self) | {"levels": list(self.levels), "missing_codes": list(self.missing_codes)}
 
     @classmethod
     def from_json(cls, stored: Any) -> "Reading":
         """The reading that `to_json` stored. Anything else is a `TableError`."""
         try:
-            reading = cls(**{**stored, "levels": tuple(stored["levels"])})
+            codes = tuple(map(index, stored["missing_codes"])) if "missing_codes" in stored else ()
+            reading = cls(**{**stored, "levels": tuple(stored["levels"]), "missing_codes": codes})
             if (
                 all(isinstance(text, str) for text in (reading.name, reading.unit, *reading.levels))
                 and (reading.kind in get_args(Kind) and reading.form in get_args(Form))
@@ -167,7 +171,8 @@ def _infer(name: str, column: pd.Series, chosen: bool) -> Reading:
         return Reading(name, "number", levels=bands, form="band")
     if kind == "number":
         ranked = words.is_named(name, words.RANK) and matches(cells, r"^[1-9]\d?$|^\D*$").all()
-        return _as_number(name, cells, scale, bool(ranked))
+        reading = _as_number(name, cells, scale, bool(ranked))
+        return replace(reading, missing_codes=missing_codes(name, Numbers(cells)))
     if kind in ("category", "constant"):
         levels = _levels(column_text(column))
         return Reading(name, "category", levels=levels) if len(levels) > 1 else Reading(name, "constant")
@@ -233,6 +238,8 @@ def apply_readings(
             values[name] = np.where(np.isfinite(plain), plain, np.nan)
         else:
             values[name], unreadable[name] = _numbers(column_text(column), reading, marks, dates)
+        if reading.missing_codes:
+            values[name] = np.where(np.isin(values[name], reading.missing_codes), np.nan, values[name])
     dated = [reading for reading in wanted if reading.form == "date"]
     last = max([last_day(values[each.name] for each in dated), *(each.last_date for each in dated)])
     values |= {reading.name: last - values[reading.name] for reading in dated}

@@ -107,10 +107,11 @@ class _Lines:
         self.days = self._days(dates) if log.date else np.zeros(len(frame))
         self.quantities = self._numbers(log.quantity) if log.quantity else np.ones(len(frame))
         self.amounts = self._numbers(log.amount) if log.amount else np.zeros(len(frame))
-        if blank := int(np.isnan(self.amounts).sum()):
+        self.orders = self._order_codes()
+        priced = ~np.isnan(self.amounts)
+        if blank := int((~priced & ~self._continues(priced)).sum()):
             self.notes.append(Note("{!r} has no amount in {:row}, so these add nothing.", log.amount, blank))
         self.bought = self._sign_refunds()
-        self.orders = self._order_codes()
 
     def column(self, name: str) -> pd.Series:
         return self.frame.iloc[:, locate(list(self.frame), [name])[0]]
@@ -226,6 +227,7 @@ class _Lines:
             keys = np.array([level_key(cell) for cell in status.dictionary.to_pylist()])
             refund |= np.isin(keys, words.REFUND)[status.indices.to_numpy()]
             void = np.isin(keys, words.VOID)[status.indices.to_numpy()] & ~refund
+            void |= self._continues(void)
         signs = np.select([void, refund], [0.0, -1.0], 1.0)
         if self.log.unit_price:
             self.amounts = self.amounts * np.nan_to_num(self.quantities, nan=1)
@@ -241,6 +243,17 @@ class _Lines:
                 )
             )
         return signs > 0
+
+    def _continues(self, lines: np.ndarray) -> np.ndarray:
+        """The lines that have no amount and share an order with one of these.
+
+        Some shops write an order's total and status on its first line only.
+        """
+        blank = np.isnan(self.amounts)
+        if blank.any():
+            keys = pd.Series(self.customers.astype(np.int64) << 32 | self.orders)
+            blank &= keys.isin(keys[lines].unique()).to_numpy()
+        return blank
 
     def _order_codes(self) -> np.ndarray:
         """A number for each order: by its own number, failing that by its date, failing that by its row."""

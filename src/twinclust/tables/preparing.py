@@ -1,7 +1,7 @@
 """Type and scale a table's columns, and turn those that shape the segments into rows to cluster."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,7 +13,7 @@ from twinclust.tables.errors import ColumnError, TableError
 from twinclust.tables.io.reading import distinct_names
 from twinclust.tables.parsing.kinds import WHY_LEFT_OUT
 from twinclust.tables.privacy import Gate, Note
-from twinclust.tables.scaling import Scale, fit_scale
+from twinclust.tables.scaling import LARGEST, Scale, fit_scale
 from twinclust.tables.wording import unreadable_notes
 
 T = TypeVar("T")
@@ -124,8 +124,15 @@ def read_columns(
     if lost := [name for name in named if name in left_out and (name in measured or name not in ignore)]:
         raise TableError(f"Cannot use the column {lost[0]!r}: it {left_out[lost[0]]}.")
     candidates = [reading for name, reading in usable.items() if not use or name in use]
-    notes = (*faults.values(), *unreadable_notes(unreadable))
+    notes = (*faults.values(), *unreadable_notes(unreadable), *_code_notes(usable.values()))
     return Columns(names, usable, values, unreadable, scales, left_out, candidates, bool(use), notes, gate)
+
+
+def _code_notes(readings: Iterable[Reading]) -> list[Note]:
+    return [
+        Note("In {!r}, {} is read as no answer[; --type {!r} keeps it].", name, code, f"{name}=number")
+        for name, code in ((each.name, code) for each in readings for code in each.missing_codes)
+    ]
 
 
 def _sort_out(
@@ -145,7 +152,9 @@ def _sort_out(
         elif scale := fit_scale(values[name].to_numpy(), scaling):
             usable[name], scales[name] = reading, scale
         else:
-            left_out[name] = "hardly varies, or is too large to measure"
+            left_out[name] = (
+                "is too large to measure" if values[name].abs().max() > LARGEST else "hardly varies"
+            )
     return usable, scales, left_out
 
 

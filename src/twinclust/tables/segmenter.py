@@ -24,7 +24,9 @@ from twinclust.tables.intake import Intake, as_list, take_in
 from twinclust.tables.judging.borders import Border
 from twinclust.tables.model import Model, read_model, to_json
 from twinclust.tables.orders import OrderLog, find_orders
+from twinclust.tables.parsing.order_logs import repeated_customers
 from twinclust.tables.preparing import Columns, read_columns
+from twinclust.tables.privacy import Gate
 from twinclust.tables.progress import step
 from twinclust.tables.report.segments import segments_page
 from twinclust.tables.scaling import SCALINGS
@@ -130,7 +132,10 @@ class Segmenter(ClusterMixin, Estimator):
         request, rows = self._request(), take_in(X, self.decimal, self.dates)
         with step("Typing the columns", self.verbose):
             log = self._orders(rows)
-            rows = rows.rolled_up(log) if log else rows
+            if log:
+                rows = rows.rolled_up(log)
+            elif self.per != "row":
+                rows = rows._replace(notes=rows.notes + repeated_customers(rows.frame))
             columns, request = self._columns(rows, request._replace(orders=log))
         with running(self.backend, self.n_jobs):
             found = self.findings_ = find_segments(columns, request)
@@ -222,10 +227,12 @@ class Segmenter(ClusterMixin, Estimator):
         measured = [*(outcome.name for outcome in outcomes), *amounts]
         types = dict(log.customer_types(types)) if log else types
         columns = read_columns(rows.frame, use, ignore, measured, types, self.scale, **rows.marks)
-        if log and not use:
-            columns = columns._replace(
-                candidates=[each for each in columns.candidates if each.name in log.measures]
-            )
+        if log:
+            columns = columns._replace(gate=Gate([*columns.names, *log.per_order], columns.values))
+            measures = [each for each in columns.candidates if each.name in log.measures]
+            # In monthly snapshots all have the same dates, and the other columns must tell them apart.
+            if len(measures) > 1 and not use:
+                columns = columns._replace(candidates=measures)
         return columns, request._replace(outcomes=outcomes, amount=next(iter(amounts), None))
 
     def _orders(self, rows: Intake) -> OrderLog | None:

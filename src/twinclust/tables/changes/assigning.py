@@ -92,7 +92,8 @@ class Comparison:
 
     def report(self, path: str | Path | None = None, title: str | None = None, *, force: bool = False) -> str:
         """As `Segmenter.report`."""
-        gate = Gate([*self.rows.names, *self.model.preparation.names], pd.DataFrame())
+        per_order = self.model.orders.per_order if self.model.orders else []
+        gate = Gate([*self.rows.names, *self.model.preparation.names, *per_order], pd.DataFrame())
         source = title or (self.rows.path.name if self.rows.path else "")
         found = (self.shares, self.measured, self.amount, self.drifts, self.moves)
         page = changes_page(self.model, *found, source, gate.notes(self.notes))

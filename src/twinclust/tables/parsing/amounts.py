@@ -8,10 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from twinclust.tables.errors import ColumnError, TableError
+from twinclust.tables.parsing import words
 from twinclust.tables.parsing.cells import MOSTLY, Numbers, is_gap, matches, sample, tally, tidy
 
 # This many cells written one way are a habit, not a slip.
 _TELLING_CELLS = 10
+_NINES = [-9, *(sign * (10**digits - 1) for digits in range(2, 10) for sign in (-1, 1))]
+# A code lies this many times the range of the other values beyond them, of which there are at least so many.
+_CODE_GAP, _FEWEST_VALUES = 3, 4
 
 
 class DecimalMarks:
@@ -91,3 +95,17 @@ def check_unit(name: str, before: str, now: str, cells: pa.Array, values: np.nda
         if (bare > 0).sum() >= (_TELLING_CELLS if now else 1) and not (bare > 1).any():
             fault = "mixes % and fractions" if now else "was in % but is now in fractions"
             raise ColumnError(name, fault, "convert it first.")
+
+
+def missing_codes(name: str, numbers: Numbers) -> tuple[int, ...]:
+    """The likes of 99 and −999 that lie far beyond all the other values. A price may well be 999, though."""
+    values = np.unique(numbers.values(None))
+    nines = np.isin(values, _NINES)
+    others = values[~nines & np.isfinite(values)]
+    if not nines.any() or len(others) < _FEWEST_VALUES:
+        return ()
+    gap = _CODE_GAP * (others[-1] - others[0])
+    # Where 9, 29 and 49 are the others, 999 is one more price.
+    is_money = numbers.units or words.is_named(name, words.PRICE + words.SPEND) or all(others % 10 == 9)
+    far = (values < others[0] - gap) | ((values > others[-1] + gap) & (not is_money))
+    return tuple(map(int, values[nines & far]))

@@ -1,6 +1,6 @@
 """Recognise a log of orders, and which of its columns hold the customer, the date and the amount."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from twinclust.tables.parsing.cells import MOSTLY, Numbers, column_text, is_gap,
 from twinclust.tables.parsing.dates import are_dates, last_day, read_days
 from twinclust.tables.parsing.kinds import EMAIL, FEW_KINDS, is_named_as_label
 from twinclust.tables.parsing.words import ends_in, is_compound, is_named, spaced
+from twinclust.tables.privacy import Note
 
 RECENCY, FREQUENCY, SPEND, TENURE = "Days since last order", "Orders", "Total spend", "Days since first order"
 _GLANCED_ROWS = 20_000
@@ -103,7 +104,7 @@ def find_orders(
     dates: str | None = None,
     **decimal_marks: str | None,
 ) -> OrderLog | None:
-    """Describe the table as a log if a customer's identifier repeats beside dates and amounts; else None.
+    """Describe the table as a log if a customer's identifier repeats beside several orders; else None.
 
     Args:
         per: the column of customers, which makes any table a log; or "row", which makes none one.
@@ -127,10 +128,10 @@ def find_orders(
     glances = {name: _filled(some[name]) for name in names if name not in {*ignored, customer}}
     date, returns = _date_column(frame, glances, declared, customers)
     glances.pop(date, None)
-    log = _with_order_columns(OrderLog(customer, date), glances, declared)
-    by_name = ends_in(customer, words.NAME) or (spaced(customer) in words.PERSON and not log.order)
-    needed = 0 if log.order else _RETURNS_BY_NAME if by_name and _has_words(some[customer]) else _RETURNS
-    if per is None and not (log.amount and returns > needed):
+    log = _with_order_columns(
+        OrderLog(customer, date), glances, declared, lambda name: _is_steady(frame[name], customers)
+    )
+    if per is None and not _is_log(frame, log, customers, returns):
         return None
     _check_one_currency(log, glances)
     if date:
@@ -142,6 +143,30 @@ def find_orders(
     )
 
 
+def _is_log(frame: pd.DataFrame, log: OrderLog, customers: np.ndarray, returns: float) -> bool:
+    """Any two of order numbers, dates and amounts make a log, if customers come back in them."""
+    if log.order and not (log.date and log.amount):
+        known = customers >= 0
+        orders = count_distinct(customers[known], text_codes(frame[log.order])[known], 1)
+        return bool(log.date or log.amount) and orders.mean() - 1 > _RETURNS
+    by_name = ends_in(log.customer, words.NAME) or spaced(log.customer) in words.PERSON
+    by_name = by_name and _has_words(frame[log.customer][:_GLANCED_ROWS])
+    return bool(log.amount) and returns > (0 if log.order else _RETURNS_BY_NAME if by_name else _RETURNS)
+
+
+def repeated_customers(frame: pd.DataFrame) -> list[Note]:
+    """A note if, in a table that is not rolled up, many customers have several rows."""
+    frame = frame.set_axis(distinct_names(frame.columns), axis=1)
+    if not (name := _customer_column(frame)):
+        return []
+    customers = customer_codes(frame[name])
+    count, rows = customers.max(initial=0) + 1, np.count_nonzero(customers >= 0)
+    if count <= FEW_KINDS or rows <= (1 + _RETURNS) * count:
+        return []
+    text = Note("{!r} has {:customer} in {:row}, and each row is segmented alone", name, count, rows)
+    return [Note("{}[; --per {!r} makes one row of each customer].", text, name)]
+
+
 def customer_codes(column: pd.Series) -> np.ndarray:
     """Each row's customer, numbered from 0 in order of appearance; −1 where it names nobody."""
     written = pc.dictionary_encode(column_text(column))
@@ -149,6 +174,9 @@ def customer_codes(column: pd.Series) -> np.ndarray:
     # Case tells generated keys apart, but not names or email addresses.
     keys = pc.if_else(matches(keys, "[@ ]"), pc.utf8_lower(keys), keys)
     nobody = is_gap(keys) | matches(keys, f"(?i)^{words.any_of(words.NOBODY)}$")
+    # Tills book their guests to a number such as 0, which then has far more rows than any customer.
+    rows, odd = np.bincount(written.indices.to_numpy()), matches(keys, r"^(0+|-1|9{4,})$")
+    nobody |= odd & (rows > 2 * rows[~odd & ~nobody].max(initial=FEW_KINDS))
     codes = np.full(len(keys), -1, np.int32)
     codes[~nobody] = pc.dictionary_encode(keys.filter(~nobody)).indices.to_numpy()
     return codes[written.indices.to_numpy()]
@@ -214,7 +242,20 @@ def _date_column(
     return next((name for name in dated if not is_named(name, words.LIFE_EVENT)), ""), 0
 
 
-def _with_order_columns(log: OrderLog, glances: dict[str, pa.Array], declared: Types) -> OrderLog:
+def _is_steady(column: pd.Series, customers: np.ndarray) -> bool:
+    """Whether a column is the same on all of each customer's rows, as one joined from their record is."""
+    rows = _some_customers(customers)
+    return count_distinct(customers[rows], text_codes(column.iloc[rows]), 1).max() <= 1
+
+
+def _some_customers(customers: np.ndarray) -> np.ndarray:
+    """All the rows of enough customers to judge a column by."""
+    return np.flatnonzero((customers >= 0) & (customers % (len(customers) // _GLANCED_ROWS + 1) == 0))
+
+
+def _with_order_columns(
+    log: OrderLog, glances: dict[str, pa.Array], declared: Types, is_steady: Callable[[str], bool]
+) -> OrderLog:
     """Find the order's number, its money and items, and whether it was a refund."""
     orders = (
         name
@@ -229,15 +270,17 @@ def _with_order_columns(log: OrderLog, glances: dict[str, pa.Array], declared: T
         if declared.get(name, "number") == "number" and name != order and not is_named_as_label(name)
         if len(cells) and (found := Numbers(cells)).found.mean() >= MOSTLY and "%" not in found.units
     }
-    quantity = next((name for name in numbers if is_named(name, words.QUANTITY) and not _is_money(name)), "")
+    counts = [name for name in numbers if is_named(name, words.QUANTITY) and not _is_money(name)]
+    # A customer's "Number of children" counts no items, and their "Total spent" is no order's amount.
+    quantity = next((name for name in counts if not (is_named(name, ["number of"]) and is_steady(name))), "")
     money = [name for name in numbers if name != quantity and not is_named(name, words.NOT_SPEND)]
     totals = [name for name in money if is_named(name, words.ORDER_VALUE) and not is_named(name, ["unit"])]
     totals.sort(key=lambda name: not is_named(name, ["total"]))
     prices = [name for name in money if is_named(name, words.PRICE)]
     with_cents = [name for name in money if numbers[name].units or numbers[name].marks]
-    amount = next(iter(totals + prices + (with_cents if len(with_cents) == 1 else [])), "")
+    amount = min(totals + prices or with_cents * (len(with_cents) == 1), key=is_steady, default="")
     status = next((name for name, cells in glances.items() if _has_refund_words(cells)), "")
-    unit_price = bool(quantity and amount in prices and not totals)
+    unit_price = bool(quantity and amount in prices and amount not in totals)
     return replace(log, order=order, amount=amount, quantity=quantity, unit_price=unit_price, status=status)
 
 
@@ -262,7 +305,7 @@ def _with_other_columns(
     log: OrderLog, others: pd.DataFrame, customers: np.ndarray, declared: Types
 ) -> OrderLog:
     """Sort out the columns that describe an order, not its customer, by looking at some customers' rows."""
-    rows = np.flatnonzero((customers >= 0) & (customers % (len(customers) // _GLANCED_ROWS + 1) == 0))
+    rows = _some_customers(customers)
     parts: dict[str, list[str]] = {"usual": [], "averaged": [], "dropped": []}
     for name, column in others.iloc[rows].items():
         filled = ~is_gap(tidy(column_text(column)))
