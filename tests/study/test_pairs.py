@@ -72,5 +72,5 @@ def test_a_feature_stands_for_its_main_pair():
 def test_an_unknown_name_gets_a_suggestion_or_the_list():
     with pytest.raises(ValueError, match="did you mean lloyd"):
         find_pair("loyd")
-    with pytest.raises(ValueError, match=r"choose from .*nearest_centres"):
+    with pytest.raises(ValueError, match=r"the main ones are .*dbscan"):
         find_pair("?")

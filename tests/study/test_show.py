@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from twinclust import study
+from twinclust.study.pairs import main_pairs
 from twinclust.study.sources.calls import linked
 from twinclust.study.sources.colouring import coloured
 from twinclust.study.sources.definitions import definitions
@@ -31,6 +32,11 @@ def test_ward_shows_its_formula_and_not_single_linkages_tree():
     assert any('"ward"' in line.text or "def ward" in line.text for line in code)
     assert len(code) < 300 and not any(line.text.startswith(("import ", "from ")) for line in code)
     assert "spanning_tree" not in [each.name for each in reading.matches]
+
+
+def test_what_only_the_distances_call_is_folded_away():
+    for pair in main_pairs():
+        assert not [each.name for each in readings(pair.name)[0].matches if "Sparse" in each.name], pair.name
 
 
 def test_no_line_of_any_source_is_lost_or_shown_twice():

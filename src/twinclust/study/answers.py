@@ -31,7 +31,9 @@ def read(expected: Fields, answer: Any) -> Fields:
     found = {name: as_lists(value) for name, value in parts if name in expected}
     for name, value in parts:
         if name not in expected and (free := [field for field in expected if field not in found]):
-            found[max(free, key=lambda field: likeness(expected[field], value))] = as_lists(value)
+            # With a cluster for each row, labels have the shape of a list of medoids or of sizes.
+            field = max(free, key=lambda field: (likeness(expected[field], value), field == "labels"))
+            found[field] = as_lists(value)
     return {name: found[name] for name in expected if name in found}
 
 
@@ -67,7 +69,7 @@ def form(value: Any) -> tuple[tuple[int, ...], str]:
 
 def likeness(ours: Any, theirs: Any) -> tuple[bool, ...]:
     (shape, kind), (their_shape, their_kind) = form(ours), form(theirs)
-    return shape == their_shape, len(shape) == len(their_shape), kind == their_kind
+    return shape == their_shape, len(shape) == len(their_shape), kind == their_kind, ours == as_lists(theirs)
 
 
 def renumbered(expected: Fields, found: Fields) -> Fields:

@@ -147,3 +147,14 @@ def test_a_fault_that_only_the_race_input_shows_is_found_there():
     with Submission(short_sighted, report.pair) as yours:
         raced = report.including(yours, report.pair.arguments(np.arange(1000.0).reshape(-1, 2), 3), "a line")
     assert report.passed and raced.broken == ["race input"] and not raced.can_race
+
+
+@pytest.mark.parametrize("field", ["labels", "medoids"])
+def test_a_lone_field_is_known_where_another_has_its_shape(field):
+    fit = fields_of(reference.kmedoids([[0], [5], [9]], [2, 0, 1]))
+    assert fit["labels"] != fit["medoids"] and read(fit, fit[field]) == {field: fit[field]}
+
+
+def test_one_that_is_wrong_from_the_start_is_told_what_the_reference_takes_and_returns():
+    said = " ".join(str(examine("mean_shift", lambda points, bandwidth: [0] * len(points))).split())
+    assert "`mean_shift(points, bandwidth)`" in said and "`(centres, sizes, iterations)`" in said

@@ -12,6 +12,7 @@ from twinclust.study.answers import fields_of
 from twinclust.study.checker.cases import BASICS, Case
 from twinclust.study.checker.chance import DRAWS, OWN_DRAWS
 from twinclust.study.checker.judging import CONVENTION, IDENTICAL, ROUNDED, VERDICTS, WRONG, Trial, attempt
+from twinclust.study.checker.signatures import required_and_options
 from twinclust.study.checker.submission import Submission
 from twinclust.study.pair import Pair
 from twinclust.study.results import Heading, Result, Table, Verbatim
@@ -146,7 +147,14 @@ class Report(Result):
         shown = [each for status in (WRONG, CONVENTION) for each in self.findings if each.status == status]
         shown = shown or [each for each in self.findings if each.example and each.status == ROUNDED][:1]
         advice = [f"`twinclust show {self.pair.title}` has the reference's source."] * (self.verdict == WRONG)
+        advice = [self.usage()] * (BASICS in self.broken) + advice
         return [*(block for finding in shown for block in finding.blocks()), *advice]
+
+    def usage(self) -> str:
+        """A function that is wrong from the start may take or return something else altogether."""
+        required, fields = required_and_options(self.pair)[0], list(self.trials[0].sample.expected)
+        returns = f" It returns `({', '.join(fields)})`." if len(fields) > 1 else ""
+        return f"The reference is `{self.pair.name}({', '.join(required)})`. {self.pair.summary}{returns}"
 
     def verdict_line(self) -> str:
         is_renumbered = any(each.is_renumbered and each.rule == BASICS for each in self.trials)

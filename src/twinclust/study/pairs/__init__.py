@@ -38,6 +38,9 @@ def find_pair(name: str) -> Pair:
     known |= {pair.name: pair for pair in all_pairs()}
     if found := {spelling(each): pair for each, pair in known.items()}.get(spelling(name)):
         return found
-    close = get_close_matches(name.lower(), known, n=1)
-    advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(sorted(known))}"
+    mains = sorted(pair.name for pair in main_pairs())
+    close = [each for each in mains if spelling(name) in spelling(each)] or get_close_matches(
+        name.lower(), known
+    )
+    advice = f"did you mean {close[0]}?" if close else f"the main ones are {', '.join(mains)}"
     raise ValueError(f"there is no algorithm called {name!r}: {advice}")

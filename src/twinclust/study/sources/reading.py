@@ -47,10 +47,17 @@ def home_of(pair: Pair) -> str:
 
 @cache
 def common_modules() -> set[str]:
-    """The reference's modules that many others import."""
-    files = [source(f"reference/{name}.py") for name in modules_in("reference")]
-    users = Counter(home for file in files for home in {home for home, _ in file.imports.values()})
-    return {name for name in modules_in("reference") if users[f"reference/{name}"] > MOST_USERS}
+    """The reference's modules that many others import, and those that they import in turn."""
+    imports = {
+        name: {
+            imported if home == "reference" else home.removeprefix("reference/")
+            for home, imported in source(f"reference/{name}.py").imports.values()
+        }
+        for name in modules_in("reference")
+    }
+    users = Counter(home for homes in imports.values() for home in homes)
+    common = {name for name in imports if users[name] > MOST_USERS}
+    return common.union(*(imports[name] & imports.keys() for name in common))
 
 
 def called_by(pair: Pair, backend: str) -> list[Definition]:
