@@ -1,6 +1,7 @@
 """A Dask collection gives the bits of the same rows in memory. These run on the calling thread."""
 
 import pickle
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -183,12 +184,12 @@ def test_the_reference_refuses_dask():
 def test_everything_else_refuses_dask_unread(name, form):
     X, thing = never_computed() if form is np.asarray else form(never_computed()), getattr(twinclust, name)
     labels = np.arange(9) % 2
-    more = {"kmeans_plusplus": [2], "k_distances": [2], "cut_tree": [2], "silhouette_scores": [[labels]]}
+    more = {"labels": labels, "labellings": [labels], "n_clusters": 2, "k": 2, "n_neighbors": 2, "radius": 1}
     with pytest.raises(TypeError, match="Dask collection"):
         if isinstance(thing, type):
             thing().fit(X, labels)
         else:
-            thing(X, *more.get(name, [labels] if "silhouette" in name else []))
+            thing(X, **{key: more[key] for key in more.keys() & signature(thing).parameters})
 
 
 @pytest.mark.parametrize("twin", [reference, fast])

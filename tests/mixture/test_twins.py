@@ -146,7 +146,7 @@ def test_only_the_lower_triangle_of_a_whitener_is_read():
 
 
 def test_shares_on_either_side_of_each_limit():
-    """Gaps between two logs that straddle the negligible responsibility, and the point where exp underflows."""
+    """Gaps between two logs that straddle the negligible responsibility, and where exp underflows."""
     points = np.concatenate([np.linspace(36, 38, 21), np.linspace(744, 747, 31), [0]])[:, None]
 
     def call(twin):

@@ -45,6 +45,11 @@ class StableClusters(NamedTuple):
     selected: Any
 
 
+def check_kind(value: Any, kind: type, maker: str) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"expected the {kind.__name__} that `{maker}` returns, not {type(value).__name__}")
+
+
 def check_smoothing(min_samples: Any, alpha: Any, rows: int) -> None:
     inputs.check_count("min_samples", min_samples)
     if min_samples > rows:

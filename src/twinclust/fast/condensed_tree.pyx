@@ -44,6 +44,7 @@ cdef class Tree:
 
 def condense(hierarchy: Hierarchy, min_cluster_size: int = 5) -> CondensedTree:
     """Undo the merges. Small parts fall out of their cluster, and it splits if two or more are large."""
+    rules.check_kind(hierarchy, Hierarchy, "density_hierarchy")
     rules.check_min_cluster_size(min_cluster_size)
     cdef const double[:] heights = np.asarray(hierarchy.heights, float)
     cdef const int32_t[:] components = np.asarray(hierarchy.components, np.int32)
@@ -111,6 +112,7 @@ def stable_clusters(
     allow_single_cluster: bool = False,
 ) -> StableClusters:
     """Select clusters by excess of mass ("eom") or as leaves, and number them by their lowest rows."""
+    rules.check_kind(tree, CondensedTree, "condense")
     rules.check_selection(method, epsilon, max_cluster_size, allow_single_cluster)
     cdef Tree typed = Tree(tree)
     cdef double least_birth = epsilon

@@ -18,6 +18,7 @@ from twinclust.contract.labels import NOISE
 
 def condense(hierarchy: Hierarchy, min_cluster_size: int = 5) -> CondensedTree:
     """Undo the merges. Small parts fall out of their cluster, and it splits if two or more are large."""
+    rules.check_kind(hierarchy, Hierarchy, "density_hierarchy")
     rules.check_min_cluster_size(min_cluster_size)
     merges = list(zip(*(inputs.as_list(field, "the hierarchy") for field in hierarchy), strict=True))
     n = len(merges) + 1
@@ -66,6 +67,7 @@ def stable_clusters(
     allow_single_cluster: bool = False,
 ) -> StableClusters:
     """Select clusters by excess of mass ("eom") or as leaves, and number them by their lowest rows."""
+    rules.check_kind(tree, CondensedTree, "condense")
     rules.check_selection(method, epsilon, max_cluster_size, allow_single_cluster)
     tree, epsilon = CondensedTree(*(inputs.as_list(field, "the tree") for field in tree)), float(epsilon)
     is_chosen = excess_of_mass(tree, max_cluster_size or inf) if method == "eom" else leaves(tree)
