@@ -39,6 +39,8 @@ _HOMES = {
     "KMedoids": "models.kmedoids",
     "AffinityPropagation": "models.affinity_propagation",
     "Segmenter": "tables.segmenter",
+    "calinski_harabasz_score": "scores.dispersion",
+    "davies_bouldin_score": "scores.dispersion",
     "choose_k": "selection.choosing",
     "k_distances": "models.eps",
     "kmeans_plusplus": "models.starts.kmeans",

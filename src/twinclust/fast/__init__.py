@@ -6,11 +6,13 @@ try:
     from twinclust.fast.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
     from twinclust.fast.category_codes import encode
     from twinclust.fast.condensed_tree import condense, stable_clusters
+    from twinclust.fast.connected_linkage import connected_linkage
     from twinclust.fast.constrained import constrained_kmeans
     from twinclust.fast.dbcv import density_validities
     from twinclust.fast.dbscan import dbscan, dbscan_predict
     from twinclust.fast.dendrogram import cut_tree
     from twinclust.fast.density_along_line import count_along
+    from twinclust.fast.dispersion import calinski_harabasz, davies_bouldin
     from twinclust.fast.distance import centre_distances, prepare, prepare_any, prepare_weights
     from twinclust.fast.divisive import diana
     from twinclust.fast.engine.runtime.settings import TARGETS, Tally, settings
@@ -59,14 +61,17 @@ __all__ = [
     "Tally",
     "affinity_propagation",
     "birch",
+    "calinski_harabasz",
     "canopy_centres",
     "canopy_lloyd",
     "canopy_members",
     "centre_distances",
     "condense",
+    "connected_linkage",
     "constrained_kmeans",
     "count_along",
     "cut_tree",
+    "davies_bouldin",
     "dbscan",
     "dbscan_predict",
     "densities",

@@ -5,11 +5,13 @@ from twinclust.reference.birch import birch
 from twinclust.reference.canopy import canopy_centres, canopy_lloyd, canopy_members, nearest_in_canopies
 from twinclust.reference.category_codes import encode
 from twinclust.reference.condensed_tree import condense, stable_clusters
+from twinclust.reference.connected_linkage import connected_linkage
 from twinclust.reference.constrained import constrained_kmeans
 from twinclust.reference.dbcv import density_validities
 from twinclust.reference.dbscan import dbscan, dbscan_predict
 from twinclust.reference.dendrogram import cut_tree
 from twinclust.reference.density_along_line import count_along
+from twinclust.reference.dispersion import calinski_harabasz, davies_bouldin
 from twinclust.reference.distance import centre_distances, prepare, prepare_any, prepare_weights
 from twinclust.reference.divisive import diana
 from twinclust.reference.farthest_first import far_random, farthest_first
@@ -48,14 +50,17 @@ __all__ = [
     "RefinableLloyd",
     "affinity_propagation",
     "birch",
+    "calinski_harabasz",
     "canopy_centres",
     "canopy_lloyd",
     "canopy_members",
     "centre_distances",
     "condense",
+    "connected_linkage",
     "constrained_kmeans",
     "count_along",
     "cut_tree",
+    "davies_bouldin",
     "dbscan",
     "dbscan_predict",
     "densities",
