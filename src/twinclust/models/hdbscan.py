@@ -14,7 +14,7 @@ from twinclust.contract import hdbscan as rules
 from twinclust.contract import inputs
 from twinclust.contract.hdbscan import ROOT, CondensedTree, Hierarchy
 from twinclust.contract.labels import NOISE
-from twinclust.contract.metrics import check_fits, find_metric
+from twinclust.contract.metrics import find_metric
 from twinclust.contract.sparse import is_sparse
 from twinclust.models.base import Estimator, running, twin
 from twinclust.models.remembered import BLOCK_VALUES, Remembered, check_search_hints, remember, tag_sparse
@@ -128,7 +128,7 @@ class HDBSCAN(ClusterMixin, Estimator):
         if not known.is_precomputed:
             known = known.subset(usable)  # a copy, since X may change
         with running(self.backend, self.n_jobs):
-            dense = as_distances(known, self.backend) if is_sparse(known.rows) else known
+            dense = known.dense(self.backend)
             hierarchy = twin(self.backend).density_hierarchy(
                 dense.points(self.backend), self.min_samples_, dense.metric, self.alpha
             )
@@ -225,21 +225,6 @@ class HDBSCAN(ClusterMixin, Estimator):
                     ]
                 setattr(self, f"{kind}s_", np.reshape(centres, (-1, self._known.rows.shape[1])))
         return self
-
-
-def as_distances(known: Remembered, backend: str) -> Remembered:
-    """Sparse input as all n × n distances. In a graph, a pair that neither row stores is out of reach."""
-    if known.foreign is not None:
-        return known
-    if not known.is_precomputed:
-        distances = twin(backend).pairwise_distances(known.rows, None, known.metric)
-        return Remembered(np.asarray(distances), "precomputed")
-    known.check(backend)
-    check_fits(f"the distances of {len(known):,} rows", 2 * len(known) ** 2)
-    stored, distances = coo_array(known.rows), np.full(known.rows.shape, np.inf)
-    distances[stored.row, stored.col] = stored.data
-    np.fill_diagonal(distances, 0)
-    return known.with_rows(np.minimum(distances, distances.T))
 
 
 def flaws(known: Remembered, rows: np.ndarray) -> np.ndarray:

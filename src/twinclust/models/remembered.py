@@ -5,6 +5,7 @@ from math import inf
 from typing import Any
 
 import numpy as np
+from scipy.sparse import coo_array
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import validate_data
 
@@ -111,6 +112,23 @@ class Remembered:
             points = self.points(backend)
             if self.metric != "euclidean":  # which has no rules beyond those that `points` applies
                 twin(backend).pairwise_distances(points, self.rows[:1], self.metric)
+
+    def dense(self, backend: str) -> "Remembered":
+        """For a twin that takes no sparse input, all its n × n distances.
+
+        In a graph, a pair that neither row stores is out of reach.
+        """
+        if self.foreign is not None or not is_sparse(self.rows):
+            return self
+        if not self.is_precomputed:
+            distances = twin(backend).pairwise_distances(self.rows, None, self.metric)
+            return Remembered(np.asarray(distances), "precomputed")
+        self.check(backend)
+        metrics.check_fits(f"the distances of {len(self):,} rows", 2 * len(self) ** 2)
+        stored, distances = coo_array(self.rows), np.full(self.rows.shape, inf)
+        distances[stored.row, stored.col] = stored.data
+        np.fill_diagonal(distances, 0)
+        return self.with_rows(np.minimum(distances, distances.T))
 
     def points(self, backend: str) -> Any:
         """The twins' `points`. Under a foreign metric they are all n × n distances."""
