@@ -28,7 +28,7 @@ models = {
     "By price, among neighbours": AgglomerativeClustering(6, connectivity=neighbours),
 }
 
-panels = plots.panels(2, size=(4.6, 3.8))
+panels = plots.panels(2, size=(3.9, 3.3))
 for axes, (title, model) in zip(panels, models.items(), strict=True):
     labels = model.fit_predict(prices)
     plots.clusters(places, labels, title=title, legend=False, ax=axes)

@@ -194,7 +194,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         coding = Coding(twin(self.backend), len(columns), categorical)
         if fitted := getattr(
             self, "_categories", None
-        ):  # the user's function must see the codes it saw in fit
+        ):  # the user's function needs the codes of the fit
             coding.categories = [list(known) for known in fitted]
         centres, table = coding.encode(centre_columns), coding.encode(columns)
         unknown = Mixed(*(half.all(axis=0) for half in gaps(centres)))
@@ -312,7 +312,7 @@ class KPrototypes(PrototypeModel):
 
     @gamma.setter
     def gamma(self, value: float | None) -> None:
-        vars(self)["gamma"] = value
+        self.__dict__["gamma"] = value
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters as given, so that a clone or a second fit chooses its own γ."""

@@ -13,9 +13,8 @@ def calinski_harabasz_score(
 
     Labels may be of any type. Rows with `noise_label`, such as DBSCAN's −1, are left out.
     """
-    rows = as_array(X)
     with running(backend, n_jobs):
-        return twin(backend).calinski_harabasz(rows, cluster_numbers(labels, len(rows), noise_label))
+        return twin(backend).calinski_harabasz(*labelled_rows(backend, X, labels, noise_label))
 
 
 def davies_bouldin_score(
@@ -25,6 +24,10 @@ def davies_bouldin_score(
 
     Labels may be of any type. Rows with `noise_label`, such as DBSCAN's −1, are left out.
     """
-    rows = as_array(X)
     with running(backend, n_jobs):
-        return twin(backend).davies_bouldin(rows, cluster_numbers(labels, len(rows), noise_label))
+        return twin(backend).davies_bouldin(*labelled_rows(backend, X, labels, noise_label))
+
+
+def labelled_rows(backend: str, X: Any, labels: Any, noise_label: Any) -> tuple[Any, Any]:
+    rows = as_array(X)
+    return twin(backend).prepare(rows, name="X"), cluster_numbers(labels, len(rows), noise_label)
