@@ -35,8 +35,8 @@ def test_ward_shows_its_formula_and_not_single_linkages_tree():
 
 
 def test_what_only_the_distances_call_is_folded_away():
-    for pair in main_pairs():
-        assert not [each.name for each in readings(pair.name)[0].matches if "Sparse" in each.name], pair.name
+    files = {each.file for pair in main_pairs() for each in readings(pair.name)[0].definitions()}
+    assert "reference/optics.py" in files and not files & {"reference/sparse.py", "reference/sparse_space.py"}
 
 
 def test_no_line_of_any_source_is_lost_or_shown_twice():

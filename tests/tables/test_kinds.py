@@ -209,3 +209,10 @@ def test_nines_far_beyond_the_other_values_mean_no_answer_unless_they_are_a_pric
     for later in (table.tail(len(odd)), table.tail(len(odd)).astype(str)):
         assert apply_readings(later, [reading]).values[name].isna().sum() == len(codes)
     assert not infer_readings(table, types={name: "number"})[0].missing_codes
+
+
+def test_a_customer_number_with_points_between_thousands_is_an_identifier():
+    assert (
+        kind_of("Kundennr", [f"{number:,}".replace(",", ".") for number in range(900, 9000, 71)])
+        == "identifier"
+    )

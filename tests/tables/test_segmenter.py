@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
@@ -299,3 +300,8 @@ def test_the_same_customers_saved_three_ways_give_the_same_segments(shared):
     names = ("marketing.xlsx", "marketing_semicolon.csv", "marketing_tab.csv")
     first, *others = (Segmenter().fit(read_table(shared / "tables" / name)).columns_ for name in names)
     assert all(first.equals(other) for other in others)
+
+
+def test_a_sparse_matrix_is_refused_with_the_remedy():
+    with pytest.raises(TypeError, match="toarray"):
+        Segmenter().fit(sparse.eye(30, format="csr"))

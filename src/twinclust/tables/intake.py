@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from twinclust.contract.sparse import is_sparse
 from twinclust.contract.storage import check_in_memory
 from twinclust.tables.columns import locate
 from twinclust.tables.describing.naming import NO_DATA
@@ -68,6 +69,8 @@ def take_in(X: Any, decimal: str | None, dates: str | None) -> Intake:
         return Intake(X.cells, marks | {"usual_decimal": X.usual_decimal}, list(X.notes), X.path)
     if isinstance(X, str | Path):
         raise TypeError("X is a path: read it first with twinclust.tables.read_table")
+    if is_sparse(X):
+        raise TypeError("X is sparse, and Segmenter takes a data frame: pass X.toarray(), or use KMeans")
     check_in_memory(X, "X")
     return Intake(as_frame(X), marks, [], None)
 

@@ -15,6 +15,8 @@ from twinclust.study.rulebook import Arguments
 MOST_ATTEMPTS = 400
 # Each crash costs a new process.
 MOST_CRASHES = 12
+# With fewer rows than this, there is hardly a clustering to look at.
+FEWEST_ROWS = 3
 
 
 def shrunk(trial: Trial, attempt: Callable[[Case], list[Trial]]) -> Trial:
@@ -24,9 +26,10 @@ def shrunk(trial: Trial, attempt: Callable[[Case], list[Trial]]) -> Trial:
         return trial
     budget, allowed = MOST_CRASHES if cause == "crash" else MOST_ATTEMPTS, {BASICS, *trial.sample.rules}
     candidates = simpler(trial.sample.given, trial.sample.exact)
+    fewest = min(FEWEST_ROWS, trial.sample.size["n"])
     while budget > 0 and (given := next(candidates, None)) is not None:
         case = replace(trial.sample, given=given)
-        if not (case.is_fair and set(case.rules) <= allowed):
+        if case.size["n"] < fewest or not (case.is_fair and set(case.rules) <= allowed):
             continue
         budget -= 1
         for again in attempt(case):

@@ -89,7 +89,8 @@ def kind_of(name: str, cells: pa.Array, column: pd.Series, chosen: bool) -> Kind
     many = distinct > _MAX_LEVELS or distinct > max(len(filled) / 2, 4)
     whole = bool(numeric and matches(filled, _WHOLE).all())
     if not chosen:
-        if (whole or not numeric) and (many or distinct > _MAX_CODES) and is_named_as_label(name):
+        labels = whole or not numeric or matches(filled, r"^\d{1,3}(\.\d{3})*$").all()  # 17.429, in German
+        if labels and (many or distinct > _MAX_CODES) and is_named_as_label(name):
             return "identifier"
         if (
             _number_things(name, filled, column, whole, many)
