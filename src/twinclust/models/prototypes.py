@@ -234,7 +234,7 @@ class KModes(PrototypeModel):
     max_iter : int
         The most iterations from one start.
     cat_dissim : callable or None
-        In place of a count of mismatches: `f(centres, row, X=, membship=)`, on codes, as in the kmodes package.
+        In place of a count of mismatches: `f(centres, row, X=, membship=)`, on codes, as in kmodes.
     init : "cao", "huang", "random" (in any letter case) or a table
         The starting centres. A table is in the values and column order of X.
     n_init : int
