@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from sklearn import cluster
-from sklearn.datasets import load_iris, make_moons
+from sklearn.datasets import load_digits, load_iris, load_wine, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -169,6 +169,35 @@ def test_automatic_eps_mends_crescents_that_the_knee_breaks_in_any_units():
 def test_both_backends_suggest_the_same_eps(metric):
     rows = as_seen_by(metric)[:50, :50]
     assert suggest_eps(rows, metric=metric, backend="reference") == suggest_eps(rows, metric=metric)
+
+
+@pytest.mark.parametrize(("load", "least"), [(load_digits, 0.6), (load_wine, 0.4)])
+def test_automatic_eps_splits_wide_tables_that_the_knee_leaves_whole(load, least):
+    rows, classes = load(return_X_y=True)
+    rows = rows / rows.std(axis=0) if load is load_wine else rows
+    assert adjusted_rand_score(classes, DBSCAN(suggest_eps(rows, method="knee")).fit_predict(rows)) < 0.05
+    assert adjusted_rand_score(classes, DBSCAN("auto").fit_predict(rows)) >= least
+
+
+def test_automatic_eps_finds_a_sparse_ring_round_a_dense_one():
+    rows, classes = make_circles(240, factor=0.35, noise=0.04, random_state=0)
+    assert adjusted_rand_score(classes, DBSCAN("auto").fit_predict(rows)) == 1
+
+
+def test_the_wider_search_is_the_same_for_any_backend_or_form_of_distances():
+    rows = load_wine().data / load_wine().data.std(axis=0)
+    eps = suggest_eps(rows)
+    assert suggest_eps(rows, backend="reference") == eps
+    distances = np.linalg.norm(rows[:, None] - rows, axis=2)
+    assert suggest_eps(distances, metric="precomputed") == pytest.approx(eps)
+    assert suggest_eps(rows, metric=lambda a, b: np.linalg.norm(a - b)) == pytest.approx(eps)
+
+
+@pytest.mark.parametrize("shape", [(3000, 2), (20_000, 2), (500, 3), (500, 20)])
+@pytest.mark.parametrize("cloud", ["random", "standard_normal"])
+def test_automatic_eps_leaves_one_cloud_whole_and_says_so(shape, cloud):
+    with pytest.warns(UserWarning, match="no gap in density"):
+        DBSCAN("auto").fit(getattr(np.random.default_rng(0), cloud)(shape))
 
 
 def test_lighter_rows_need_a_wider_eps():

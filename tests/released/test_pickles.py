@@ -29,6 +29,8 @@ def test_a_released_pickle_answers_prints_clones_and_refits_as_before(case):
     assert repr(model).split() == repr(clone(model)).split() == text.split()
     if isinstance(model, twinclust.KPrototypes):  # its default has changed; this is the upgrade step
         model.set_params(gamma=model.gamma_)
+    if isinstance(model, twinclust.KMeansOutlierDetector) and model.n_clusters == "auto":  # likewise
+        model.set_params(n_clusters=min(8, len(data[0]) // 12))
     assert_same(answers(clone(model).fit(*data), *data), expected)
     assert_same(answers(model.fit(*data), *data), refitted)
 

@@ -1,5 +1,6 @@
 """The DBSCAN estimator."""
 
+import warnings
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE
 from twinclust.contract.sparse import is_sparse
 from twinclust.models.base import Estimator, running, twin
-from twinclust.models.eps import choose_eps, cluster
+from twinclust.models.eps import choose_eps, cluster, is_one_cluster
 from twinclust.models.input.fit_data import as_sample_weights
 from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_sparse
 
@@ -22,7 +23,8 @@ class DBSCAN(ClusterMixin, Estimator):
     Parameters
     ----------
     eps : float or "auto"
-        Rows at most this far apart are neighbours. "auto" takes it from `suggest_eps`.
+        Rows at most this far apart are neighbours. "auto" takes it from `suggest_eps`, and warns if that
+        leaves nearly all clustered rows in one cluster.
     min_samples : int
         A core row has this many neighbours, or this much weight in them, counting itself.
     metric : str or callable
@@ -85,6 +87,13 @@ class DBSCAN(ClusterMixin, Estimator):
             found = cluster(self.backend, known, eps, self.min_samples, sample_weight)
         known.prepared.clear()  # free the tree before the core rows are copied
         self.labels_, self.eps_ = np.asarray(found.labels, np.int32), float(eps)
+        if self.eps == "auto" and is_one_cluster(self.labels_):
+            warnings.warn(
+                'eps="auto" found no gap in density that splits the rows, so nearly all are one cluster or '
+                "noise. If you expect groups, scale the columns, or try HDBSCAN or GaussianMixture.",
+                UserWarning,
+                stacklevel=2,
+            )
         self.core_sample_indices_ = cores = np.asarray(found.is_core).nonzero()[0]
         has_rows = not known.is_precomputed
         self._cores = known.subset(cores) if has_rows else known.with_rows(np.empty((len(cores), 0)))

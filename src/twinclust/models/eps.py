@@ -1,5 +1,9 @@
-"""Choosing DBSCAN's eps: start at the knee of the k-distances, then look nearby for steady clusters."""
+"""Choosing DBSCAN's eps: start at the knee of the k-distances, then look nearby for steady clusters.
 
+If all that gives is one cluster, look farther for clusters that few neighbours link.
+"""
+
+from collections.abc import Callable
 from itertools import pairwise
 from math import ceil
 from typing import Any
@@ -10,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE, DenseClusters, as_eps, as_min_samples
+from twinclust.contract.sparse import is_sparse
 from twinclust.models.base import running, twin
 from twinclust.models.input.duplicates import thinned
 from twinclust.models.input.fit_data import as_sample_weights
@@ -20,11 +25,18 @@ METHODS = ("steady", "knee")
 
 # Multiples of the knee, about 15% apart. They are written out because `**` may round otherwise elsewhere.
 LADDER = (0.66, 0.76, 0.87, 1.0, 1.15, 1.32, 1.52)
+FAR_RUNGS = (3.48, 2.64, 2.0, 1.52)  # for a sparse cluster that the knee leaves as noise
 # The adjusted Rand index between two rungs that is reason to leave the knee; less, if that finds no split.
 STEADY, STEADY_ENOUGH = 0.95, 0.75
 # Labels split the rows if they leave under MOST_NOISE as noise, and no cluster has MOST_IN_ONE of the rest.
 MOST_NOISE, MOST_IN_ONE = 0.25, 0.9
 COMPARED_ROWS = 10_000  # enough to tell agreement to two places
+# Where the rows do not split, the shares of them to try as core rows: 25%, 30%, ... 70%. With more, an even
+# cloud falls into a few large pieces, which can pass for clusters.
+CORE_SHARES = np.arange(25, 75, 5) / 100
+# A split must part LEAST_PARTED of all pairs of rows. It may part a row from its NEIGHBOURS nearest only
+# MOST_CUT times as often as from any row: the chance pieces of one cloud lie closer than that.
+LEAST_PARTED, NEIGHBOURS, MOST_CUT = 0.1, 20, 0.1
 
 
 def k_distances(
@@ -74,7 +86,8 @@ def suggest_eps(
     """An `eps` for DBSCAN with this `min_samples`.
 
     "knee" is the knee of the sorted k-distances. "steady" also clusters at six values around the knee, and
-    moves to the one where the clusters change least, if they hardly do.
+    moves to the one where the clusters change least, if they hardly do. If the rows are then still one
+    cluster, it takes a more distant value that parts them cleanly, if there is one.
     """
     inputs.check_choice("method", method, METHODS)
     with running(backend, n_jobs):
@@ -95,8 +108,34 @@ def choose_eps(backend: str, known: Remembered, min_samples: Any, weights: Any, 
     if method == "knee" or eps == 0:
         return eps
     compared = np.random.RandomState(0).randint(n, size=COMPARED_ROWS) if n > COMPARED_ROWS else slice(None)
-    found = (cluster(backend, known, eps * rung, min_samples, weights) for rung in LADDER)
-    return eps * steadiest_rung([np.asarray(each.labels)[compared] for each in found])
+
+    def labels_at(eps: float) -> np.ndarray:
+        return np.asarray(cluster(backend, known, eps, min_samples, weights).labels)
+
+    ladder = [labels_at(eps * rung)[compared] for rung in LADDER]
+    rung = steadiest_rung(ladder)
+    if splits(ladder[LADDER.index(rung)]):
+        return eps * rung
+    above = (eps * rung for rung in FAR_RUNGS if splits(labels_at(eps * rung)))
+    return next(above, None) or below_the_knee(backend, known, curve, labels_at, compared) or eps
+
+
+def below_the_knee(
+    backend: str,
+    known: Remembered,
+    curve: np.ndarray,
+    labels_at: Callable[[float], np.ndarray],
+    compared: Any,
+) -> float | None:
+    """The k-distance that cleanly parts the most pairs of rows, if any parts enough."""
+    if len(known) < 2 * NEIGHBOURS or (known.is_precomputed and is_sparse(known.rows)):
+        return None  # too few neighbours to judge by
+    count = min(NEIGHBOURS, len(known) // 5) + 1  # each row is the first of its own neighbours
+    neighbours = known.nearest(backend, count, known.rows[compared]).indices[:, 1:]
+    tried: list[float] = np.unique(np.quantile(curve, CORE_SHARES, method="lower")).tolist()
+    parted = {eps: cleanly_parted(labels_at(eps), compared, neighbours) for eps in tried}
+    best = max(parted, key=parted.__getitem__)
+    return best if parted[best] >= LEAST_PARTED else None
 
 
 def sorted_curve(distances: Any) -> np.ndarray:
@@ -119,7 +158,25 @@ def steadiest_rung(ladder: list[np.ndarray]) -> float:
     return max(steady, key=agreements.__getitem__, default=1.0)
 
 
+def cleanly_parted(labels: np.ndarray, compared: Any, neighbours: np.ndarray) -> float:
+    """The share of all pairs of rows that are in different clusters, or 0 if too many neighbours are.
+
+    `neighbours` holds the nearest rows to each of the compared rows. A pair with noise in it is not parted.
+    """
+    own, near = labels[compared][:, None], labels[neighbours]
+    linked = (own != NOISE) & (near != NOISE)
+    if not linked.any():
+        return 0.0
+    sizes = np.bincount(labels[labels != NOISE]).astype(float)
+    parted = sizes.sum() ** 2 - (sizes**2).sum()
+    cut = (own != near)[linked].mean()
+    return float(parted / len(labels) ** 2) if cut <= MOST_CUT * parted / sizes.sum() ** 2 else 0.0
+
+
 def splits(labels: np.ndarray) -> bool:
-    clustered = labels[labels != NOISE]
-    is_mostly_clustered = len(clustered) > (1 - MOST_NOISE) * len(labels)
-    return bool(is_mostly_clustered and np.bincount(clustered).max() < MOST_IN_ONE * len(clustered))
+    return bool(np.mean(labels == NOISE) < MOST_NOISE) and not is_one_cluster(labels)
+
+
+def is_one_cluster(labels: np.ndarray) -> bool:
+    sizes = np.bincount(labels[labels != NOISE], minlength=1)
+    return bool(sizes.max() >= MOST_IN_ONE * sizes.sum())
