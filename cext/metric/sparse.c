@@ -36,17 +36,29 @@ static void add_up(const Targets *to, ptrdiff_t j, const double *values, ptrdiff
     add_lanes(&total, first), add_lanes(&total, second), add_lanes(&total, third);
     to->totals[j] = total;
     to->high[j] = accumulator_round(total);
+    to->scaled_totals[j] = (float)(to->high[j] / to->unit);
     accumulator_add(&total, -to->high[j]);
     to->low[j] = accumulator_round(total);
 }
 
+/* DLANES targets' values in as many slots, which are stored target by target, are turned around. */
+INLINE void encode_square(const Targets *to, ptrdiff_t j, ptrdiff_t i) {
+    vd square[DLANES];
+    UNROLLED for (int lane = 0; lane < DLANES; lane++)
+        square[lane] = vd_load(to->values + MIN(j + lane, to->count - 1) * to->target_step + i) * to->scale;
+    vd_transpose(square);
+    UNROLLED for (int lane = 0; lane < DLANES; lane++)
+        vhalf_store(to->codes + (i + lane) * to->code_step + j, CONVERT(square[lane], vhalf));
+}
+
 static void encode(const Targets *shared, ptrdiff_t start, ptrdiff_t stop) {
-    enum { TILE = 64 }; /* slots, whose codes stay in the cache while each target writes its own */
     Targets to = *shared;
-    for (; start < stop; start += TILE)
+    if (to.slot_step == 1 && to.code_step % DLANES == 0)
+        for (; start + DLANES <= stop; start += DLANES)
+            for (ptrdiff_t j = 0; j < to.count; j += DLANES) encode_square(&to, j, start);
+    for (ptrdiff_t i = start; i < stop; i++)
         for (ptrdiff_t j = 0; j < to.count; j++)
-            for (ptrdiff_t i = start; i < MIN(start + TILE, stop); i++)
-                to.codes[i * to.width + j] = to.values[j * to.target_step + i * to.slot_step] * to.scale;
+            to.codes[i * to.code_step + j] = to.values[j * to.target_step + i * to.slot_step] * to.scale;
 }
 
 enum { AHEAD = 256 }; /* cells; the processor does not foresee a stream that is read in bursts */
@@ -148,56 +160,68 @@ static void to_all(const SparseRows *rows, ptrdiff_t row, const Targets *to, Cel
         if (isnan(out[j])) out[j] = exactly(rows, row, to, j);
 }
 
-/* ---- The screen: |x|² + |c|² − 2 x·c, with the products in float32. ---- */
+/* ---- The screen: |x|² + |c|² − 2 x·c, scaled, in float32. ---- */
 
-/* The row's products with the targets in two vectors of lanes, `apart` from each other. */
-INLINE void dot_products(Cells cells, const Targets *to, const float *codes, ptrdiff_t apart, float *out) {
-    vf first = {0}, second = {0};
-    ptrdiff_t width = to->width;
-    double scale = to->scale;
-    for (ptrdiff_t i = 0; i < cells.shared; i++) {
-        vf x = vf_set((float)(cells.shared_values[i] * scale));
-        first = vf_madd(x, vf_load(codes + cells.slots[i] * width), first);
-        second = vf_madd(x, vf_load(codes + cells.slots[i] * width + apart), second);
-    }
-    vf_store(out, first), vf_store(out + LANES, second);
+INLINE void add_products(Cells cells, ptrdiff_t i, const Targets *to, ptrdiff_t j, int vectors, vf *sums) {
+    vf x = vf_set((float)(cells.shared_values[i] * to->scale));
+    const float *codes = to->codes + cells.slots[i] * to->code_step + j;
+    UNROLLED for (int v = 0; v < vectors; v++) sums[v] = vf_madd(x, vf_load(codes + v * LANES), sums[v]);
 }
 
-INLINE void bounds(const SparseRows *rows, ptrdiff_t row, const Targets *to, Cells room, double *lower,
-                   double *upper) {
+enum { MOST_VECTORS = 4 };
+
+/* Bounds for some vectors of targets, from j on. Two sums take turns, so neither waits for its last term. */
+INLINE void bound_vectors(Cells cells, float square, const Targets *to, ptrdiff_t j, int vectors,
+                          float *lower, float *upper) {
+    vf even[MOST_VECTORS] = {0}, odd[MOST_VECTORS] = {0};
+    for (ptrdiff_t i = 0; i + 1 < cells.shared; i += 2) {
+        add_products(cells, i, to, j, vectors, even);
+        add_products(cells, i + 1, to, j, vectors, odd);
+    }
+    if (cells.shared % 2) add_products(cells, cells.shared - 1, to, j, vectors, even);
+    float relative = (cells.count + 8) * 0x1p-23f;
+    UNROLLED for (int v = 0; v < vectors; v++, j += LANES) {
+        vf squares = square + vf_load(to->scaled_totals + j), error = relative * squares + 0x1p-100f;
+        vf estimate = squares - 2 * (even[v] + odd[v]);
+        vf_store(lower + j, estimate - error), vf_store(upper + j, estimate + error);
+    }
+}
+
+INLINE void bounds(const SparseRows *rows, ptrdiff_t row, const Targets *to, Cells room, float *lower,
+                   float *upper) {
     Cells cells = read_row(rows, row, to, room);
     vd squares = {0};
-    for (ptrdiff_t i = 0; i < cells.count; i += DLANES)
-        squares += terms(to, load_some(cells.values, i, cells.count));
-    double length = vd_sum(squares), relative = (cells.count + 8) * 0x1p-23;
-    for (ptrdiff_t first = 0; first < to->count; first += 2 * LANES) {
-        float products[2 * LANES];
-        dot_products(cells, to, to->codes + first, first + LANES < to->count ? LANES : 0, products);
-        for (ptrdiff_t j = first; j < MIN(first + 2 * LANES, to->count); j += DLANES) {
-            vd lengths = length + vd_load(to->high + j), error = relative * lengths + 0x1p-100 * to->unit;
-            vd estimate = lengths - 2 * to->unit * vd_widen(products + j - first);
-            vd_store(lower + j, estimate - error), vd_store(upper + j, estimate + error);
-        }
+    for (ptrdiff_t i = 0; i < cells.count; i += DLANES) {
+        vd x = load_some(cells.values, i, cells.count);
+        squares += x * x;
+    }
+    float square = (float)(vd_sum(squares) * (to->scale * to->scale));
+    for (ptrdiff_t j = 0; j < to->count; j += MOST_VECTORS * LANES) {
+        ptrdiff_t left = to->count - j; /* with a constant number of vectors, the sums stay in registers */
+        if (left <= LANES) bound_vectors(cells, square, to, j, 1, lower, upper);
+        else if (left <= 2 * LANES) bound_vectors(cells, square, to, j, 2, lower, upper);
+        else if (left <= 3 * LANES) bound_vectors(cells, square, to, j, 3, lower, upper);
+        else bound_vectors(cells, square, to, j, MOST_VECTORS, lower, upper);
     }
 }
 
 /* A target whose lower bound is above another's upper bound cannot win. List the others. */
-INLINE int contenders(const Targets *to, const double *lower, const double *upper, int32_t *list) {
-    vd least = vd_set(INFINITY);
-    for (ptrdiff_t j = 0; j < to->count; j += DLANES) least = vd_min(least, vd_load(upper + j));
-    vd limit = vd_set(vd_least(least));
+INLINE int contenders(const Targets *to, const float *lower, const float *upper, int32_t *list) {
+    vf least = vf_load(upper);
+    for (ptrdiff_t j = LANES; j < to->count; j += LANES) least = vf_min(least, vf_load(upper + j));
+    vf limit = vf_set(vf_least(least));
     int count = 0;
-    for (int32_t j = 0; j < to->count; j += DLANES) {
-        unsigned within = ~vd_less(limit, vd_load(lower + j)) & first_lanes(MIN(DLANES, to->count - j));
+    for (int32_t j = 0; j < to->count; j += LANES) {
+        unsigned within = ~vf_less(limit, vf_load(lower + j)) & first_lanes(to->count - j);
         count += vi_append(list + count, vi_count_from(j), within);
     }
     return count;
 }
 
 static ptrdiff_t nearest(const SparseRows *rows, ptrdiff_t start, ptrdiff_t stop, const Targets *shared,
-                         Cells room, double *scratch, int32_t *labels) {
+                         Cells room, float *scratch, int32_t *labels) {
     Targets to = *shared;
-    double *lower = scratch, *upper = lower + to.width; /* zeros, if there is no screen */
+    float *lower = scratch, *upper = lower + to.width; /* zeros, if there is no screen */
     int32_t *list = (int32_t *)(upper + to.width);
     ptrdiff_t measured = 0;
     for (ptrdiff_t row = start; row < stop; row++) {

@@ -15,10 +15,12 @@ typedef struct {
     ptrdiff_t target_step, slot_step;
 
     Accumulator *totals; /* each target's Σ term(c), */
-    double *high, *low;  /* and the same as a sum of two doubles. The padding of `high` is huge */
+    double *high, *low;  /* and the same as a sum of two doubles. */
 
     double scale, unit; /* a power of two that brings every value within ±1, and 1 / scale² */
-    float *codes;       /* the scaled values, [slot][width]; NULL if there is no screen */
+    float *codes;       /* the scaled values, [slot][code_step]; NULL if there is no screen */
+    ptrdiff_t code_step;
+    float *scaled_totals; /* the padding is huge, so it does not matter which codes the spare lanes read */
 } Targets;
 
 /* A row's cells, and those that it shares with a target. Callers give room for the longest row. */
@@ -40,14 +42,14 @@ typedef struct {
     /* To every target. Their values must be stored [slot][width]. */
     void (*to_all)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, double *out);
 
-    /* A lower and an upper bound on the squared distance to each target, in float32; `width` of each. */
-    void (*bounds)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, double *lower,
-                   double *upper);
+    /* A lower and an upper bound on the squared distance to each target, in `unit`s; `width` of each. */
+    void (*bounds)(const SparseRows *, ptrdiff_t row, const Targets *, Cells room, float *lower,
+                   float *upper);
 
     /* Label some rows with their nearest targets; the lowest, if several tie. Return how many distances were
-     * measured exactly. The scratch holds 3 × width doubles. */
+     * measured exactly. The scratch holds 4 × width floats. */
     ptrdiff_t (*nearest)(const SparseRows *, ptrdiff_t start, ptrdiff_t stop, const Targets *, Cells room,
-                         double *scratch, int32_t *labels);
+                         float *scratch, int32_t *labels);
 } sparse_kernels;
 
 DECLARE_KERNELS(sparse)

@@ -84,18 +84,18 @@ cdef inline int nearest(const double[:, ::1] points, Py_ssize_t row, const doubl
 
 cdef Table means(ClusterSums sums, Table centres, bint is_spherical):
     """Move each centre to the mean of its points. One with no points, or no direction, stays where it is."""
-    result = centres.array.copy()
+    result = np.empty_like(centres.array)
     cdef double[:, ::1] moved = result
     cdef const double* mean
     cdef Py_ssize_t cluster, column
     sums.refresh()
     for cluster in range(centres.n):
-        if not sums.is_empty(cluster):
-            mean = sums.mean(cluster)
+        mean = sums.mean(cluster)
+        if mean != NULL:
             for column in range(centres.d):
                 moved[cluster, column] = mean[column]
-            if is_spherical and not unit(&moved[cluster, 0], centres.d):
-                result[cluster] = centres.array[cluster]
+        if mean == NULL or (is_spherical and not unit(&moved[cluster, 0], centres.d)):
+            result[cluster] = centres.array[cluster]
     return own_table(result)
 
 

@@ -119,7 +119,9 @@ def coast(fit: Fit, steps: int, tol: float, bar: Any = None) -> int:
         if previous is None or step >= min(steps, MOST_MOMENTUM_STEPS) or fit.converged(tol):
             fit.assign()
         else:
-            ahead = means + MOMENTUM * (means - previous)
+            ahead = means - previous  # the rest is in place: centres of text run to megabytes
+            ahead *= MOMENTUM
+            ahead += means
             fit.place(in_range(ahead))
         if bar is not None:
             bar.update()
@@ -130,7 +132,8 @@ def coast(fit: Fit, steps: int, tol: float, bar: Any = None) -> int:
 
 
 def in_range(centres: np.ndarray) -> np.ndarray:
-    return np.minimum(np.maximum(centres, -LARGEST_VALUE), LARGEST_VALUE)
+    """Clip them, in place."""
+    return centres.clip(-LARGEST_VALUE, LARGEST_VALUE, out=centres)
 
 
 def patience(k: int) -> int:

@@ -48,6 +48,29 @@ cdef class SparseTable(Table):
         part.is_unit = self.is_unit
         return part
 
+    def narrowed(self, const int32_t[::1] labels, Py_ssize_t k) -> tuple[SparseTable, list[np.ndarray]]:
+        """The same rows, with each of k groups renumbering the columns that it uses; and those columns."""
+        cdef const Py_ssize_t[::1] order = np.argsort(labels), sizes = np.bincount(labels, minlength=k)
+        cdef Py_ssize_t[::1] places = np.full(self.d, -1, np.intp)  # where each column last stood in `used`
+        cdef int32_t[::1] used = np.empty(len(self.columns), np.int32), renumbered = np.empty_like(used)
+        cdef Py_ssize_t group, i, cell, column, first, count = 0, done = 0
+        cdef bint is_new
+        columns = []
+        for group in range(k):
+            first = count
+            for i in range(done, done + sizes[group]):
+                for cell in range(self.cells.starts[order[i]], self.cells.starts[order[i] + 1]):
+                    column = self.cells.columns[cell]
+                    is_new = places[column] < first
+                    places[column] += is_new * (count - places[column])  # a branch here is a coin toss
+                    used[count] = column
+                    count += is_new
+                    renumbered[cell] = places[column] - first
+            done += sizes[group]
+            columns.append(used.base[first:count])
+        width = max(1, *map(len, columns))
+        return own_sparse_table(self.values, renumbered.base, self.starts, width), columns
+
     cdef double largest_difference(self, Py_ssize_t row, Py_ssize_t other) noexcept nogil:
         """Between two rows, in any column. Callers hold the GIL, which guards the scratch row."""
         cdef const int64_t* starts = self.cells.starts

@@ -32,4 +32,6 @@ cdef class ClusterSums:
 
 
 cdef ClusterSums new_cluster_sums(Executor executor, Table points, Weights weights, Py_ssize_t k)
+cdef ClusterSums labelled_sums(Executor executor, Table points, const int32_t[::1] labels, int k,
+                               Weights weights=*)
 cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, int k, Weights weights=*)

@@ -58,12 +58,19 @@ cdef ClusterSums new_cluster_sums(Executor executor, Table points, Weights weigh
     return ClusterSums(executor, points, weights, k)
 
 
-cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, int k, Weights weights=None):
-    """The exact means of k clusters; zeros for an empty one. A row labelled −1 is in none."""
+cdef ClusterSums labelled_sums(Executor executor, Table points, const int32_t[::1] labels, int k,
+                               Weights weights=None):
+    """The sums and means of k clusters. A row labelled −1 is in none."""
     cdef ClusterSums sums = new_cluster_sums(executor, points, weights or Weights(None, points.n), k)
     cdef int32_t[::1] rows = np.arange(points.n, dtype=np.int32), old_labels = np.full(points.n, -1, np.int32)
     sums.move_all(&rows[0], &old_labels[0], points.n, &labels[0], 0)
     sums.refresh()
+    return sums
+
+
+cdef cluster_means(Executor executor, Table points, const int32_t[::1] labels, int k, Weights weights=None):
+    """The exact means of k clusters; zeros for an empty one."""
+    cdef ClusterSums sums = labelled_sums(executor, points, labels, k, weights)
     return np.array(<double[:k, : points.d]>sums.means)
 
 

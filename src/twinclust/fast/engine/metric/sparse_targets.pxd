@@ -16,6 +16,8 @@ cdef extern from "metric/sparse.h" nogil:
         double* low
         double scale, unit
         float* codes
+        Py_ssize_t code_step
+        float* scaled_totals
 
     ctypedef struct Cells:
         Py_ssize_t count, shared
@@ -28,8 +30,8 @@ cdef extern from "metric/sparse.h" nogil:
         void encode(const Targets*, Py_ssize_t start, Py_ssize_t stop) nogil
         double to_one(const SparseRows*, Py_ssize_t row, const Targets*, Py_ssize_t j) nogil
         void to_all(const SparseRows*, Py_ssize_t row, const Targets*, Cells, double* out) nogil
-        void bounds(const SparseRows*, Py_ssize_t row, const Targets*, Cells, double*, double*) nogil
+        void bounds(const SparseRows*, Py_ssize_t row, const Targets*, Cells, float*, float*) nogil
         Py_ssize_t nearest(const SparseRows*, Py_ssize_t start, Py_ssize_t stop, const Targets*, Cells,
-                           double* scratch, int32_t* labels) nogil
+                           float* scratch, int32_t* labels) nogil
 
     const sparse_kernels* sparse_for(int target)

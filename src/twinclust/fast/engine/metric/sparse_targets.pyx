@@ -18,7 +18,7 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances, take_route
 
 cdef Py_ssize_t CACHE_LINE = 64  # bytes; the codes start on one, so that no vector straddles two
-cdef double BEYOND_ANY_DISTANCE = 1e300
+cdef float BEYOND_ANY_DISTANCE = 1e30  # once scaled
 cdef double SMALLEST_SCALED = 1e-120  # scaling up by more would magnify what float64's squares lose
 
 
@@ -73,10 +73,11 @@ cdef class SparseTargets:
             self.targets.totals = <Accumulator*>self.arena.alloc(width * sizeof(Accumulator))
             self.targets.high = <double*>self.arena.alloc(width * sizeof(double))
             self.targets.low = <double*>self.arena.alloc(width * sizeof(double))
-            self.task.bounds = self.arena.per_thread(2 * TILE * width * sizeof(double))
+            self.targets.scaled_totals = <float*>self.arena.alloc(width * sizeof(float))
+            self.task.bounds = self.arena.per_thread(2 * TILE * width * sizeof(float))
             self.task.measured = self.arena.per_thread(sizeof(Py_ssize_t))
         for j in range(targets.n, width):
-            self.targets.high[j] = BEYOND_ANY_DISTANCE
+            self.targets.scaled_totals[j] = BEYOND_ANY_DISTANCE
 
     def load_centres(self, Table centres not None) -> SparseTargets:
         """Make these float64 rows the targets. They are read in place."""
@@ -117,7 +118,10 @@ cdef class SparseTargets:
         take_route("sparse float32 screen" if self.is_screened else "sparse loop")
         cdef Py_ssize_t slots = len(self.values) if self.centres is None else self.points.d
         if self.is_screened:
-            size = slots * self.targets.width + CACHE_LINE
+            # The codes of a few targets are not padded: they would be mostly padding, and fill the cache.
+            is_few = self.targets.count <= MOST_LANES // 2
+            self.targets.code_step = self.targets.count if is_few else self.targets.width
+            size = slots * self.targets.code_step + MOST_LANES + CACHE_LINE
             if self.codes is None or len(self.codes) < size:
                 self.codes = np.zeros(size, np.float32)
             self.targets.codes = <float*>round_up(<Py_ssize_t>data_ptr(self.codes), CACHE_LINE)
@@ -211,8 +215,9 @@ cdef void all_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker
 cdef void bounds_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Task task = (<Task*>context)[0]
     cdef Py_ssize_t count, i, j, k = task.targets.count, width = task.targets.width
-    cdef double* lower = <double*>thread_local(task.bounds, worker)
-    cdef double* upper = lower + TILE * width
+    cdef float* lower = <float*>thread_local(task.bounds, worker)
+    cdef float* upper = lower + TILE * width
+    cdef double unit = task.targets.unit
     cdef Cells cells = room(&task, worker)
     while start < stop:
         count = min(stop - start, <Py_ssize_t>TILE)
@@ -221,14 +226,14 @@ cdef void bounds_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
                                 &lower[i * width], &upper[i * width])
         for j in range(k):
             for i in range(count):
-                task.out[j * task.n + start + i] = lower[i * width + j]
-                task.out[(k + j) * task.n + start + i] = upper[i * width + j]
+                task.out[j * task.n + start + i] = lower[i * width + j] * unit
+                task.out[(k + j) * task.n + start + i] = upper[i * width + j] * unit
         start += count
 
 
 cdef void nearest_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Task* task = <Task*>context
-    cdef double* scratch = <double*>thread_local(task.bounds, worker)
+    cdef float* scratch = <float*>thread_local(task.bounds, worker)
     (<Py_ssize_t*>thread_local(task.measured, worker))[0] += task.kernels.nearest(
         task.rows, start, stop, task.targets, room(task, worker), scratch, task.labels
     )
