@@ -25,3 +25,20 @@ def k_curve(name: str, curve: Any, *, chosen: int | None = None, ax: Axes | None
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     style.caption(ax, f"{name}: k = {curve.k}", "k", curve.measure)
     return ax
+
+
+def trial_scores(trials: Any, measure: str, *, chosen: int | None = None, ax: Axes | None = None) -> Axes:
+    """Draw `AutoCluster`'s `trials_`: a line for each method, and a band at the k that was `chosen`."""
+    ax = style.axes(ax)
+    if chosen is not None:
+        ax.axvspan(chosen - 0.4, chosen + 0.4, color=style.NOISE, alpha=0.3, linewidth=0)
+    for number, method in enumerate(sorted({trial.method for trial in trials})):
+        ks, scores = zip(*sorted(trial[1:] for trial in trials if trial.method == method), strict=True)
+        ax.plot(
+            ks, scores, color=style.colour(number), marker="osD^v"[number % 5], markersize=4, label=method
+        )
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    if trials:
+        style.legend(ax)
+    style.caption(ax, "what was tried", "k", measure)
+    return ax

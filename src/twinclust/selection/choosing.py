@@ -3,7 +3,6 @@
 import warnings
 from itertools import islice
 from numbers import Integral
-from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -16,19 +15,17 @@ from twinclust.contract.storage import check_in_memory
 from twinclust.models.base import as_array, as_rng, running, twin
 from twinclust.models.hierarchies import Hierarchy
 from twinclust.models.input.categorical import as_columns
-from twinclust.models.input.duplicates import FEW_DISTINCT, thinned
+from twinclust.models.input.duplicates import thinned
 from twinclust.models.kernel_kmeans import KernelKMeans
 from twinclust.models.prototypes import PrototypeModel
 from twinclust.selection import auto
 from twinclust.selection.choice import Choice
 from twinclust.selection.methods import Method, has_rows, is_euclidean, methods_for
+from twinclust.selection.rows import is_fine, row_notes, sample_numbers
 from twinclust.selection.sweep import Curve, Sweep, count_parameter
 
 FIRST_END, LATER_ENDS = 20, (40, 80)  # of the default range
 MATRIX_ROWS = 3_000  # the default sample where a fit or a score holds a number for every pair of rows
-FEW_ROWS = 50  # on fewer, chance gaps and real ones look alike
-LOPSIDED = 20  # times the usual column's span, at which the widest column drowns the rest
-FINE = 2.5  # times the smallest gap; a wider usual gap means that most possible values go unused
 PATIENCE = 2  # seconds before a progress bar appears unasked
 
 
@@ -91,7 +88,7 @@ def choose_k(
         vouched = next((curve.estimator for curve in curves.values() if curve.k == k), None)
         model = sweep.estimator(k) if is_auto or vouched is None else clone(vouched)
         labels = np.asarray(model.fit_predict(X))
-    notes += range_notes(k, sweep) + row_notes(sweep)
+    notes += range_notes(k, sweep) + row_notes(rows, check_units=is_euclidean(estimator))
     if len(rows) < sampled:
         notes.append(f"Most rows have exact copies, so k was judged as if there were {len(rows):,} rows.")
     if k > 1 and is_euclidean(estimator) and not any(each.can_say_one for each in methods.values()):
@@ -148,7 +145,7 @@ def rows_to_read(sample_size: Any, methods: dict[str, Method], estimator: Any) -
 def sample(table: Any, size: int, estimator: Any, seed: int) -> Any:
     if size >= len(table):
         return table
-    numbers = np.sort(np.random.RandomState(seed + 1).permutation(len(table))[:size])
+    numbers = sample_numbers(len(table), size, seed)
     rows = getattr(table, "iloc", table)[numbers]
     return rows if has_rows(estimator) else rows[:, numbers]
 
@@ -157,9 +154,7 @@ def without_copies(rows: Any, estimator: Any) -> Any:
     """Thin out repeats, unless the values are so coarse, as ratings are, that rows coincide by chance."""
     if not is_euclidean(estimator) or (kept := thinned(rows)) is None:
         return rows
-    gaps = (np.diff(np.unique(column)) for column in np.asarray(rows[kept], float).T)
-    is_fine = any(len(each) > FEW_DISTINCT and np.median(each) > FINE * each.min() for each in gaps)
-    return rows[kept] if is_fine else rows
+    return rows[kept] if is_fine(rows[kept]) else rows
 
 
 def as_ks(k_range: Any, rows: Any, default_end: int = FIRST_END) -> list[int]:
@@ -199,16 +194,3 @@ def range_notes(k: int, sweep: Sweep) -> list[str]:
     if k == sweep.ks[1] > 2:
         return [f"{k} is the start of the range, so there may be fewer: try a wider k_range."]
     return []
-
-
-def row_notes(sweep: Sweep) -> list[str]:
-    """What in the rows themselves may have hidden clusters, or made some up."""
-    notes = [f"{len(sweep.rows)} rows are too few to be sure."] if len(sweep.rows) < FEW_ROWS else []
-    if is_euclidean(sweep.given) and (spans := np.ptp(np.asarray(sweep.rows, float), axis=0)).any():
-        ratio = spans.max() / median_low(spans[spans > 0])
-        if ratio >= LOPSIDED:
-            notes.append(
-                f"Column {spans.argmax()} spans {ratio:,.0f} times as much as the usual one, so it rules the "
-                "distances. If the columns' units differ, scale them and ask again."
-            )
-    return notes

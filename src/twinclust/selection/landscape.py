@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from twinclust.contract.mixture import LAST_BITS, Mixture
+from twinclust.selection.rows import unrounded
 from twinclust.selection.sweep import Sweep
 
 MOST_COLUMNS = 20  # wider rows are seen along this many principal axes
@@ -53,7 +54,7 @@ class Surveyor:
     """Fits mixtures, each from a k-means fit of the sweep, to a view of the rows that cannot mislead them."""
 
     def __init__(self, sweep: Sweep) -> None:
-        rows = unrounded(sweep)
+        rows = unrounded(np.asarray(sweep.rows, float), sweep.ks[-1], sweep.generator())
         self.sweep, self.numbers = sweep, without_strays(sweep)
         self.project = projection(rows[self.numbers])
         self.points = self.project(rows[self.numbers])
@@ -88,19 +89,6 @@ class Surveyor:
         """On fewer rows than this, a Gaussian can shrink to a spike and seem very likely."""
         n, d = self.points.shape
         return 2 * d + 4 if shape == "full" else min(max(n // 8, 2), 5)
-
-
-def unrounded(sweep: Sweep) -> np.ndarray:
-    """Spread each value over its column's smallest step, or every whole number would be a peak."""
-    rows = np.asarray(sweep.rows, float)
-    columns = [np.unique(column) for column in rows.T]
-    are_ratings = all(len(values) > 2 and np.diff(values).min() == 1 for values in columns if len(values) > 1)
-    if not sweep.cost(sweep.ks[-1]) and not are_ratings:  # there are few distinct rows, and each is a cluster
-        return rows
-    # Two values alone show no rounding: a gap that is wider than the other columns is real.
-    reach = max((np.ptp(values) for values in columns if len(values) > 2), default=inf)
-    steps = [np.diff(values).min() if len(values) > 2 else min(np.ptp(values), reach) for values in columns]
-    return rows + (sweep.generator().random_sample(rows.shape) - 0.5) * steps
 
 
 def without_strays(sweep: Sweep) -> np.ndarray:
