@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import radius_neighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
@@ -83,3 +85,13 @@ def test_the_plot_has_a_step_for_each_row():
 @parametrize_with_checks([OPTICS()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+def test_sparse_rows_and_graphs_give_the_dense_walk(backend):
+    rows = np.random.default_rng(0).normal(size=(40, 3)).clip(0) + np.eye(40, 3)
+    graph = radius_neighbors_graph(rows, 1.0, mode="distance")
+    expected = OPTICS(max_eps=1.0).fit(rows).core_distances_
+    for X, metric in [(csr_array(rows), "euclidean"), (graph, "precomputed")]:
+        assert OPTICS(max_eps=1.0, metric=metric, backend=backend).fit(X).core_distances_ == pytest.approx(
+            expected
+        )

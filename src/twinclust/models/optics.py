@@ -13,7 +13,7 @@ from twinclust.contract import inputs
 from twinclust.contract.optics import Reachability, as_max_eps
 from twinclust.models.base import Estimator, running, twin
 from twinclust.models.reachability import ReachabilityPlot, labels_at, leaf_labels
-from twinclust.models.remembered import check_search_hints, remember, tag_metric
+from twinclust.models.remembered import check_search_hints, remember, tag_sparse
 
 
 class OPTICS(ClusterMixin, Estimator):
@@ -86,7 +86,7 @@ class OPTICS(ClusterMixin, Estimator):
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
-        return tag_metric(super().__sklearn_tags__(), self.metric)
+        return tag_sparse(super().__sklearn_tags__(), self.metric)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Order the rows of X, and find their clusters. `y` is ignored."""
@@ -101,6 +101,7 @@ class OPTICS(ClusterMixin, Estimator):
         min_cluster_size = as_size("min_cluster_size", size, len(known))
         max_eps = as_max_eps(self.max_eps, min_samples, len(known))
         with running(self.backend, self.n_jobs):
+            known = known.dense(self.backend)
             found = twin(self.backend).optics(known.points(self.backend), min_samples, max_eps, known.metric)
         self.ordering_, self.reachability_, self.core_distances_, self.predecessor_ = map(np.asarray, found)
         if np.isinf(self.reachability_).all():
