@@ -9,6 +9,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
+    "AutoCluster": "selection.autocluster",
     "Birch": "models.birch",
     "MeanShift": "models.mean_shift",
     "estimate_bandwidth": "models.mean_shift",
