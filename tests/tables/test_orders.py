@@ -167,3 +167,13 @@ def test_the_pages_name_the_logs_own_columns():
     segmenter = Segmenter(2, per="auto").fit(LOG)
     for page in (segmenter.report(), segmenter.compare(LOG).report()):
         assert "Spend adds up 'Amount'" in html.unescape(page)
+
+
+def test_a_ledger_whose_purchases_are_negative_reads_as_the_shops_log():
+    assert rolled(LOG.assign(Amount=-LOG["Amount"])).equals(rolled(LOG))
+
+
+def test_a_column_of_refunded_amounts_lowers_the_spend():
+    lines = ["ann,2024-01-01,30,5,paid", "ann,2024-01-05,10,,paid", "ann,2024-01-09,50,50,refunded"]
+    lines += ["bob,2024-01-02,20,0,paid"]
+    assert by_hand(lines, "who,Date,Amount,Amount Refunded,Status")[SPEND].tolist() == [35, 20]

@@ -107,6 +107,9 @@ class _Lines:
         self.days = self._days(dates) if log.date else np.zeros(len(frame))
         self.quantities = self._numbers(log.quantity) if log.quantity else np.ones(len(frame))
         self.amounts = self._numbers(log.amount) if log.amount else np.zeros(len(frame))
+        if log.negated:
+            self.amounts = -self.amounts
+            self.notes.append(Note("Most of {!r} is negative, so those are the purchases.", log.amount))
         self.orders = self._order_codes()
         priced = ~np.isnan(self.amounts)
         if blank := int((~priced & ~self._continues(priced)).sum()):
@@ -232,6 +235,9 @@ class _Lines:
         if self.log.unit_price:
             self.amounts = self.amounts * np.nan_to_num(self.quantities, nan=1)
         self.amounts, self.quantities = signs * np.abs(self.amounts), signs * np.abs(self.quantities)
+        if self.log.refunded:
+            self.amounts -= (signs > 0) * np.abs(np.nan_to_num(self._numbers(self.log.refunded)))
+            self.notes.append(Note("Took {!r} off the spend.", self.log.refunded))
         if refund.any():
             self.notes.append(
                 Note("Took {:refund} off the spend, and counted none as an order.", int(refund.sum()))

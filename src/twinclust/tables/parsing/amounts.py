@@ -13,7 +13,10 @@ from twinclust.tables.parsing.cells import MOSTLY, Numbers, is_gap, matches, sam
 
 # This many cells written one way are a habit, not a slip.
 _TELLING_CELLS = 10
-_NINES = [-9, *(sign * (10**digits - 1) for digits in range(2, 10) for sign in (-1, 1))]
+_NINES = [
+    -9,
+    *(sign * (10**digits - less) for digits in range(2, 10) for less in (1, 2, 3) for sign in (-1, 1)),
+]
 # A code lies this many times the range of the other values beyond them, of which there are at least so many.
 _CODE_GAP, _FEWEST_VALUES = 3, 4
 
@@ -98,7 +101,7 @@ def check_unit(name: str, before: str, now: str, cells: pa.Array, values: np.nda
 
 
 def missing_codes(name: str, numbers: Numbers) -> tuple[int, ...]:
-    """The likes of 99 and −999 that lie far beyond all the other values. A price may well be 999, though."""
+    """The likes of 98 and −999 that lie far beyond all the other values. A price may well be 999, though."""
     values = np.unique(numbers.values(None))
     nines = np.isin(values, _NINES)
     others = values[~nines & np.isfinite(values)]

@@ -36,6 +36,8 @@ class OrderLog:
         customer, date, order: whose line it is, when it was bought, and the order that it is part of.
         amount, quantity: its money and its items. With `unit_price`, the money is their product.
         status: the column that calls some lines refunds or cancelled.
+        refunded: the column of what was later paid back on each line.
+        negated: whether purchases are the negative amounts, as in a ledger.
         usual, averaged, dropped: the other columns that change from order to order: categories, numbers and
             the rest. Any column not named here describes the customer, who keeps its latest value.
         last_date, days: the log's last date, as `date.toordinal` counts, and how many days it covers.
@@ -48,6 +50,8 @@ class OrderLog:
     quantity: str = ""
     unit_price: bool = False
     status: str = ""
+    refunded: str = ""
+    negated: bool = False
     usual: tuple[str, ...] = ()
     averaged: tuple[str, ...] = ()
     dropped: tuple[str, ...] = ()
@@ -63,7 +67,7 @@ class OrderLog:
     @property
     def per_order(self) -> list[str]:
         """The columns that a table of customers no longer has."""
-        own = (self.date, self.order, self.amount, self.quantity, self.status)
+        own = (self.date, self.order, self.amount, self.quantity, self.status, self.refunded)
         return [*filter(None, own), *self.usual, *self.averaged, *self.dropped]
 
     def customer_types(self, types: Types | None = None) -> Types:
@@ -281,7 +285,12 @@ def _with_order_columns(
     amount = min(totals + prices or with_cents * (len(with_cents) == 1), key=is_steady, default="")
     status = next((name for name, cells in glances.items() if _has_refund_words(cells)), "")
     unit_price = bool(quantity and amount in prices and amount not in totals)
-    return replace(log, order=order, amount=amount, quantity=quantity, unit_price=unit_price, status=status)
+    log = replace(log, order=order, amount=amount, quantity=quantity, unit_price=unit_price, status=status)
+    if not amount:
+        return log
+    refunds = (name for name in numbers if is_named(name, ["refund", "refunded"]) and _is_money(name))
+    refunded = "" if is_named(amount, ["net"]) else next(refunds, "")
+    return replace(log, refunded=refunded, negated=bool(np.nanmedian(numbers[amount].values(None)) < 0))
 
 
 def _is_money(name: str) -> bool:
