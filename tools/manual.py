@@ -26,7 +26,7 @@ Pages = Iterator[tuple[str, str]]
 
 # A page stands at the longest pattern that it matches, so a new chapter needs no line here.
 PARTS = {
-    "Use": "segments reading-tables examples choosing-k algorithms beyond-memory api changelog",
+    "Use": "segments reading-tables which-method examples choosing-k algorithms beyond-memory api changelog",
     "Learn": "start course* study checking cython-tutorial pairs",
     "Internals": "architecture same-bits internals glossary adding-a-pair benchmarks platforms",
 }

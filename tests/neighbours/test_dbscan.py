@@ -184,6 +184,11 @@ def test_automatic_eps_finds_a_sparse_ring_round_a_dense_one():
     assert adjusted_rand_score(classes, DBSCAN("auto").fit_predict(rows)) == 1
 
 
+def test_automatic_eps_finds_the_thin_shell_of_the_atom(shared):
+    rows, classes = shape(shared, "atom")
+    assert adjusted_rand_score(classes, DBSCAN("auto").fit_predict(rows)) == 1
+
+
 def test_the_wider_search_is_the_same_for_any_backend_or_form_of_distances():
     rows = load_wine().data / load_wine().data.std(axis=0)
     eps = suggest_eps(rows)

@@ -25,7 +25,7 @@ METHODS = ("steady", "knee")
 
 # Multiples of the knee, about 15% apart. They are written out because `**` may round otherwise elsewhere.
 LADDER = (0.66, 0.76, 0.87, 1.0, 1.15, 1.32, 1.52)
-FAR_RUNGS = (3.48, 2.64, 2.0, 1.52)  # for a sparse cluster that the knee leaves as noise
+FAR_RUNGS = (8.0, 6.0, 4.0, 3.0, 2.0, 1.52)  # for a sparse cluster that the knee leaves as noise
 # The adjusted Rand index between two rungs that is reason to leave the knee; less, if that finds no split.
 STEADY, STEADY_ENOUGH = 0.95, 0.75
 # Labels split the rows if they leave under MOST_NOISE as noise, and no cluster has MOST_IN_ONE of the rest.
