@@ -1,4 +1,4 @@
-"""Every algorithm on six kinds of data. No one of them is right on all six."""
+"""Every algorithm on six kinds of data."""
 
 import numpy as np
 from PIL import Image
@@ -45,6 +45,7 @@ links = {
     "BIRCH": lambda X, k: tc.Birch(n_clusters=k, threshold=0.2).fit_predict(X),
 }
 without_k = {
+    "AutoCluster": lambda X, k: tc.AutoCluster(random_state=0).fit_predict(X),
     "DBSCAN": lambda X, k: tc.DBSCAN("auto").fit_predict(X),
     "HDBSCAN": lambda X, k: tc.HDBSCAN(15, 5).fit_predict(X),
     "OPTICS": lambda X, k: tc.OPTICS(min_samples=10, xi=0.1, min_cluster_size=0.1).fit_predict(X),
