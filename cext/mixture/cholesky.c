@@ -40,11 +40,13 @@ INLINE void combine_rows(Combination job, int rows) {
 static void combine_panel(Combination job) { combine_rows(job, PANEL); }
 static void combine_row(Combination job) { combine_rows(job, 1); }
 
+/* Step i finds column i of L, which is row i of `upper`, and then row i of L⁻¹. */
 static int invert(const double *covariance, ptrdiff_t d, double *inverse, double *upper) {
-    ptrdiff_t done = 0;
+    ptrdiff_t done = 0; /* the terms that the panel has added already */
     for (ptrdiff_t i = 0; i < d; i++) {
         double *sums = upper + i * d, *row = inverse + i * d;
-        if (i && i % PANEL == 0 && (done = i + PANEL <= d ? i : 0)) {
+        if (i % PANEL == 0) done = i + PANEL <= d ? i : 0; /* a short last panel goes a row at a time */
+        if (i % PANEL == 0 && done) {
             combine_panel((Combination){upper + i, upper + i, sums + i, d, 0, i, d - i, 0});
             combine_panel((Combination){inverse, upper + i, row, d, 0, i, i, 1});
         }

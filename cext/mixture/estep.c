@@ -29,6 +29,7 @@ INLINE void store_logs(const Gaussians *model, ptrdiff_t component, const vd *di
         vd_store(table + component * EM_STRIDE + v * DLANES, log_joint(model, component, distances[v]));
 }
 
+/* `count` components from `first`, whose P is a diagonal. For a tile that is whitened already, P is 1. */
 INLINE void diagonal_logs(const Gaussians *model, int is_whitened, ptrdiff_t first, int count,
                           const double *tile, double *table) {
     ptrdiff_t d = model->columns;
@@ -51,8 +52,8 @@ INLINE void all_diagonal_logs(const Gaussians *model, int is_whitened, const dou
 
 /* `count` entries of z = P·(x − mean), from entry `first` on. Add their squares to `totals` or, if that is
  * NULL, put them in the tile in place of x. */
-INLINE void whiten_some(const double *factor, ptrdiff_t d, ptrdiff_t first, int count, const double *mean,
-                        double *tile, double *deviations, vd *totals) {
+INLINE void whiten_entries(const double *factor, ptrdiff_t d, ptrdiff_t first, int count, const double *mean,
+                           double *tile, double *deviations, vd *totals) {
     const double *factor_rows = factor + first * d;
     vd z[DEEP][WIDE] = {0};
     for (ptrdiff_t j = 0; j < first; j++)
@@ -68,14 +69,16 @@ INLINE void whiten_some(const double *factor, ptrdiff_t d, ptrdiff_t first, int 
     }
 }
 
+/* All of z, DEEP entries at a time. With no `totals` the matrix is tied, and z starts from the origin. */
 INLINE void whiten(const Gaussians *model, ptrdiff_t component, double *tile, vd *totals) {
     ptrdiff_t d = model->columns, first = 0;
     const double *factor = model->factors + component * d * d;
     const double *mean = totals ? model->means + component * d : model->origin;
     double *deviations = tile + round_up(d, DLANES) * TILE_ROWS;
-    for (; first + DEEP <= d; first += DEEP) whiten_some(factor, d, first, DEEP, mean, tile, deviations, totals);
-    EACH(rest, DEEP) if (rest && d - first == rest)
-        whiten_some(factor, d, first, rest, mean, tile, deviations, totals);
+    for (; first + DEEP <= d; first += DEEP)
+        whiten_entries(factor, d, first, DEEP, mean, tile, deviations, totals);
+    EACH(rest, DEEP) if (rest && d - first == rest) /* a copy for each count, so that its loops unroll */
+        whiten_entries(factor, d, first, rest, mean, tile, deviations, totals);
 }
 
 static void log_joints(const Gaussians *model, const Rows *all, ptrdiff_t start, ptrdiff_t count,
@@ -83,16 +86,16 @@ static void log_joints(const Gaussians *model, const Rows *all, ptrdiff_t start,
     Rows rows = {row_start(*all, start), count, all->columns, all->is_float32};
     for (ptrdiff_t done = 0; done < count; done += TILE_ROWS) {
         FOR_EITHER_TYPE(rows, fill_tile(rows, done, tile))
-        if (model->origin) {
+        if (model->origin) { /* "tied" */
             whiten(model, 0, tile, NULL);
             all_diagonal_logs(model, 1, tile, table + done);
-        } else if (model->has_matrices) {
+        } else if (model->has_matrices) { /* "full" */
             for (ptrdiff_t c = 0; c < model->count; c++) {
                 vd totals[WIDE] = {0};
                 whiten(model, c, tile, totals);
                 store_logs(model, c, totals, table + done);
             }
-        } else {
+        } else { /* "diag" or "spherical" */
             all_diagonal_logs(model, 0, tile, table + done);
         }
     }
@@ -113,7 +116,8 @@ static void likeliest(const double *table, ptrdiff_t k, ptrdiff_t count, double 
     }
 }
 
-/* exp and log are the C library's, as Python's are. They are not called for exp(0) = 1 or log(1) = 0. */
+/* `posterior` of the reference, a component at a time. exp and log are the C library's, as Python's are. They
+ * are slow, so only the rows that need them are listed: not those of exp(0) = 1, log(1) = 0 or a negligible r. */
 static void posteriors(double *table, ptrdiff_t k, ptrdiff_t count, double negligible, double *densities) {
     double totals[EM_BLOCK] = {0}, below_top[EM_BLOCK] = {0};
     int32_t list[EM_BLOCK + MOST_LANES];

@@ -3,17 +3,22 @@
 #pragma once
 #include "mixture/tiling.h"
 
+/* The rows of the block whose responsibility r is not 0. */
 typedef struct {
     const int32_t *list;
     const double *r;
-    int count, origin;
-    double weight;
+    int count;
+    int origin;    /* the heaviest, from which deviations are measured */
+    double weight; /* Σ r */
 } Members;
 
-/* `chunks` vectors of columns, the last of them `width` wide. */
+/* Of `chunks` vectors of columns, only the last may be narrower: it is `width` wide. */
+#define WIDTH(v) ((v) == chunks - 1 ? width : DLANES)
+
+/* ---- Variances only. ---- */
+
 INLINE void diagonal_chunks(Rows rows, Members members, ptrdiff_t column, int chunks, int width,
                             double *out) {
-#define WIDTH(v) ((v) == chunks - 1 ? width : DLANES)
     vd origin[BAND], sums[BAND] = {0}, products[BAND] = {0};
     EACH(v, chunks) origin[v] = load_chunk(rows, members.origin, column + v * DLANES, WIDTH(v));
     for (int m = 0; m < members.count; m++) {
@@ -50,8 +55,11 @@ INLINE void diagonal_moments(Rows rows, Members members, double *out) {
     }
 }
 
+/* ---- A whole scatter: first the deviations, then their products, as in a matrix multiplication. ---- */
+
 typedef struct {
-    double *sums, *shifts, *deviations, *weighted; /* the last two have a line for each member */
+    double *sums, *shifts;         /* for each column: Σ r·x, and that ÷ Σ r, where x is a deviation */
+    double *deviations, *weighted; /* x and r·x, with a line for each member */
     ptrdiff_t stride;
 } Deviations;
 
@@ -127,6 +135,8 @@ INLINE void narrow_moments(Rows rows, Members members, int d, double *out) {
     }
 }
 
+/* ---- The kernel, which picks one of the three. ---- */
+
 /* The first row of the largest responsibility. */
 INLINE int heaviest_row(const double *r, ptrdiff_t count) {
     vd most = vd_set(0);
@@ -153,8 +163,8 @@ static void moments(const Rows *all, ptrdiff_t start, ptrdiff_t count, const dou
     }
     members.origin = heaviest_row(r, count);
     if (has_matrices && d <= 2 * DLANES) {
-        EACH(less, 2 * DLANES) if (d == less + 1) {
-            FOR_EITHER_TYPE(rows, narrow_moments(rows, members, less + 1, out))
+        EACH(last, 2 * DLANES) if (d == last + 1) { /* a copy for each d, so that its loops unroll */
+            FOR_EITHER_TYPE(rows, narrow_moments(rows, members, last + 1, out))
         }
         return;
     }

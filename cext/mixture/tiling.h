@@ -3,8 +3,13 @@
 #include "mixture/estep.h"
 #include "simd/load_rows.h"
 
-/* Loops keep WIDE × DEEP vectors of sums in registers. AVX-512 has twice the registers of the rest. */
-enum { WIDE = DLANES == 8 ? 4 : 2, DEEP = 4, TILE_ROWS = WIDE * DLANES, BAND = 2 * WIDE };
+/* Each loop keeps as many sums going as the registers hold. AVX-512 has twice the registers of the rest. */
+enum {
+    WIDE = DLANES == 8 ? 4 : 2, /* vectors across a tile */
+    TILE_ROWS = WIDE * DLANES,  /* so, the rows in a tile: one to a lane */
+    DEEP = 4,                   /* sums that each lane keeps, for so many components or entries of z */
+    BAND = 2 * WIDE             /* in the moments: vectors of columns, or lines of a scatter, at a time */
+};
 
 #define EACH(i, count) UNROLLED for (int i = 0; i < (count); i++)
 

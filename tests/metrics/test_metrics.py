@@ -8,7 +8,7 @@ from tests import awkward
 from tests.awkward_metrics import ON_ROWS, outside_distances, rows_for
 from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
 from twinclust.contract import metrics
-from twinclust.reference.metrics import FORMULAS
+from twinclust.reference.metric_formulas import FORMULAS
 
 
 @pytest.mark.parametrize("metric", ON_ROWS)

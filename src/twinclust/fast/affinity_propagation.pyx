@@ -39,7 +39,7 @@ def affinity_propagation(
         previous, is_exemplar = is_exemplar, evidence > 0
         iterations, steady = iterations + 1, steady + 1 if is_exemplar.tobytes() == previous.tobytes() else 1
         converged = bool(steady >= convergence_iter and iterations > convergence_iter and is_exemplar.any())
-    del messages
+    del messages  # frees two n × n matrices
     exemplars = is_exemplar.nonzero()[0] if is_exemplar.any() else np.zeros(1, np.intp)
     exemplars = recentre(s, exemplars)
     if not converged or has_ties(s, evidence):
@@ -124,6 +124,7 @@ cdef add_or_drop(const double[:, ::1] s, exemplars):
     """Add or drop one exemplar at a time, in row order, while that raises the total similarity."""
     cdef Py_ssize_t n = s.shape[0], i, k
     cdef uint8_t[::1] is_exemplar = np.bincount(exemplars, minlength=n).astype(np.uint8)
+    # For each row, what its best exemplar gives it: here a similarity alone, with no availability.
     cdef double[::1] offers = np.array([best_offer(s, i, is_exemplar) for i in range(n)])
     cdef bint has_changed = True, was_exemplar
     cdef double gain
@@ -131,15 +132,17 @@ cdef add_or_drop(const double[:, ::1] s, exemplars):
         has_changed = False
         for k in range(n):
             was_exemplar, is_exemplar[k] = is_exemplar[k], False  # take k out, and see what it would add
-            for i in range(n if was_exemplar else 0):
-                if offers[i] == s[i, k]:
-                    offers[i] = best_offer(s, i, is_exemplar)
+            if was_exemplar:
+                for i in range(n):
+                    if offers[i] == s[i, k]:
+                        offers[i] = best_offer(s, i, is_exemplar)
             gain = gain_from(s, k, is_exemplar, offers)
             is_exemplar[k] = gain > 0 or (gain == 0 and was_exemplar)
             has_changed |= is_exemplar[k] != was_exemplar
-            for i in range(n if is_exemplar[k] else 0):
-                if i != k:
-                    offers[i] = max(offers[i], s[i, k])
+            if is_exemplar[k]:
+                for i in range(n):
+                    if i != k:
+                        offers[i] = max(offers[i], s[i, k])
             PyErr_CheckSignals()
     return is_exemplar.base.nonzero()[0]
 

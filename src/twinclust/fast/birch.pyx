@@ -22,17 +22,16 @@ def birch(points: Any, threshold: float = 0.5, branching_factor: int = 50, tree:
     """Insert each point in a new tree, or in a copy of an earlier one, and return the root node."""
     cdef Table rows = prepare(points)
     check_birch(threshold, branching_factor, tree, rows.d)
-    cdef Tree growing = Tree(rows, threshold, min(branching_factor, 2**62))
-    cdef Node root = node_of(tree or [], rows.d), new = node_of(
-        [Feature(1, np.zeros(rows.d), 0.0, [])], rows.d
-    )
+    cdef TreeBuilder builder = TreeBuilder(rows, threshold, min(branching_factor, 2**62))
+    cdef Node root = node_of(tree or [], rows.d)
+    cdef Node new = node_of([Feature(1, np.zeros(rows.d), 0.0, [])], rows.d)  # holds each row in turn
     cdef Py_ssize_t row, column
     for row in range(rows.n):
         for column in range(rows.d):
             new.means[0, column] = rows.at(row, column)
-        growing.insert(root, new)
-        if root.count > growing.branching_factor:
-            root = growing.split(root)
+        builder.insert(root, new)
+        if root.count > builder.branching_factor:
+            root = builder.split(root)
         PyErr_CheckSignals()
     return root.features()
 
@@ -63,7 +62,16 @@ cdef class Node:
         for column in range(self.means.shape[1]):
             self.means[i, column] = source.means[j, column]
 
+    cdef replace_by_two(self, Py_ssize_t i, Node pair):
+        """Put the two features of a node in the place of feature i."""
+        cdef Py_ssize_t j
+        for j in range(self.count, i + 1, -1):
+            self.put(j, self, j - 1)
+        self.put(i, pair, 0)
+        self.put(i + 1, pair, 1)
+
     cdef inline double joint_scatter(self, Py_ssize_t i, Node other, Py_ssize_t j, double square) noexcept:
+        """The scatter that `merge` would give."""
         cdef double between = square * (self.sizes[i] * (other.sizes[j] / (self.sizes[i] + other.sizes[j])))
         return self.scatters[i] + other.scatters[j] + between
 
@@ -94,7 +102,7 @@ cdef Node node_of(list features, Py_ssize_t d):
     return node
 
 
-cdef class Tree:
+cdef class TreeBuilder:
     """The rules by which nodes grow."""
 
     cdef Executor executor
@@ -128,25 +136,22 @@ cdef class Tree:
         for j in range(1, node.count):
             if node.squares[j] < square:
                 i, square = j, node.squares[j]
-        cdef Node child = node.children[i], parents
-        if child is None:
-            if node.joint_scatter(i, new, 0, square) / (node.sizes[i] + 1) > self.threshold * self.threshold:
-                return node.put(node.count, new, 0)
-        else:
+        cdef Node child = node.children[i]
+        if child is not None:
             self.insert(child, new)
-        if child is None or child.count <= self.branching_factor:
+            if child.count > self.branching_factor:
+                node.replace_by_two(i, self.split(child))
+            else:
+                node.merge(i, new, 0, square)
+        elif node.joint_scatter(i, new, 0, square) / (node.sizes[i] + 1) <= self.threshold * self.threshold:
             node.merge(i, new, 0, square)
         else:
-            parents = self.split(child)
-            for j in range(node.count, i + 1, -1):
-                node.put(j, node, j - 1)
-            node.put(i, parents, 0)
-            node.put(i + 1, parents, 1)
+            node.put(node.count, new, 0)
 
     cdef Node split(self, Node node):
-        """Part a full node between its two farthest features, and return a parent for each half."""
+        """Divide a full node between its two farthest features, and return a parent for each half."""
         cdef Py_ssize_t a = 0, b = 1, i, j
-        cdef double widest = -1
+        cdef double widest = -1, to_a, to_b
         for i in range(node.count):
             self.measure(node, node, i)
             for j in range(i + 1, node.count):
@@ -154,12 +159,9 @@ cdef class Tree:
                     a, b, widest = i, j, node.squares[j]
         cdef Node first = Node(node.count, self.d), second = Node(node.count, self.d), half
         for i in range(node.count):
-            is_with_a = i == a or (
-                squared_distance(node.means, i, node.means, a) < squared_distance(
-                    node.means, i, node.means, b
-                )
-            )
-            half = first if is_with_a else second
+            to_a = squared_distance(node.means, i, node.means, a)
+            to_b = squared_distance(node.means, i, node.means, b)
+            half = first if i == a or to_a < to_b else second
             half.put(half.count, node, i)
         cdef Node parents = Node(2, self.d)
         for i, half in enumerate([first, second]):

@@ -4,7 +4,7 @@ Beyond the reference, accel/mixture reads the rows in place, a block at a time o
 rows to a SIMD vector. Each lane does one row's arithmetic in the reference's order, so no bit can change.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,16 @@ from twinclust.fast.accel.mixture.blocks import Prediction, plan
 from twinclust.fast.accel.mixture.components import as_components, precisions_cholesky
 
 cdef double LOG_TWO_PI = rules.LOG_TWO_PI, FARTHEST = rules.FARTHEST
+
+
+class DensityTerms(NamedTuple):
+    """All of a mixture's density that needs no row."""
+
+    log_normalisers: Any
+    means: Any
+    factors: Any  # the Cholesky factor P of each precision: a matrix, or just its diagonal
+    origin: Any  # None unless all share one matrix, and then the means are P·(mean − origin)
+    has_matrices: bool
 
 
 def prepare_mixture(weights: Any, means: Any, covariances: Any) -> Mixture:
@@ -46,15 +56,15 @@ def likeliest_components(points: Any, mixture: Mixture) -> np.ndarray:
 
 cdef predict(points, mixture, str wanted):
     cdef Table rows = prepare(points)
-    terms = terms_of(mixture, rows.d)
-    k, has_matrices = len(terms[0]), terms[2].ndim == 3
-    route, executor = plan(rows, k, has_matrices)
+    terms = density_terms(mixture, rows.d)
+    route, executor = plan(rows, len(terms.means), terms.has_matrices)
     if route == "fused blocks":
-        return Prediction(executor, rows, k, has_matrices, terms).run(wanted)
+        return Prediction(executor, rows, len(terms.means), terms.has_matrices, terms).run(wanted)
     logs = log_joints(rows.float64(), terms)
     if wanted == "labels":
         return logs.argmax(axis=1).astype(np.int32)
-    return posteriors(logs, INFINITY)[wanted == "responsibilities"]
+    densities, r = posteriors(logs, INFINITY)
+    return r if wanted == "responsibilities" else densities
 
 
 def posteriors(double[:, ::1] joints, double negligible):
@@ -76,19 +86,17 @@ def posteriors(double[:, ::1] joints, double negligible):
     return densities.base, joints.base
 
 
-def terms_of(mixture, Py_ssize_t d):
-    """All of a mixture's density that needs no row: (log normalisers, means, factors, origin).
-
-    The origin is None unless one matrix is tied, and then the means are whitened from it.
-    """
+def density_terms(mixture, Py_ssize_t d):
+    """Check a mixture, and work out once what the reference's `log_joints` does before it reads a row."""
     rules.check_mixture(mixture)
     weights, means, factors = as_components(mixture[0], mixture[1], mixture[3], rules.FACTORS)
     inputs.check_columns("means", means.shape[1], d)
-    normalisers = log_normalisers(weights, factors.diagonal(0, 1, 2) if factors.ndim == 3 else factors)
-    if factors.ndim == 2 or not is_tied(factors):
-        return normalisers, means, factors, None
-    origin = means[abs(means).argmin(axis=0), np.arange(d)]
-    return normalisers, whitened(means, origin, factors[0]), factors, origin
+    has_matrices, origin = factors.ndim == 3, None
+    normalisers = log_normalisers(weights, factors.diagonal(0, 1, 2) if has_matrices else factors)
+    if has_matrices and is_tied(factors):
+        origin = means[abs(means).argmin(axis=0), np.arange(d)]
+        means = whitened(means, origin, factors[0])
+    return DensityTerms(normalisers, means, factors, origin, has_matrices)
 
 
 cdef log_normalisers(const double[::1] weights, const double[:, :] diagonals):
@@ -117,7 +125,7 @@ cdef bint is_tied(const double[:, :, ::1] factors) noexcept:
 @np.errstate(over="ignore", invalid="ignore")  # a row that far away is refused below
 def log_joints(points, terms):
     """log(weight × Gaussian density), for each point and each component."""
-    normalisers, means, factors, origin = terms
+    normalisers, means, factors, origin, has_matrices = terms
     if origin is not None:
         points = whitened(points, origin, factors[0])
     logs = np.empty((len(points), len(means)))
@@ -125,7 +133,7 @@ def log_joints(points, terms):
         if origin is not None:
             z = points - mean
         else:
-            z = whitened(points, mean, factor) if factor.ndim == 2 else factor * (points - mean)
+            z = whitened(points, mean, factor) if has_matrices else factor * (points - mean)
         fill_logs(z, normalisers[component], logs[:, component])
     if (logs.max(axis=1) == -INFINITY).any():
         raise ValueError(rules.TOO_FAR)
@@ -133,6 +141,7 @@ def log_joints(points, terms):
 
 
 cdef fill_logs(const double[:, ::1] z, double log_normaliser, double[:] logs):
+    """One component's log joints, from the whitened rows z."""
     cdef Py_ssize_t row, i
     cdef double square
     for row in range(z.shape[0]):

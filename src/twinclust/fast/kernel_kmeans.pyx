@@ -128,15 +128,16 @@ cdef class Centres:
         cdef double size, rest
         for cluster in range(self.clusters.k):
             size = self.size_of(cluster)
-            for i in range(self.gram.d if size else 0):
-                # Rounding keeps order, so the distance lies between those that the two bounds give.
-                rest = squares[cluster] - 2 * self.most[cluster, i] / size
-                if rest >= rests[i] and labels[i] >= 0:
-                    continue
-                if rest != squares[cluster] - 2 * self.least[cluster, i] / size:
-                    rest = squares[cluster] - 2 * self.affinity(cluster, i) / size
-                if rest < rests[i] or labels[i] < 0:
-                    rests[i], labels[i] = rest, cluster
+            if size:
+                for i in range(self.gram.d):
+                    # Rounding keeps order, so the distance lies between those that the two bounds give.
+                    rest = squares[cluster] - 2 * self.most[cluster, i] / size
+                    if rest >= rests[i] and labels[i] >= 0:
+                        continue
+                    if rest != squares[cluster] - 2 * self.least[cluster, i] / size:
+                        rest = squares[cluster] - 2 * self.affinity(cluster, i) / size
+                    if rest < rests[i] or labels[i] < 0:
+                        rests[i], labels[i] = rest, cluster
         return rests.base, labels.base
 
 

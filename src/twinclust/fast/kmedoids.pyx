@@ -62,8 +62,9 @@ cdef class Assignment:
     cdef object screen  # None on the plain route
     cdef const double[::1] weights
     cdef int32_t[::1] labels
-    cdef double[::1] first, second, to_candidate
-    cdef double[:, ::1] to_medoids
+    cdef double[::1] first, second
+    cdef double[::1] to_candidate  # from each row to the one last measured
+    cdef double[:, ::1] to_medoids  # by medoid and row
 
     def __init__(self, Space space, medoids, weights):
         cdef Py_ssize_t n = space.n_queries, k = len(medoids), medoid, i

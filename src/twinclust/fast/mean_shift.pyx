@@ -24,26 +24,27 @@ from twinclust.fast.canopy import canopy_centres
 
 
 def mean_shift(points: Any, bandwidth: float, seeds: Any = None, max_iter: int = 300) -> Modes:
-    """Climb from each seed, or from every point, and keep the highest peak within each bandwidth."""
+    """Climb from each seed, or from every point, and keep the highest mode within each bandwidth."""
     bandwidth = as_bandwidth(bandwidth, max_iter)
     cdef Table rows = prepare(points)
     starts = (rows if seeds is None else prepare_centres(seeds, rows, "euclidean")).float64()
     cdef Executor executor = Executor(<double>rows.n * rows.d * len(starts))
-    max_iter = min(max_iter, 2**62)
+    max_iter = min(max_iter, 2**62)  # it must fit a C integer
     if plan(executor) == "plain loop":
         climbs = [climb(rows, start[None], bandwidth, max_iter) for start in starts]
         centres, sizes, steps = map(np.array, zip(*climbs))
     else:
         centres, sizes, steps = climb_together(executor, rows, starts, bandwidth, max_iter)
-    peaks = np.lexsort((*centres.T[::-1], sizes))[::-1][: np.count_nonzero(sizes)]
-    if not len(peaks):
+    order = np.lexsort((*centres.T[::-1], sizes))[::-1]  # falling, by (size, centre)
+    modes = order[: np.count_nonzero(sizes)]
+    if not len(modes):
         raise no_modes(bandwidth)
-    kept = peaks[canopy_centres(centres[peaks], bandwidth)]
+    kept = modes[canopy_centres(centres[modes], bandwidth)]
     return Modes(centres[kept], sizes[kept], int(steps.max()))
 
 
 cdef tuple climb(Table rows, const double[:, ::1] centre, double bandwidth, Py_ssize_t max_iter):
-    """Where a window comes to rest, the rows in it, and the long steps that it took."""
+    """Where a window comes to rest, the rows in it, and its steps beyond the tolerance."""
     cdef const double[:, ::1] points = rows.float64(), previous
     cdef int32_t[::1] labels = np.empty(rows.n, np.int32)  # 0 inside the window, and −1 outside
     cdef Py_ssize_t row, size, steps = 0

@@ -11,6 +11,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, fabs
 
+from twinclust.fast.accel.mixture.summaries cimport SummaryLayout
 from twinclust.fast.distance cimport prepare, prepare_centres
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights, spread
 
@@ -18,9 +19,9 @@ from twinclust.contract import inputs
 from twinclust.contract import mixture as rules
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.mixture import Mixture, MixtureFit, Summary
-from twinclust.fast.accel.mixture.blocks import EStep, merged, plan
+from twinclust.fast.accel.mixture.blocks import EStep, plan
 from twinclust.fast.accel.mixture.components import as_components, precisions_cholesky
-from twinclust.fast.gaussians import log_joints, posteriors, terms_of
+from twinclust.fast.gaussians import density_terms, log_joints, posteriors
 from twinclust.fast.kmeans import nearest_centres
 from twinclust.fast.moments import moments
 from twinclust.fast.variance_floors import lowered, spreads
@@ -53,15 +54,16 @@ cdef e_step(points, terms):
 cdef m_step(summary, EM fit):
     """With N = Σ r for each component: its weight is N / Σ N, μ = Σ r·x / N, and Σ = scatter / N."""
     _, sizes, means, scatters = summary
-    listed = sizes.tolist()
-    weights = sizes / fsum(listed)
-    means = means.copy() if all(listed) else np.where(sizes[:, None], means, fit.centres)
+    size_list = sizes.tolist()  # with few components, Python's functions are quicker than NumPy's
+    total_size = fsum(size_list)
+    weights = sizes / total_size
+    means = means.copy() if all(size_list) else np.where(sizes[:, None], means, fit.centres)
     cdef bint is_tied = fit.covariance_type == "tied"
     if is_tied:  # one covariance, from all the scatters together, which is factored once
-        scatters, sizes = sum(scatters)[None], np.array([fsum(listed)])
+        scatters, sizes = sum(scatters)[None], np.array([total_size])
     covariances = fit.covariances(scatters, sizes)
     repeated = covariances.repeat(fit.k, 0) if is_tied else covariances
-    as_components(weights, means, repeated, "covariances")
+    as_components(weights, means, repeated, "covariances")  # only for its checks
     factors = precisions_cholesky(covariances)
     return Mixture(weights, means, repeated, factors.repeat(fit.k, 0) if is_tied else factors)
 
@@ -74,10 +76,10 @@ cdef class EM:
     cdef readonly Py_ssize_t iterations
     cdef readonly double change
     cdef object centres, floors, covariance_type
-    cdef object summary, packed  # the last summary made, and the array that it is a view of
+    cdef SummaryLayout layout
     cdef double reg_covar
     cdef bint has_matrices
-    cdef Py_ssize_t k, d, size  # `size` numbers make a packed summary
+    cdef Py_ssize_t k, d
 
     def __init__(
         self,
@@ -97,7 +99,7 @@ cdef class EM:
         scales = spreads(rows.array, weights)
         self.floors = self.reg_covar * scales * scales
         self.has_matrices = covariance_type in rules.MATRIX_TYPES
-        self.size = 1 + self.k * (1 + self.d + (self.d * (self.d + 1) // 2 if self.has_matrices else self.d))
+        self.layout = SummaryLayout(self.k, self.d, self.has_matrices)
         self.mixture, self.iterations, self.lower_bound, self.change = None, 0, -INFINITY, INFINITY
 
     def expect(self, points: Any, weights: Any = None) -> Summary:
@@ -108,19 +110,20 @@ cdef class EM:
         if self.mixture is None:
             labels = nearest_centres(rows, self.centres)
         else:
-            terms = terms_of(self.mixture, rows.d)
-            rules.check_same_model((*terms[1].shape, terms[2].ndim == 3), (self.k, self.d, self.has_matrices))
+            terms = density_terms(self.mixture, rows.d)
+            found = *terms.means.shape, terms.has_matrices
+            rules.check_same_model(found, (self.k, self.d, self.has_matrices))
         route, executor = plan(rows, self.k, self.has_matrices)
         if route == "fused blocks":
             step = EStep(executor, rows, self.k, self.has_matrices, terms)
-            return self.unpack(step.run(row_weights, labels, self.size))
+            return self.layout.unpack(step.run(row_weights, labels, self.layout))
         points = rows.float64()
-        logs, r = e_step(points, terms) if terms else (np.zeros(rows.n), np.eye(self.k)[labels])
-        return self.summarise(
-            points, np.ones(rows.n) if row_weights.array is None else row_weights.array, logs, r
-        )
+        logs, r = (np.zeros(rows.n), np.eye(self.k)[labels]) if terms is None else e_step(points, terms)
+        weights = np.ones(rows.n) if row_weights.array is None else row_weights.array
+        return self.summarise(points, weights, logs, r)
 
     def summarise(self, points, weights, logs, r):
+        """The plain route's sums. `cumsum` adds from left to right, as NumPy's `sum` does not."""
         weighted = np.multiply(r.T, weights, order="C")
 
         def summarise_block(start, stop):
@@ -132,8 +135,7 @@ cdef class EM:
 
     def maximise(self, summary: Summary) -> None:
         """The M-step, and a note of how far the mean log-likelihood has risen."""
-        if summary is not self.summary or summary is None:
-            summary = self.unpack(self.pack(summary))
+        summary = self.layout.as_arrays(summary)
         cdef double weight = fsum(summary.weights.tolist()), mean
         if not weight > 0:
             raise ValueError(rules.NO_WEIGHT)
@@ -173,29 +175,8 @@ cdef class EM:
 
     def merge(self, a: Summary, b: Summary) -> Summary:
         """The summary of two sets of rows together."""
-        return self.unpack(merged(self.pack(a), self.pack(b), self.k, self.d, self.has_matrices))
+        return self.layout.merge(a, b)
 
     def lower_floors(self, clusters: Summary) -> None:
         """Keep each floor far below the variance of every starting cluster that has any."""
-        self.floors = lowered(
-            self.floors, self.unpack(self.pack(clusters)), self.has_matrices, self.reg_covar
-        )
-
-    cdef pack(self, summary):
-        """A summary as one array: the log-likelihood, then each component's weight, mean and scatter."""
-        if summary is self.summary and summary is not None:
-            return self.packed
-        packed = np.empty(self.size)
-        packed[0] = summary[0]
-        for view, part in zip(self.unpack(packed)[1:], summary[1:], strict=True):
-            if np.shape(part) != view.shape:
-                self.summary = None
-                raise ValueError(f"a part of the summary has the shape {np.shape(part)}, not {view.shape}")
-            view[:] = part
-        return packed
-
-    cdef unpack(self, packed):
-        rows = packed[1:].reshape(self.k, -1)
-        self.summary = Summary(packed.item(0), rows[:, 0], rows[:, 1 : 1 + self.d], rows[:, 1 + self.d :])
-        self.packed = packed
-        return self.summary
+        self.floors = lowered(self.floors, self.layout.as_arrays(clusters), self.has_matrices, self.reg_covar)

@@ -17,7 +17,7 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport take_route
 
 from twinclust.contract.optics import NO_PREDECESSOR, Reachability, as_max_eps
-from twinclust.fast.accel.density.optics import is_sparse, walk_graph
+from twinclust.fast.accel.density.optics import has_few_neighbours, walk_graph
 from twinclust.fast.engine.spatial.index import NeighbourIndex
 
 
@@ -28,9 +28,9 @@ def optics(
     cdef Space space = Space(points, metric)
     max_eps = as_max_eps(max_eps, min_samples, space.n)
     index = NeighbourIndex(Executor(space.work), space)
-    cores = index.nearest(min_samples - 1, 1).distances.ravel()
+    cores = index.nearest(min_samples - 1, 1).distances.ravel()  # a row is its own first neighbour
     cores[cores > max_eps] = INFINITY
-    if is_sparse(index, space.n, max_eps):
+    if has_few_neighbours(index, space.n, max_eps):
         take_route("radius graph")
         ordering, reachability, predecessors = walk_graph(index, cores, max_eps)
     else:
@@ -39,6 +39,7 @@ def optics(
 
 
 cdef tuple walk(Space space, const double[::1] cores, double max_eps):
+    """The reference's loop. One pass both lowers the reaches and finds the place of the easiest row."""
     cdef WaitingRows waiting = WaitingRows(space, np.arange(space.n))
     cdef Py_ssize_t[::1] ordering = np.empty(space.n, np.intp)
     cdef Py_ssize_t[::1] predecessors = np.full(space.n, NO_PREDECESSOR, np.intp)
@@ -49,7 +50,7 @@ cdef tuple walk(Space space, const double[::1] cores, double max_eps):
     for step in range(space.n):
         ordering[step] = row = waiting.rows[easiest]
         reachability[row] = reaches[easiest]
-        waiting.remove(easiest)
+        waiting.remove(easiest)  # the last row takes its place
         reaches[easiest] = reaches[waiting.count]
         waiting.measure_from(row)
         easiest, least = 0, INFINITY

@@ -96,9 +96,10 @@ cdef class MeanDistances(Labelling):
         """The plain loop."""
         cdef Py_ssize_t cluster, i
         for cluster in range(self.k):
-            for i in range(self.n if self.size(cluster) else 0):
-                if self.labels[i] >= 0:
-                    self.note(i, cluster, self.total_distance(i, cluster))
+            if self.size(cluster):
+                for i in range(self.n):
+                    if self.labels[i] >= 0:
+                        self.note(i, cluster, self.total_distance(i, cluster))
         count_distances(0, 0, <Py_ssize_t>self.starts[self.k] * self.starts[self.k])
         return self.widths()
 
@@ -170,8 +171,9 @@ cdef class MeanDistances(Labelling):
         cdef double[::1] widths = np.empty(self.n)
         cdef Py_ssize_t i, j
         for i in range(self.n):
-            for j in range(self.n if self.other[i] < 0 else 0):
-                if self.labels[j] >= 0 and self.space.distance(i, j) == INFINITY:
-                    raise out_of_reach(i, j)
+            if self.other[i] < 0:
+                for j in range(self.n):
+                    if self.labels[j] >= 0 and self.space.distance(i, j) == INFINITY:
+                        raise out_of_reach(i, j)
             widths[i] = NAN if self.labels[i] < 0 else width(self.own[i], self.other[i])
         return widths.base

@@ -98,4 +98,5 @@ def add_or_drop(s: Rows, exemplars: list[int]) -> list[int]:
 
 
 def scores(s: Rows, exemplars: list[int]) -> Row:
+    """Each row's similarity to its exemplar."""
     return [s[i][exemplars[label]] for i, label in enumerate(assign(s, exemplars))]

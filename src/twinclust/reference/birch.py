@@ -1,6 +1,7 @@
 """BIRCH (Zhang, Ramakrishnan and Livny 1996): sum the rows up, in one pass, as a tree of small clusters.
 
-A feature keeps a mean and a scatter, not sums of squares, which lose their digits far from the origin.
+A feature is the paper's clustering feature, a summary of some rows, and not a column. It keeps a mean and a
+scatter, not sums of squares, which lose their digits far from the origin.
 """
 
 from functools import reduce
@@ -56,12 +57,10 @@ def merge(a: Feature, b: Feature) -> Feature:
 
 
 def split(node: Node) -> Node:
-    """Part a full node between its two farthest features, and return a parent for each half."""
+    """Divide a full node between its two farthest features, and return a parent for each half."""
     a, b = max(combinations(node, 2), key=lambda pair: squared_distance(pair[0].mean, pair[1].mean))
     halves: list[Node] = [[], []]
     for feature in node:
-        is_with_a = feature is a or squared_distance(feature.mean, a.mean) < squared_distance(
-            feature.mean, b.mean
-        )
-        halves[not is_with_a].append(feature)
+        to_a, to_b = squared_distance(feature.mean, a.mean), squared_distance(feature.mean, b.mean)
+        halves[0 if feature is a or to_a < to_b else 1].append(feature)
     return [reduce(merge, half)._replace(children=half) for half in halves]

@@ -1,4 +1,7 @@
-"""Mean shift (Fukunaga and Hostetler 1975): move each window to the mean of its rows, up to a peak."""
+"""Mean shift (Fukunaga and Hostetler 1975): move each window to the mean of its rows, up to a mode.
+
+A window is the ball of radius `bandwidth` round a centre, and a mode is a local maximum of the density.
+"""
 
 from math import sqrt
 from statistics import mean
@@ -11,7 +14,7 @@ from twinclust.reference.distance import prepare, prepare_centres, squared_dista
 
 
 def mean_shift(points: Any, bandwidth: float, seeds: Any = None, max_iter: int = 300) -> Modes:
-    """Climb from each seed, or from every point, and keep the highest peak within each bandwidth.
+    """Climb from each seed, or from every point, and keep the highest mode within each bandwidth.
 
     >>> mean_shift([[0], [1], [2], [9], [10]], bandwidth=2)
     Modes(centres=[[1.0], [9.5]], sizes=[3, 2], iterations=1)
@@ -19,17 +22,18 @@ def mean_shift(points: Any, bandwidth: float, seeds: Any = None, max_iter: int =
     bandwidth, points = as_bandwidth(bandwidth, max_iter), prepare(points)
     seeds = points if seeds is None else prepare_centres(seeds, points, "euclidean")
     climbs = [climb(points, seed, bandwidth, max_iter) for seed in seeds]
-    peaks = sorted(((size, centre) for centre, size, _ in climbs if size), reverse=True)
-    if not peaks:
+    modes = sorted(((size, centre) for centre, size, _ in climbs if size), reverse=True)
+    if not modes:
         raise no_modes(bandwidth)
-    kept = [peaks[i] for i in canopy_centres([centre for _, centre in peaks], bandwidth)]
+    # `canopy_centres` keeps, in order, each row that has no row kept before it within that distance.
+    kept = [modes[i] for i in canopy_centres([centre for _, centre in modes], bandwidth)]
     return Modes(
         [centre for _, centre in kept], [size for size, _ in kept], max(steps for *_, steps in climbs)
     )
 
 
 def climb(points: Rows, centre: Row, bandwidth: float, max_iter: int) -> tuple[Row, int, int]:
-    """Where a window comes to rest, the rows in it, and the long steps that it took."""
+    """Where a window comes to rest, the rows in it, and its steps beyond the tolerance."""
     steps = 0
     while window := [point for point in points if sqrt(squared_distance(point, centre)) <= bandwidth]:
         previous, centre = centre, [mean(column) for column in zip(*window, strict=True)]

@@ -13,7 +13,8 @@ from twinclust.fast.engine.spatial.index import NeighbourIndex
 PAIRS_PER_EDGE, MOST_EDGES = 60, 100_000_000
 
 
-def is_sparse(index: NeighbourIndex, n: int, max_eps: float) -> bool:
+def has_few_neighbours(index: NeighbourIndex, n: int, max_eps: float) -> bool:
+    """Whether `walk_graph` would beat the walk over all pairs."""
     if index.is_plain or max_eps == inf:
         return False
     return index.count_within(max_eps).sum() <= min(n * n / PAIRS_PER_EDGE, MOST_EDGES)

@@ -2,6 +2,9 @@
 
 Boxes and rounded estimates (engine/graph/point_index.pyx) leave a handful of dissimilarities to work out. A
 cluster owns its pairs with older ones. A union is the youngest of all, so no other entry can improve.
+
+A search goes `descend` (through the boxes) → `scan` (the estimates of a block of 32 clusters) → `measure`
+(the reference's dissimilarity). cext/graph/point_index.h defines a block, a birth and a query's limit.
 """
 
 import numpy as np
@@ -27,14 +30,14 @@ cdef double LONG_SEARCH = 6e3
 cdef double REBUILD_AT = 0.5, REBUILD_LONG_AT = 0.85
 # Boxes are drawn for this many rows to a column, and dropped once searches read this fraction of the blocks.
 cdef double ROWS_PER_COLUMN = 32, MOST_READ = 0.4
-# A search is blurred if it measures this many more clusters than it reads blocks. When such a fraction of the
-# recent searches are, float32 cannot tell neighbours apart, and float64 is worth its halved lanes.
-cdef double SPARE_MEASURES = 16, MOST_BLURRED = 0.2
+# A search is wasteful if it measures this many more clusters than it reads blocks. When such a fraction of
+# the recent searches are, float32 cannot tell neighbours apart, and float64 is worth its halved lanes.
+cdef double SPARE_MEASURES = 16, MOST_WASTEFUL = 0.2
 
 
-cdef struct Search:
+cdef struct Search:  # for the nearest older neighbour of the cluster `row`
     Query query
-    double slack
+    double slack  # covers the rounding of that cluster's centroid
     int32_t row
     Edge best
     Py_ssize_t blocks, measured  # counts of the work done
@@ -50,11 +53,11 @@ cdef class CentroidIndex(GenericAlgorithm):
     cdef PointIndex index
     cdef int32_t* births  # when each cluster was made
     cdef int32_t next_birth
-    cdef Py_ssize_t live
+    cdef Py_ssize_t live  # how many clusters are left
     cdef bint has_boxes
     cdef double long_search
-    cdef double usual_blocks, blurred  # running means over the searches
-    cdef PerThread values, workers
+    cdef double usual_blocks, wasteful_fraction  # running means over the searches
+    cdef PerThread query_values, workers
 
     def __init__(self, Executor executor, Centroids centroids, rows):
         points = centroids.points
@@ -64,14 +67,14 @@ cdef class CentroidIndex(GenericAlgorithm):
         self.births = <int32_t*>executor.arena.alloc(points.n * sizeof(int32_t))
         self.has_boxes = executor.settings.pruning and self.live > ROWS_PER_COLUMN * min(points.d, 64)
         self.long_search = LONG_SEARCH if executor.settings.shortcuts else -1
-        self.values = executor.arena.per_thread(BLOCK * points.d * sizeof(double))
+        self.query_values = executor.arena.per_thread(BLOCK * points.d * sizeof(double))
         self.workers = executor.arena.per_thread(sizeof(Worker))
         self.fill_index(rows)
         for slot in range(self.live - 1, 0, -max(self.live // 64, 4 * BLOCK)):  # a sample, to set the means
             self.renew(self.index.rows[<Py_ssize_t>slot])
         nanoseconds = 200 + self.usual_blocks * self.index.block_nanoseconds
         executor.parallel_for(first_searches_shard, <void*>self, self.live, nanoseconds, BLOCK)
-        self.rebuild()
+        self.rebuild()  # the winner tree, from the entries that those searches wrote
 
     cdef int fill_index(self, rows) except -1:
         """Store these clusters: in a k-d tree's order if there are boxes, so that those are small."""
@@ -90,7 +93,8 @@ cdef class CentroidIndex(GenericAlgorithm):
         return 0
 
     cdef int refill_index(self) except -1:
-        if self.blurred > MOST_BLURRED and self.index.is_float32:
+        """Close the gaps that merges have left, and drop the boxes or float32 if they no longer pay."""
+        if self.needs_float64():
             take_route("centroid index in float64")
             self.index = PointIndex(self.executor, self.centroids.points, self.centroids.offsets.base, False)
             self.usual_blocks = 0
@@ -102,6 +106,9 @@ cdef class CentroidIndex(GenericAlgorithm):
         cdef double weight = 1.0 / self.centroids.sizes[row] if self.centroids.method == WARD else 1
         self.index.store(row, self.births[row], weight)
 
+    cdef inline bint needs_float64(self) noexcept nogil:
+        return self.wasteful_fraction > MOST_WASTEFUL and self.index.is_float32
+
     cdef inline bint is_long(self) noexcept nogil:
         return self.usual_blocks * self.index.block_nanoseconds > self.long_search
 
@@ -109,6 +116,7 @@ cdef class CentroidIndex(GenericAlgorithm):
         return <Worker*>thread_local(self.workers, number)
 
     cdef bint is_current(self, Edge edge) noexcept nogil:
+        """A partner that has grown since the search was born again, and so is younger."""
         return self.centroids.sizes[edge.partner] and self.births[edge.partner] < self.births[edge.row]
 
     cdef int merge(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
@@ -124,7 +132,7 @@ cdef class CentroidIndex(GenericAlgorithm):
         return self.renew(a)
 
     cdef int renew(self, Py_ssize_t row) except -1 nogil:
-        cdef Search search = self.begin(row, thread_local(self.values, 0))
+        cdef Search search = self.begin(row, thread_local(self.query_values, 0))
         if self.executor.threads > 1 and self.is_long():
             with gil:
                 self.search_on_all_threads(&search)
@@ -132,9 +140,10 @@ cdef class CentroidIndex(GenericAlgorithm):
             self.search_all(&search)
         self.enter(row, search.best)
         self.count_work(&search, 0)
+        cdef bint is_wasteful = search.measured > SPARE_MEASURES + search.blocks
         self.usual_blocks += (search.blocks - self.usual_blocks) / (8 if self.usual_blocks else 1)
-        self.blurred += ((search.measured > SPARE_MEASURES + search.blocks) - self.blurred) / 8
-        if self.blurred > MOST_BLURRED and self.index.is_float32:
+        self.wasteful_fraction += (is_wasteful - self.wasteful_fraction) / 8
+        if self.needs_float64():
             with gil:
                 self.refill_index()
         return 0
@@ -221,34 +230,44 @@ cdef class CentroidIndex(GenericAlgorithm):
             return False
         search.best = edge
         search.query.factor = edge.weight * self.index.stretch
-        if self.centroids.method == WARD:
+        if self.centroids.method == WARD:  # `store` has the other cluster's 1/size, and here is our own
             search.query.factor /= 2
             search.query.addend = search.slack + search.query.factor / self.centroids.sizes[search.row]
         return True
 
-    cdef void first_searches(self, Py_ssize_t home, int worker) noexcept nogil:
-        """For one block's clusters. Long searches go in step, so that each other block is fetched once."""
+    cdef void first_searches(self, Py_ssize_t own_block, int worker) noexcept nogil:
+        """Give each cluster of one block its first entry."""
         cdef Search searches[BLOCK]
-        cdef unsigned lanes[BLOCK]
-        cdef double estimates[BLOCK]
-        cdef double* values = <double*>thread_local(self.values, worker)
-        cdef Py_ssize_t count = min(<Py_ssize_t>BLOCK, self.live - home * BLOCK), number, i
+        cdef double* values = <double*>thread_local(self.query_values, worker)
+        cdef Py_ssize_t first = own_block * BLOCK, count = min(<Py_ssize_t>BLOCK, self.live - first), i
         for i in range(count):
-            searches[i] = self.begin(self.index.rows[home * BLOCK + i], values + i * self.centroids.points.d)
-            lanes[i] = ~0U
-            if not self.is_long():
-                self.search_all(&searches[i])
-        for number in range(home if self.is_long() else -1, -1, -1):  # the older clusters are those before
+            searches[i] = self.begin(self.index.rows[first + i], values + i * self.centroids.points.d)
+        if self.is_long():
+            self.search_in_step(searches, count, own_block)
+        else:
             for i in range(count):
-                if self.has_boxes and number < home and (number == home - 1 or number % BLOCK == BLOCK - 1):
-                    lanes[i] = self.index.kernels.scan_boxes(
-                        &searches[i].query, self.index.block(1, number // BLOCK), estimates
-                    )
-                if lanes[i] >> number % BLOCK & 1:
-                    self.scan(&searches[i], number, 1)
+                self.search_all(&searches[i])
         for i in range(count):
             self.entries[searches[i].row] = searches[i].best
             self.count_work(&searches[i], worker)
+
+    cdef void search_in_step(self, Search* searches, Py_ssize_t count, Py_ssize_t own_block) noexcept nogil:
+        """Fetch each block once for all the searches. The older clusters are in the blocks before theirs."""
+        cdef unsigned passed[BLOCK]  # for each search, a bit for each block under one block of boxes
+        cdef double estimates[BLOCK]
+        cdef Py_ssize_t number, i
+        cdef bint has_new_boxes
+        for i in range(count):
+            passed[i] = ~0U
+        for number in range(own_block, -1, -1):
+            has_new_boxes = number == own_block - 1 or (number < own_block and number % BLOCK == BLOCK - 1)
+            for i in range(count):
+                if self.has_boxes and has_new_boxes:
+                    passed[i] = self.index.kernels.scan_boxes(
+                        &searches[i].query, self.index.block(1, number // BLOCK), estimates
+                    )
+                if passed[i] >> number % BLOCK & 1:
+                    self.scan(&searches[i], number, 1)
 
 
 cdef void store_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _worker) noexcept nogil:
@@ -258,9 +277,9 @@ cdef void store_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _wor
 
 
 cdef void first_searches_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Py_ssize_t home
-    for home in range(start // BLOCK, blocks_for(stop)):
-        (<CentroidIndex>context).first_searches(home, worker)
+    cdef Py_ssize_t block
+    for block in range(start // BLOCK, blocks_for(stop)):
+        (<CentroidIndex>context).first_searches(block, worker)
 
 
 cdef void search_part_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:

@@ -16,6 +16,8 @@ cdef enum:
 
 
 cdef class GenericAlgorithm(WinnerTree):
+    """The loop is `merge_all`. Subclasses (centroid_index.pyx, matrix.pyx) give the first three methods."""
+
     cdef bint is_current(self, Edge edge) noexcept nogil:
         """Whether the two clusters still exist, and have that dissimilarity."""
 
@@ -26,7 +28,7 @@ cdef class GenericAlgorithm(WinnerTree):
         """Merge cluster b into cluster a, and make entries for the new pairs."""
 
     cdef int run_step(self, Task task, Py_ssize_t count) except -1:
-        """In two shards a thread, so that each thread keeps to the part that is in its cache."""
+        """Run a task in two shards a thread, so that each keeps to the part that is in its cache."""
         cdef Py_ssize_t shard = self.executor.grain or 1 + count // (2 * self.executor.threads)
         return run_shards(task, <void*>self, count, shard, self.executor.threads)
 
@@ -39,7 +41,7 @@ cdef class GenericAlgorithm(WinnerTree):
             with nogil:
                 while turns and done < self.size - 1:
                     turns -= 1
-                    edge = self.nodes[1]
+                    edge = self.nodes[1]  # the winner
                     if edge.weight < INFINITY and not self.is_current(edge):
                         self.renew(edge.row)
                         continue

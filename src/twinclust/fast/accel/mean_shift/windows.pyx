@@ -29,7 +29,7 @@ cdef extern from "mean_shift/window.h" nogil:
 cdef enum:
     BLOCK = 2048  # rows that stay in the cache while a shard's windows all test them
     MOST_BITS = 1 << 28  # one for each row and window of a batch
-    MOST_WINDOWS = 1024  # in a batch: enough to keep the threads busy as windows arrive
+    MOST_WINDOWS = 1024  # in a batch: enough to keep the threads busy as windows come to rest
 
 
 def plan(Executor executor):
@@ -37,7 +37,7 @@ def plan(Executor executor):
 
 
 def climb_together(Executor executor, Table points, seeds, double bandwidth, Py_ssize_t max_iter):
-    """For each seed: where its window comes to rest, the rows in it, and its long steps."""
+    """For each seed: where its window comes to rest, the rows in it, and its steps beyond the tolerance."""
     cdef Blocks rows = table_blocks(executor, points)
     centres, sizes, steps = seeds.copy(), np.zeros(len(seeds), np.intp), np.zeros(len(seeds), np.intp)
     size = max(executor.threads, min(<Py_ssize_t>MOST_WINDOWS, MOST_BITS // points.n))
@@ -51,10 +51,11 @@ cdef class Windows:
     cdef Executor executor
     cdef Blocks rows
     cdef ClusterSums sums  # of each window, and last of the rows that have left one, which is never read
-    cdef double bandwidth, limit
+    cdef double bandwidth, limit  # the limit is the least squared distance beyond the bandwidth
     cdef double[:, ::1] centres
-    cdef Py_ssize_t[::1] sizes, moving
-    cdef uint32_t[:, ::1] inside
+    cdef Py_ssize_t[::1] sizes
+    cdef Py_ssize_t[::1] moving  # the windows that are not yet at rest come first
+    cdef uint32_t[:, ::1] inside  # for each window, a bit for each row
     cdef PerThread labels  # where `ClusterSums` looks for a row's new cluster
 
     def __init__(self, Blocks rows, centres, sizes, double bandwidth):
@@ -101,11 +102,12 @@ cdef class Windows:
             self.rows.panels, self.centres.shape[1], start, min(start + BLOCK, self.rows.n),
             &self.centres[window, 0], self.limit, &self.inside[window, 0], changed,
         )
+        cdef Py_ssize_t outside = self.centres.shape[0]
         cdef bint enters
         for i in range(count):
             enters = self.inside[window, changed[i] // PANEL] >> changed[i] % PANEL & 1
             old[i] = -1 if enters else window
-            labels[changed[i]] = window if enters else self.centres.shape[0]
+            labels[changed[i]] = window if enters else outside
             growth += 1 if enters else -1
         if count:
             self.sizes[window] += growth

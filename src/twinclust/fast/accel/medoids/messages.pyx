@@ -48,7 +48,7 @@ cdef class FusedMessages:
     cdef Executor executor
     cdef MessageTables tables
     cdef double[:, ::1] r, a
-    cdef double[::1] own_r, own_a, readiness, support
+    cdef double[::1] own_r, own_a, readiness, support  # messages.h defines these
     cdef Py_ssize_t top, bottom  # the batch in hand
 
     def __init__(self, Executor executor, const double[:, ::1] s, double damping):

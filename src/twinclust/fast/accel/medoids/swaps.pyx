@@ -62,7 +62,7 @@ cdef class SwapScreen:
     cdef Blocks rows, candidates
     cdef Assigned assigned
     cdef Py_ssize_t k
-    cdef double margin
+    cdef double margin  # the relative error that a comparison must exceed
     cdef double[:, :, ::1] distances  # by slot, row and lane. A block's slot is its number, or the only one
     cdef Py_ssize_t[::1] held  # the block in each slot
     cdef Py_ssize_t block, slot  # those in hand
@@ -89,7 +89,7 @@ cdef class SwapScreen:
             self.rows.fill(0, self.rows.n, self.candidates, candidate, candidate + 1, &out[0], 1)
 
     def next_swap(self, Py_ssize_t start, Py_ssize_t stop):
-        """The first candidate that may lower the total, or `stop`; and the medoid to go (−1 if unsure)."""
+        """The first candidate that may lower the total, or `stop`; and the medoid to go, or UNSURE."""
         cdef Py_ssize_t candidate, medoid
         for candidate in range(start, stop):
             if candidate == start or candidate % BLOCK == 0:

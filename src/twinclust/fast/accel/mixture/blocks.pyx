@@ -13,6 +13,7 @@ from libc.string cimport memcpy
 from twinclust.fast.accel.mixture.kernels cimport (
     EM_BLOCK, EM_STRIDE, Gaussians, estep_for, estep_kernels, gaussians_scratch
 )
+from twinclust.fast.accel.mixture.summaries cimport SummaryLayout
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights
 from twinclust.fast.engine.runtime.arena cimport PerThread, data_ptr, thread_local
 from twinclust.fast.engine.runtime.executor cimport Executor
@@ -29,6 +30,7 @@ cdef double LONGEST_SUBTREE = 2e6  # nanoseconds, so that Ctrl-C is heard
 
 
 cdef double row_work(Py_ssize_t k, Py_ssize_t d, bint has_matrices) noexcept:
+    """The multiplications in one row's Mahalanobis distances."""
     return k * (d * (d + 3.0) / 2 if has_matrices else 2.0 * d)
 
 
@@ -50,14 +52,14 @@ cdef class BlockTask:
     cdef bint too_far
 
     def __init__(self, Executor executor, Table points, Py_ssize_t k, bint has_matrices, terms):
-        """`terms` are the twin's, or None before there is a mixture. The caller keeps them."""
+        """`terms` are a `DensityTerms`, or None before there is a mixture. The caller keeps them."""
         self.executor, self.points, self.kernels = executor, points, estep_for(executor.target)
         self.nanoseconds = 0.05 * row_work(k, points.d, has_matrices) + 4 * k
         self.tables = executor.arena.per_thread(k * EM_STRIDE * sizeof(double))
         self.scratch = executor.arena.per_thread(gaussians_scratch(points.d, has_matrices) * sizeof(double))
         self.model = Gaussians(k, points.d, has_matrices, NULL, NULL, NULL, NULL, FARTHEST)
         if terms is not None:
-            log_normalisers, means, factors, origin = terms
+            log_normalisers, means, factors, origin, _ = terms
             self.model.log_normalisers = <double*>data_ptr(log_normalisers)
             self.model.means, self.model.factors = <double*>data_ptr(means), <double*>data_ptr(factors)
             self.model.origin = NULL if origin is None else <double*>data_ptr(origin)
@@ -81,6 +83,8 @@ cdef class BlockTask:
 
 
 cdef class Prediction(BlockTask):
+    """A pass that writes an answer for each row."""
+
     cdef double* densities  # one of these three is wanted
     cdef double* responsibilities
     cdef int32_t* labels
@@ -107,9 +111,10 @@ cdef class Prediction(BlockTask):
             self.kernels.posteriors(table, k, count, UNDERFLOW, logs)
         if self.densities:
             memcpy(self.densities + start, logs, count * sizeof(double))
-        for row in range(count if self.responsibilities else 0):
-            for component in range(k):
-                self.responsibilities[(start + row) * k + component] = table[component * EM_STRIDE + row]
+        if self.responsibilities:
+            for row in range(count):
+                for component in range(k):
+                    self.responsibilities[(start + row) * k + component] = table[component * EM_STRIDE + row]
         self.note_far_rows(logs, count)
 
 
@@ -128,51 +133,57 @@ cdef class EStep(BlockTask):
 
     cdef Weights weights
     cdef const int32_t* labels
-    cdef Py_ssize_t size  # of a summary: the log-likelihood, then each component's moments
+    cdef SummaryLayout layout
     cdef Py_ssize_t span, first_subtree  # the rows in a subtree, and the first of those in hand
-    cdef double* subtrees
-    cdef PerThread stacks
+    cdef double* subtrees  # a summary of each of those
+    cdef PerThread stacks  # of the summaries that wait for a sibling
 
-    def run(self, Weights weights, labels, Py_ssize_t size):
-        """The summary of all the rows. With `labels`, each belongs wholly to the component that they name."""
-        self.weights, self.labels = weights, NULL if labels is None else <int32_t*>data_ptr(labels)
-        cdef Py_ssize_t length = size * sizeof(double), threads = self.executor.threads, n = self.points.n
-        cdef Py_ssize_t batch = threads * max(
-            2, min(SUBTREES_PER_THREAD, SUBTREE_MEMORY // (length * threads))
-        )
-        cdef Py_ssize_t i, depth = 1
-        self.size, self.span = size, EM_BLOCK
-        while self.span * batch < n and self.span * self.nanoseconds < LONGEST_SUBTREE:
-            self.span, depth = 2 * self.span, depth + 1
-        count = (n - 1) // self.span + 1
-        subtrees, stack = np.empty((min(batch, count), size)), np.empty((int(count).bit_length(), size))
+    def run(self, Weights weights, labels, SummaryLayout layout):
+        """All the rows' packed summary. With `labels`, each belongs wholly to the component named."""
+        self.weights, self.layout = weights, layout
+        self.labels = NULL if labels is None else <int32_t*>data_ptr(labels)
+        cdef Py_ssize_t i, summary_bytes = layout.size * sizeof(double), threads = self.executor.threads
+        cdef Py_ssize_t per_thread = min(SUBTREES_PER_THREAD, SUBTREE_MEMORY // (summary_bytes * threads))
+        cdef Py_ssize_t batch = threads * max(2, per_thread)
+        self.stacks = self.executor.arena.per_thread(self.choose_span(batch) * summary_bytes)
+        count = (self.points.n - 1) // self.span + 1
+        subtrees = np.empty((min(batch, count), layout.size))
+        stack = np.empty((int(count).bit_length(), layout.size))
         self.subtrees = <double*>data_ptr(subtrees)
-        self.stacks = self.executor.arena.per_thread(depth * length)
         cdef double* top = <double*>data_ptr(stack)
         while self.first_subtree < count:
             batch = min(batch, count - self.first_subtree)
             self.executor.parallel_for(subtree_shard, <void*>self, batch, self.span * self.nanoseconds, 1, 1)
             for i in range(batch):
-                memcpy(top, self.subtrees + i * size, length)
+                memcpy(top, self.subtrees + i * layout.size, summary_bytes)
                 self.first_subtree += 1
                 top = self.carry(top, self.first_subtree, self.first_subtree == count, 0)
         return self.checked(stack[0].copy())
 
+    cdef Py_ssize_t choose_span(self, Py_ssize_t batch) noexcept:
+        """Double the subtrees until one batch of them covers the rows. Returns their number of levels."""
+        cdef Py_ssize_t levels = 1
+        self.span = EM_BLOCK
+        while self.span * batch < self.points.n and self.span * self.nanoseconds < LONGEST_SUBTREE:
+            self.span, levels = 2 * self.span, levels + 1
+        return levels
+
     cdef void summarise_subtree(self, Py_ssize_t number, int worker) noexcept nogil:
         cdef Py_ssize_t start = (self.first_subtree + number) * self.span, blocks = 0
-        cdef Py_ssize_t stop = min(start + self.span, self.points.n)
+        cdef Py_ssize_t stop = min(start + self.span, self.points.n), size = self.layout.size
         cdef double* top = <double*>thread_local(self.stacks, worker)
         while start < stop:
             self.summarise_block(start, min(stop - start, <Py_ssize_t>EM_BLOCK), top, worker)
             start, blocks = start + EM_BLOCK, blocks + 1
             top = self.carry(top, blocks, start >= stop, worker)
-        memcpy(self.subtrees + number * self.size, top - self.size, self.size * sizeof(double))
+        memcpy(self.subtrees + number * size, top - size, size * sizeof(double))
 
     cdef void summarise_block(
         self, Py_ssize_t start, Py_ssize_t count, double* out, int worker
     ) noexcept nogil:
+        """The E-step of one block, and then its moments, as a packed summary in `out`."""
         cdef double[EM_BLOCK] logs
-        cdef Py_ssize_t row, component, each = (self.size - 1) // self.model.count
+        cdef Py_ssize_t row, component, each = self.layout.moments_size
         cdef double* table = <double*>thread_local(self.tables, worker)
         cdef double* r
         cdef double log_likelihood = 0
@@ -185,10 +196,12 @@ cdef class EStep(BlockTask):
         out[0] = log_likelihood
         for component in range(self.model.count):
             r = table + component * EM_STRIDE
-            for row in range(count if self.labels else 0):
-                r[row] = self.labels[start + row] == component
-            for row in range(count if self.weights.values else 0):
-                r[row] *= self.weights.values[start + row]
+            if self.labels:
+                for row in range(count):
+                    r[row] = self.labels[start + row] == component
+            if self.weights.values:
+                for row in range(count):
+                    r[row] *= self.weights.values[start + row]
             self.kernels.moments(
                 &self.points.rows, start, count, r, self.model.has_matrices, out + 1 + component * each,
                 <double*>thread_local(self.scratch, worker),
@@ -199,58 +212,16 @@ cdef class EStep(BlockTask):
 
         The stack held one subtree for each bit set in count − 1, the smallest on top.
         """
-        cdef Py_ssize_t waiting = count - 1
+        cdef Py_ssize_t waiting = count - 1, size = self.layout.size
         while waiting & 1 or (is_last and waiting):
             if waiting & 1:
-                top -= self.size
-                merge_summaries(top, top + self.size, self.model.count, self.points.d,
-                                self.model.has_matrices, <double*>thread_local(self.scratch, worker))
+                self.layout.merge_packed(top - size, top, <double*>thread_local(self.scratch, worker))
+                top -= size
             waiting >>= 1
-        return top + self.size
+        return top + size
 
 
 cdef void subtree_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Py_ssize_t number
     for number in range(start, stop):
         (<EStep>context).summarise_subtree(number, worker)
-
-
-def merged(a, b, Py_ssize_t k, Py_ssize_t d, bint has_matrices):
-    """The packed summary of two sets of rows together."""
-    both, step = a.copy(), np.empty(d)
-    merge_summaries(
-        <double*>data_ptr(both), <double*>data_ptr(b), k, d, has_matrices, <double*>data_ptr(step)
-    )
-    return both
-
-
-cdef void merge_summaries(double* into, const double* other, Py_ssize_t k, Py_ssize_t d, bint has_matrices,
-                          double* step) noexcept nogil:
-    cdef Py_ssize_t component, size = 1 + d + (d * (d + 1) // 2 if has_matrices else d)
-    into[0] += other[0]
-    for component in range(k):
-        if into[1 + component * size]:
-            merge(into + 1 + component * size, other + 1 + component * size, d, has_matrices, step)
-        else:
-            memcpy(into + 1 + component * size, other + 1 + component * size, size * sizeof(double))
-
-
-cdef void merge(double* into, const double* other, Py_ssize_t d, bint has_matrices,
-                double* step) noexcept nogil:
-    """`merge` of reference/moments.py. One component's weight, mean and scatter lie end to end."""
-    if not other[0]:
-        return
-    cdef const double* a = into
-    cdef const double* b = other
-    if a[0] < b[0]:  # start from the heavier mean
-        a, b = b, a
-    cdef double part = b[0] / (a[0] + b[0]), pull = a[0] * part, row_factor
-    cdef Py_ssize_t i, j, cell = 1 + d
-    for i in range(d):
-        step[i] = b[1 + i] - a[1 + i]
-        into[1 + i] = a[1 + i] + part * step[i]
-        row_factor = pull * step[i]
-        for j in range(0 if has_matrices else i, i + 1):
-            into[cell] = into[cell] + other[cell] + row_factor * step[j]
-            cell += 1
-    into[0] += other[0]

@@ -11,7 +11,7 @@ from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.contract import inputs
 from twinclust.contract import mixture as rules
 
-cdef double LARGEST_VALUE = inputs.LARGEST_VALUE
+cdef double LARGEST_VALUE = inputs.LARGEST_VALUE, SMALLEST_POSITIVE = 5e-324
 cdef object ndarray = np.ndarray, FLOAT64 = np.dtype("f8")
 
 
@@ -36,7 +36,7 @@ cdef void factor_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
 def precisions_cholesky(covariances):
     """The Cholesky factor of the inverse of each covariance in a C-contiguous array."""
     if covariances.ndim == 2:
-        if not within(<double*>data_ptr(covariances), covariances.size, 5e-324, DBL_MAX):
+        if not within(<double*>data_ptr(covariances), covariances.size, SMALLEST_POSITIVE, DBL_MAX):
             raise ValueError(rules.SINGULAR)
         return 1 / np.sqrt(covariances)
     factors = np.zeros(covariances.shape)
@@ -71,12 +71,12 @@ cdef as_float64(array, double low=-DBL_MAX, double high=DBL_MAX):
 
 def as_components(weights, means, shapes, str name):
     """The parts of a mixture as float64 arrays. The contract looks at any that are not plainly right."""
-    w, m, s = as_float64(weights, 0, DBL_MAX), as_float64(
-        means, -LARGEST_VALUE, LARGEST_VALUE
-    ), as_float64(shapes)
+    w = as_float64(weights, 0, DBL_MAX)
+    m = as_float64(means, -LARGEST_VALUE, LARGEST_VALUE)
+    s = as_float64(shapes)  # the covariances, or their factors
     if w is not None and m is not None and s is not None:
         size = m.shape
         if len(size) == 2 and w.shape == size[:1] and s.shape in (size, size + size[1:]):
-            if not within(<double*>data_ptr(w), size[0], 0, 0):
+            if not within(<double*>data_ptr(w), size[0], 0, 0):  # some weight is not 0
                 return w, m, s
     return tuple([np.array(part) for part in rules.as_components(weights, means, shapes, name)])

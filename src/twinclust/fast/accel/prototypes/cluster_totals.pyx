@@ -4,7 +4,7 @@ Exact totals do not depend on their order and can be subtracted from, so an iter
 that changed cluster.
 """
 
-from math import frexp, fsum, ldexp
+from math import fsum, ldexp
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from libc.string cimport memcpy
 from twinclust.fast.accel.prototypes.mixed_rows cimport MixedTable, Moves, mixed_distance_for
 from twinclust.fast.engine.data.dense_rows cimport Weights, own_table
 from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums
+from twinclust.fast.engine.exact.integer_weights cimport LIMB_BITS, split_into_limbs, total_is_less
 from twinclust.fast.engine.runtime.arena cimport data_ptr
 from twinclust.fast.engine.runtime.cpu cimport MOST_LANES
 from twinclust.fast.engine.runtime.executor cimport Executor
 
 cdef enum:
-    LIMB_BITS = 31  # a limb of 2³¹ rows' weights fits an int64
     BATCH = 512  # moves copied to the stack at a time, because `ClusterSums` overwrites its lists
 
 
@@ -38,7 +38,7 @@ cdef class ClusterTotals:
 
     cdef int64_t** votes  # for each column of codes, indexed [limb, cluster, code + 1]
     cdef const Py_ssize_t* levels
-    cdef const int32_t[:, ::1] limbs  # of each row's weight, the largest first
+    cdef const int32_t[:, ::1] limbs  # of each row's weight, the lowest first
     cdef list units  # what 1 in each limb stands for
     cdef int32_t[:, ::1] modes
 
@@ -56,7 +56,11 @@ cdef class ClusterTotals:
                 present if weights.array is None else present * weights.array, points.n, is_part=True
             )
             self.groups.append((columns, ClusterSums(executor, table, its_weights, k)))
-        self.limbs, self.units = integer_limbs(weights)
+        if weights.array is None:
+            self.limbs, unit = np.ones((1, 1), np.int32), 0
+        else:
+            self.limbs, unit = split_into_limbs(weights.array, weights.magnitudes.largest)
+        self.units = [ldexp(1, unit + limb * LIMB_BITS) for limb in range(len(self.limbs))]
         self.votes = <int64_t**>executor.arena.alloc(points.rows.code_columns * sizeof(int64_t*))
         for column in range(points.rows.code_columns):
             size = len(self.units) * k * self.levels[column] * sizeof(int64_t)
@@ -121,16 +125,21 @@ cdef class ClusterTotals:
             )
 
     cdef void find_modes(self, Py_ssize_t column) noexcept nogil:
-        cdef Py_ssize_t cluster, code, levels = self.levels[column]
+        """Each cluster's heaviest code; the lowest, if several tie. With no votes, its mode stays."""
+        cdef Py_ssize_t cluster, code, limb, levels = self.levels[column]
+        cdef Py_ssize_t limbs = self.limbs.shape[0], step = self.k * levels
         cdef const int64_t* votes
         cdef const int64_t* most
+        if levels == 1:  # every value is missing
+            return
         for cluster in range(self.k):
-            votes, most = self.votes[column] + cluster * levels + 1, NULL
-            for code in range(levels - 1):
-                if outweighs(votes + code, most, self.limbs.shape[0], self.k * levels):
+            votes = most = self.votes[column] + cluster * levels + 1
+            for code in range(1, levels - 1):
+                if total_is_less(most, votes + code, limbs, step):
                     most = votes + code
-            if most:
-                self.modes[cluster, column] = most - votes
+            for limb in range(limbs):
+                if most[limb * step]:
+                    self.modes[cluster, column] = most - votes
 
 
 cdef void sum_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -147,29 +156,6 @@ cdef void mode_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int _work
     cdef Py_ssize_t column
     for column in range(start, stop):
         (<ClusterTotals>context).find_modes(column)
-
-
-cdef inline bint outweighs(const int64_t* a, const int64_t* b, Py_ssize_t limbs,
-                           Py_ssize_t apart) noexcept nogil:
-    """Whether a > b, or a > 0 if b is NULL: b − a is negative once the lower limbs have carried."""
-    cdef int64_t difference = 0
-    cdef Py_ssize_t limb
-    for limb in range(limbs - 1, -1, -1):
-        difference = (difference >> LIMB_BITS) + (b[limb * apart] if b else 0) - a[limb * apart]
-    return difference < 0
-
-
-cdef tuple integer_limbs(Weights weights):
-    """Cut limbs off the weights, the largest first, until nothing is left."""
-    if weights.array is None:
-        return np.ones((1, 1), np.int32), [1.0]
-    rest, top, limbs, units = weights.array, frexp(weights.magnitudes.largest)[1], [], []
-    while rest.any():
-        top -= LIMB_BITS
-        units.append(ldexp(1, top))
-        limb, rest = np.divmod(rest, ldexp(1, top))
-        limbs.append(limb)
-    return np.array(limbs, np.int32), units
 
 
 cdef list column_groups(MixedTable points):

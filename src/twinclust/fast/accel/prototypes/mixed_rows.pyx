@@ -9,7 +9,7 @@ import numpy as np
 from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.data.dense_rows cimport Table, Weights, as_table
-from twinclust.fast.engine.exact.accumulator cimport merged
+from twinclust.fast.engine.exact.accumulator cimport gathered, rounded
 from twinclust.fast.engine.exact.kernels cimport Accumulator
 from twinclust.fast.engine.runtime.arena cimport Arena, PerThread, data_ptr, thread_local
 from twinclust.fast.engine.runtime.cpu cimport round_up
@@ -174,4 +174,5 @@ cdef double nearest_in_tiles(
         <int32_t*>data_ptr(labels), weights.values, arena.per_thread(sizeof(Accumulator)),
     )
     executor.parallel_for(nearest_shard, &task, points.n, points.nanoseconds(centres.k), MIXED_TILE)
-    return merged(task.totals, executor.threads)
+    cdef Accumulator total = gathered(task.totals, executor.threads)
+    return rounded(&total)

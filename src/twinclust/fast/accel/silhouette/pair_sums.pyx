@@ -190,27 +190,29 @@ cdef class PairSums:
             nearest[i], labels[i] = INFINITY, clusters.labels[rows[i]]
         for cluster in range(clusters.k):
             size = clusters.size(cluster)
-            for i in range(count if size else 0):
-                if sums[cluster].high[i] < nearest[i] * size and labels[i] != cluster:
-                    nearest[i] = sums[cluster].high[i] / size
+            if size:
+                for i in range(count):
+                    if sums[cluster].high[i] < nearest[i] * size and labels[i] != cluster:
+                        nearest[i] = sums[cluster].high[i] / size
         for cluster in range(clusters.k):
             size = clusters.size(cluster)
             error = min(size, <double>self.run_count + SIDE) ** 2 * 2.0**-101  # relative to the sum
-            for i in range(count if size else 0):
-                high = sums[cluster].high[i]
-                if labels[i] < 0 or other[rows[i]] < 0:
-                    continue
-                if (nearest[i] * CLEARLY + UNDERFLOW) * size < high < INFINITY and labels[i] != cluster:
-                    continue
-                total = high + (sums[cluster].low[i] - high * error)
-                if not high < INFINITY:
-                    other[rows[i]] = -INFINITY  # the twin's mark for a row that is out of reach
-                elif total != high + (sums[cluster].low[i] + high * error):
-                    doubtful.append((rows[i], cluster))
-                elif labels[i] != cluster:
-                    other[rows[i]] = min(other[rows[i]], total / size)
-                elif size > 1:
-                    own[rows[i]] = total / (size - 1)
+            if size:
+                for i in range(count):
+                    high = sums[cluster].high[i]
+                    if labels[i] < 0 or other[rows[i]] < 0:
+                        continue
+                    if (nearest[i] * CLEARLY + UNDERFLOW) * size < high < INFINITY and labels[i] != cluster:
+                        continue
+                    total = high + (sums[cluster].low[i] - high * error)
+                    if not high < INFINITY:
+                        other[rows[i]] = -INFINITY  # the twin's mark for a row that is out of reach
+                    elif total != high + (sums[cluster].low[i] + high * error):
+                        doubtful.append((rows[i], cluster))
+                    elif labels[i] != cluster:
+                        other[rows[i]] = min(other[rows[i]], total / size)
+                    elif size > 1:
+                        own[rows[i]] = total / (size - 1)
         return 0
 
 

@@ -5,11 +5,12 @@ cdef class Table:
     cdef readonly object array
     cdef Rows rows
     cdef Py_ssize_t n, d
-    cdef str name
-    cdef bint missing, checked, is_unit, is_mapped
+    cdef str name  # in error messages
+    cdef bint missing  # NaN is allowed
+    cdef bint checked, is_unit, is_mapped  # `check` has run; rows have length 1; they are in a file
     cdef Magnitudes magnitudes
-    cdef dict derived
-    cdef object whole  # None, unless these rows are one chunk of many (partial_lloyd.pyx)
+    cdef dict derived  # what is built from the rows once, such as their k-d tree
+    cdef object whole  # None, or the `Whole` (exact/cluster_sums.pyx) of which these rows are one chunk
 
     cdef int check(self) except -1
     cdef int adopt(self, array) except -1
@@ -26,16 +27,6 @@ cdef class Weights:
 
     cdef inline double at(self, Py_ssize_t row) noexcept nogil:
         return self.values[row] if self.values else 1.0
-
-
-cdef inline double squared_distance(Table a, Py_ssize_t i, Table b, Py_ssize_t j) noexcept nogil:
-    """Σ (a − b)², added from left to right, between row i of one table and row j of another."""
-    cdef double total = 0, x, y
-    cdef Py_ssize_t column
-    for column in range(a.d):
-        x, y = a.at(i, column), b.at(j, column)
-        total += (x - y) * (x - y)
-    return total
 
 
 cdef double spread(Table points) noexcept
