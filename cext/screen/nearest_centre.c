@@ -1,3 +1,9 @@
+/* Read from `nearest`, at the foot. Each tile of rows goes through these steps:
+ *
+ *     load_tile → estimate → write_tile → (int8 only) list_pairs → recheck
+ *
+ * quantise.h defines a code, a group and a word, and error_bound.h a tile, a panel and a score.
+ * `Requests` (simd/prefetch.h) only fetch memory early, and can be skipped on a first reading. */
 #include "screen/nearest_centre.h"
 
 #include "screen/error_bound.h"
@@ -5,19 +11,19 @@
 
 /* What the screen knows about one tile of rows. Distances are halved, scaled squares. */
 typedef struct {
-    int32_t members[TILE];
-    const float *groups[2];
+    int32_t members[TILE];  /* the rows' numbers */
+    const float *groups[2]; /* their codes, in two halves */
     int32_t label[TILE];  /* the centre with the lowest estimate */
     float ceiling[TILE];  /* that centre is no farther than this, by a margin */
-    float upper[TILE], lower[TILE];
-    uint32_t trusted, doubtful; /* a bit per row */
+    float upper[TILE], lower[TILE]; /* for Hamerly's bounds */
+    uint32_t trusted, doubtful; /* a bit per row: its error bound holds; it has no sure label yet */
     int32_t *pairs;             /* centre·TILE + row, for the distances that would end the doubt */
     ptrdiff_t pair_count;
 } Tile;
 
 /* Score every centre, keeping each row's two lowest scores; with int8, keep all the scores too. */
 INLINE void estimate(int is_int8, const Codes *codes, const float *centres, ptrdiff_t k, Tile *tile,
-                     float *kept, Requests *requests) {
+                     float *all_scores, Requests *requests) {
     ptrdiff_t words = code_words(codes);
     vf best[2], second[2], label[2] = {0}, number = {0};
     best[0] = best[1] = second[0] = second[1] = vf_set(FAR);
@@ -28,7 +34,7 @@ INLINE void estimate(int is_int8, const Codes *codes, const float *centres, ptrd
         score_panel(is_int8, words, tile->groups, centre_code(centres, words, first), scores);
         UNROLLED for (int j = 0; j < PANEL; j++, number += 1) UNROLLED for (int half = 0; half < 2; half++) {
             vf score = scores[j][half];
-            if (is_int8) vf_store(kept + (first + j) * TILE + half * LANES, score);
+            if (is_int8) vf_store(all_scores + (first + j) * TILE + half * LANES, score);
             label[half] = vf_if_less(score, best[half], number, label[half]);
             second[half] = vf_min(second[half], vf_max(best[half], score));
             best[half] = vf_min(best[half], score);
@@ -58,7 +64,7 @@ INLINE void estimate(int is_int8, const Codes *codes, const float *centres, ptrd
 }
 
 /* int8 often leaves two or three centres under a row's ceiling. List them, unless they are too many. */
-INLINE void list_pairs(Tile *tile, ptrdiff_t k, const float *kept) {
+INLINE void list_pairs(Tile *tile, ptrdiff_t k, const float *all_scores) {
     vf base[2], ceiling[2];
     unsigned open[2];
     UNROLLED for (int half = 0; half < 2; half++) {
@@ -70,7 +76,8 @@ INLINE void list_pairs(Tile *tile, ptrdiff_t k, const float *kept) {
     int32_t *pairs = tile->pairs;
     for (int32_t first = 0; first < k * TILE && count <= most_pairs(k); first += TILE)
         UNROLLED for (int half = 0; half < 2; half++) {
-            unsigned beyond = vf_less(ceiling[half], vf_load(kept + first + half * LANES) + base[half]);
+            vf lower = vf_load(all_scores + first + half * LANES) + base[half];
+            unsigned beyond = vf_less(ceiling[half], lower);
             count += vi_append(pairs + count, vi_count_from(half * LANES) + first, open[half] & ~beyond);
         }
     tile->pair_count = count <= most_pairs(k) ? count : 0;
@@ -142,7 +149,7 @@ INLINE void write_tile(const Tile *tile, ptrdiff_t size, Nearest nearest) {
 
 /* Ask for what `gather` will read for these rows. */
 INLINE void request_codes(const Codes *codes, Rows rows, const int32_t *list, ptrdiff_t count,
-                             Requests *requests) {
+                          Requests *requests) {
     ptrdiff_t words = code_words(codes), first = list[0], span = list[count - 1] - first + 1;
     if (codes->groups) {
         for (ptrdiff_t i = 0, asked = -1; i < count; i++)
@@ -157,11 +164,24 @@ INLINE void request_codes(const Codes *codes, Rows rows, const int32_t *list, pt
     }
 }
 
+/* Start a tile with `size` listed rows, all in doubt. Codes that are not stored are made in `scratch`. */
+INLINE void load_tile(Tile *tile, const Codes *codes, const Rows *rows, const int32_t *list, ptrdiff_t size,
+                      float *scratch, float *encoding) {
+    memmove(tile->members, next_rows(list, size, TILE, tile->members), sizeof tile->members);
+    tile->doubtful = UINT32_MAX >> (32 - size), tile->pair_count = 0;
+    for (int half = 0; half < 2; half++) {
+        const int32_t *members = tile->members + half * LANES;
+        float *room = WORD(scratch, half * code_words(codes));
+        tile->groups[half] = KERNELS(quantise).gather(codes, rows, members, room, encoding);
+    }
+}
+
 static ptrdiff_t nearest(const Codes *codes, const Rows *rows, int32_t *list, ptrdiff_t count,
                          const Rows *centres, const float *centre_codes, Nearest out, float *scratch,
                          int64_t *rechecked) {
     ptrdiff_t k = centres->count, undecided = 0;
-    float *encoding = scratch + codes_size(codes, 1), *kept = encoding + encode_scratch(codes->columns);
+    float *encoding = scratch + codes_size(codes, 1);
+    float *all_scores = encoding + encode_scratch(codes->columns);
     Requests requests;
     requests.count = requests.sent = 0;
     /* A tile is finished only after the next is scored, which gives its doubtful rows time to arrive. */
@@ -170,21 +190,15 @@ static ptrdiff_t nearest(const Codes *codes, const Rows *rows, int32_t *list, pt
     for (ptrdiff_t done = 0; done < count + TILE; done += TILE, swap = tile, tile = waiting, waiting = swap) {
         ptrdiff_t size = MIN(TILE, count - done), coming = MIN(TILE, count - done - TILE);
         if (size > 0) {
-            memmove(tile->members, next_rows(list + done, size, TILE, tile->members), sizeof tile->members);
-            tile->doubtful = UINT32_MAX >> (32 - size), tile->pair_count = 0;
-            for (int half = 0; half < 2; half++) {
-                const int32_t *members = tile->members + half * LANES;
-                float *room = WORD(scratch, half * code_words(codes));
-                tile->groups[half] = KERNELS(quantise).gather(codes, rows, members, room, encoding);
-            }
+            load_tile(tile, codes, rows, list + done, size, scratch, encoding);
             if (coming > 0) request_codes(codes, *rows, list + done + TILE, coming, &requests);
-            if (codes->is_int8) estimate(1, codes, centre_codes, k, tile, kept, &requests);
+            if (codes->is_int8) estimate(1, codes, centre_codes, k, tile, all_scores, &requests);
             else estimate(0, codes, centre_codes, k, tile, NULL, &requests);
             write_tile(tile, size, out);
         }
         if (size > 0 && codes->is_int8 && tile->doubtful & tile->trusted) {
-            tile->pairs = (int32_t *)(kept + round_up(k, PANEL) * TILE) + (tile - tiles) * pairs_room(k);
-            list_pairs(tile, k, kept);
+            tile->pairs = (int32_t *)(all_scores + round_up(k, PANEL) * TILE) + (tile - tiles) * pairs_room(k);
+            list_pairs(tile, k, all_scores);
             for (uint32_t left = tile->doubtful; left; left &= left - 1)
                 request(&requests, row_start(*rows, tile->members[lowest_bit(left)]), row_bytes(*rows));
         }

@@ -1,7 +1,9 @@
 /* Range search in a k-d tree, for a whole leaf of queries at a time.
  *
  * The walk carries a bit for each query down the tree, and drops a query at a node that is beyond its radius
- * or that cannot change its answer. CONNECT's union-find is over positions, for the sake of the cache. */
+ * or that cannot change its answer. CONNECT's union-find is over positions, for the sake of the cache.
+ *
+ * Read upwards from `search_leaves`: it calls search_for → walk → search_leaf. */
 #include "spatial/box_distance.h"
 #include "spatial/kdtree_search.h"
 
@@ -11,10 +13,11 @@ typedef struct {
     ptrdiff_t node, start; /* in the query tree */
     const int32_t *rows;
     uint32_t active; /* a bit for each query that is still searching */
-    int64_t totals[LEAF * MOST_LIMBS];
-    int64_t work;
+    int64_t totals[LEAF * MOST_LIMBS]; /* COUNT: the weight that each query has found */
+    int64_t work;                      /* times that LEAF distances were measured */
 } QueryLeaf;
 
+/* A bit for each row of a leaf; only the last leaf is short. */
 INLINE uint32_t rows_in(const KdTree *tree, ptrdiff_t leaf) {
     return UINT32_MAX >> MAX(0, (leaf + 1) * LEAF - tree->count);
 }
@@ -134,6 +137,7 @@ INLINE uint32_t count_box(Metric metric, ptrdiff_t columns, const TreeSearch *se
     return active ^ covering;
 }
 
+/* Measure from the `active` queries to one leaf of points, and bring their answers up to date. */
 INLINE void search_leaf(Metric metric, ptrdiff_t columns, const TreeSearch *search, QueryLeaf *queries,
                         uint32_t active, ptrdiff_t leaf) {
     const Query *query = &search->query;

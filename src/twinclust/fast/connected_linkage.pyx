@@ -14,7 +14,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from twinclust.fast.accel.linkage.centroids cimport (
-    SINGLE, WARD, Centroids, Method, fraction_of_b, lance_williams
+    SINGLE, Centroids, Method, fraction_of_b, is_squared, lance_williams
 )
 from twinclust.fast.dendrogram cimport linkage_matrix
 from twinclust.fast.engine.graph.edges cimport (
@@ -49,7 +49,7 @@ def connected_linkage(
             raise rules.too_far_apart(measured[i].row, measured[i].partner)
     merges = kruskal(space.n, graph) if code == SINGLE else Clusters(space, graph, code).agglomerate()
     rules.check_connected(space.n, len(merges))
-    return linkage_matrix(merges, rising=code < WARD)
+    return linkage_matrix(merges, rising=not is_squared(code))
 
 
 cdef as_edges(edges, Py_ssize_t n):
@@ -93,7 +93,7 @@ cdef class Clusters:
     def __init__(self, Space space, const Edge[::1] graph, Method method):
         cdef Py_ssize_t edge, arc, cluster
         self.method = method
-        self.centroids = Centroids(space.points, method) if method >= WARD else None
+        self.centroids = Centroids(space.points, method) if is_squared(method) else None
         self.lightest = WinnerTree(Executor(0), space.n)
         self.sizes, self.weights = np.ones(space.n), np.empty(len(graph))
         self.targets, self.following = np.empty(2 * len(graph), np.int32), np.empty(2 * len(graph), np.int64)
@@ -101,7 +101,7 @@ cdef class Clusters:
         for edge in range(len(graph)):
             self.targets[2 * edge], self.targets[2 * edge + 1] = graph[edge].row, graph[edge].partner
             self.weights[edge] = graph[edge].weight
-            if method >= WARD:
+            if is_squared(method):
                 self.weights[edge] = self.centroids.dissimilarity(graph[edge].row, graph[edge].partner)
         for arc in range(2 * len(graph)):
             self.push(self.targets[arc ^ 1], arc)
@@ -118,7 +118,7 @@ cdef class Clusters:
             closest = lower_row_first(self.lightest.nodes[1])
             self.merge(closest.row, closest.partner, closest.weight)
             self.renew_neighbours(closest.row, closest.partner)
-            if self.method >= WARD:
+            if is_squared(self.method):
                 closest.weight = sqrt(closest.weight)
             merges[count] = closest
             count += 1
@@ -151,7 +151,7 @@ cdef class Clusters:
                 self.targets[arc] = self.targets[arc ^ 1] = NONE
             arc = after
         self.sizes[a] += nb
-        if self.method >= WARD:
+        if is_squared(self.method):
             self.centroids.merge(a, b)
 
     cdef void renew_neighbours(self, int32_t a, int32_t b) noexcept:
@@ -163,7 +163,7 @@ cdef class Clusters:
             c = self.targets[arc]
             if c != NONE:
                 self.arc_to[c] = NONE
-                if self.method >= WARD:
+                if is_squared(self.method):
                     self.weights[arc // 2] = self.centroids.dissimilarity(a, c)
                 edge = Edge(self.weights[arc // 2], c, a)
                 if precedes(edge, self.lightest.entries[c]):

@@ -133,7 +133,7 @@ cdef least_labels(labels, graph):
 cdef core_labels(labels, Py_ssize_t count):
     """`as_core_labels` as an int32 array. The contract sees only what is odd or wrong."""
     array = as_numbers(labels) if isinstance(labels, np.ndarray) else None
-    is_plain = array is not None and array.shape == (count,) and array.dtype.kind in "iu"
-    if not (is_plain and array.min() >= 0 and int(array.max()) <= LARGEST_LABEL):
+    is_well_formed = array is not None and array.shape == (count,) and array.dtype.kind in "iu"
+    if not (is_well_formed and array.min() >= 0 and int(array.max()) <= LARGEST_LABEL):
         array = as_core_labels(labels, count)
     return np.require(array, np.int32, ["C", "A"])

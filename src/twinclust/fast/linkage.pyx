@@ -1,6 +1,6 @@
 """Agglomerative clustering: the twin of reference/linkage.py. Its formulas are in accel/linkage/centroids.*.
 
-The accelerated routes (accel/linkage/planner.pyx) know the closest pair without a look at every pair. They
+The accelerated routes (accel/linkage/plan.pyx) know the closest pair without a look at every pair. They
 rank pairs as the reference does, so the merges come in the same order, and are rounded in the same steps.
 """
 
@@ -11,13 +11,14 @@ import numpy as np
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
-from twinclust.fast.accel.linkage.centroids cimport WARD, Centroids, Method, fraction_of_b, lance_williams
-from twinclust.fast.accel.linkage.planner cimport plan
+from twinclust.fast.accel.linkage.centroids cimport (
+    Centroids, Method, fraction_of_b, is_squared, lance_williams
+)
+from twinclust.fast.accel.linkage.plan cimport agglomerate_by, plan
 from twinclust.fast.dendrogram cimport linkage_matrix
 from twinclust.fast.engine.graph.edges cimport Edge, new_edges, no_edge
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.runtime.executor cimport Executor
-from twinclust.fast.engine.runtime.tally cimport take_route
 
 from twinclust.contract import inputs
 from twinclust.contract import linkage as rules
@@ -34,24 +35,27 @@ def linkage(points: Any, method: str = "single", metric: MetricLike | None = Non
         return linkage_matrix(spanning_tree(space))
     cdef Method code = rules.METHODS.index(method)
     cdef Executor executor = Executor(<double>space.n * space.n * (space.d + 8), WORK_PER_THREAD)
-    merges = agglomerate(space, code) if executor.plain else plan(executor, space, code)
-    heights = merges["weight"]
+    route = plan(executor, space, code)
+    if route == "plain loop":
+        merges = agglomerate(space, code)
+    else:
+        merges = agglomerate_by(route, executor, space, code)
+    heights = merges["weight"]  # a merge is an `Edge`: (weight, row, partner)
     if space.n > 1 and heights[space.n - 2] == INFINITY:
         check_reachable(space)
-    if code >= WARD:
+    if is_squared(code):
         np.sqrt(heights, out=heights)
     return linkage_matrix(merges, rising=method not in rules.INVERTING_METHODS)
 
 
 cdef agglomerate(Space space, Method method):
     """The merges in order, each with its dissimilarity."""
-    take_route("plain loop")
     rules.check_matrix_fits(rules.METHODS[method], space.n, 16)
     cdef Py_ssize_t n = space.n, step, a, b, c
-    cdef bint has_centroids = method >= WARD and not space.is_precomputed
+    cdef bint has_centroids = is_squared(method) and not space.is_precomputed
     cdef Centroids centroids = Centroids(space.points, method) if has_centroids else None
     cdef double[:, ::1] between = np.empty((n, n))
-    cdef double[::1] sizes = np.ones(n)
+    cdef double[::1] sizes = np.ones(n)  # 0 for a cluster that has been merged into another
     result = new_edges(n - 1)
     cdef Edge[::1] merges = result
     for a in range(n):
@@ -64,14 +68,18 @@ cdef agglomerate(Space space, Method method):
         if merges[step].weight == INFINITY:
             continue
         a, b = merges[step].row, merges[step].partner
-        if centroids is not None:
+        if has_centroids:
             centroids.merge(a, b)
         for c in range(n):
             if sizes[c] and c != a and c != b:
-                between[a, c] = between[c, a] = lance_williams(
-                    method, between[a, b], between[a, c], between[b, c], sizes[a], sizes[b], sizes[c],
-                    fraction_of_b(method, sizes[a], sizes[b]),
-                ) if centroids is None else centroids.dissimilarity(a, c)
+                if has_centroids:
+                    between[a, c] = centroids.dissimilarity(a, c)
+                else:
+                    between[a, c] = lance_williams(
+                        method, between[a, b], between[a, c], between[b, c], sizes[a], sizes[b], sizes[c],
+                        fraction_of_b(method, sizes[a], sizes[b]),
+                    )
+                between[c, a] = between[a, c]
         sizes[a] += sizes[b]
         sizes[b] = 0
         PyErr_CheckSignals()
@@ -91,9 +99,9 @@ cdef Edge closest_pair(const double[:, ::1] between, const double[::1] sizes) no
 
 cdef double first_dissimilarity(Space space, Py_ssize_t a, Py_ssize_t b, Method method) except -1:
     cdef double distance = space.distance(a, b)
-    if method >= WARD:
+    if is_squared(method):
         inputs.check_spread(distance)
-    return distance * distance if method >= WARD else distance
+    return distance * distance if is_squared(method) else distance
 
 
 cdef Space space_of(points, metric, method="single"):

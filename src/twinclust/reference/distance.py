@@ -3,6 +3,7 @@
 Cosine distance is half the squared distance between rows of length 1, so one formula serves both metrics.
 """
 
+from collections.abc import Iterable
 from math import sqrt
 from typing import Any
 
@@ -12,6 +13,14 @@ from twinclust.contract.kmeans import METRICS, SPHERICAL
 from twinclust.contract.metrics import find_metric
 from twinclust.contract.sparse import is_sparse
 from twinclust.reference import sparse
+
+
+def add_up(terms: Iterable[float]) -> float:
+    """From left to right. How `sum` rounds depends on the version of Python."""
+    total = 0.0
+    for term in terms:
+        total += term
+    return total
 
 
 def squared_distance(a: Row, b: Row) -> float:

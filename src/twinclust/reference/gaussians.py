@@ -12,7 +12,7 @@ from twinclust.contract import inputs
 from twinclust.contract import mixture as rules
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.mixture import Mixture
-from twinclust.reference.distance import prepare, squared_distance
+from twinclust.reference.distance import add_up, prepare, squared_distance
 
 
 def prepare_mixture(weights: Any, means: Any, covariances: Any) -> Mixture:
@@ -51,7 +51,7 @@ def posterior(logs: Row, negligible: float = inf) -> tuple[float, Row]:
     """
     top = max(logs)
     joints = [exp(value - top) if value - top > -negligible else 0.0 for value in logs]
-    density = total(joints)
+    density = add_up(joints)
     return top + log(density), [joint / density for joint in joints]
 
 
@@ -79,7 +79,7 @@ def log_normaliser(weight: float, factor: Any) -> float:
     diagonal = [row[i] if isinstance(row, list) else row for i, row in enumerate(factor)]
     if min(diagonal) <= 0:
         raise ValueError(rules.SINGULAR)
-    return total(
+    return add_up(
         [log(weight) if weight else -inf] + [log(value) - rules.LOG_TWO_PI / 2 for value in diagonal]
     )
 
@@ -130,12 +130,4 @@ def root(variance: float) -> float:
 
 def dot(a: Row, b: Row) -> float:
     """Σ a·b, over the length of a."""
-    return total([x * y for x, y in zip(a, b, strict=False)])
-
-
-def total(terms: Row) -> float:
-    """Add from left to right. Python's own `sum` does so only before version 3.12."""
-    result = 0.0
-    for term in terms:
-        result += term
-    return result
+    return add_up([x * y for x, y in zip(a, b, strict=False)])

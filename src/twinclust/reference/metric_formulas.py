@@ -1,18 +1,10 @@
 """The distance between two rows under each metric. The fast side has these in cext/metric/metric.h."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from math import asin, inf, isnan, prod, sqrt
 
 from twinclust.contract.inputs import Row
-from twinclust.reference.distance import squared_distance
-
-
-def add_up(terms: Iterable[float]) -> float:
-    """From left to right. How `sum` rounds depends on the version of Python."""
-    total = 0.0
-    for term in terms:
-        total += term
-    return total
+from twinclust.reference.distance import add_up, squared_distance
 
 
 def differences(a: Row, b: Row) -> Row:

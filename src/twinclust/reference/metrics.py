@@ -9,8 +9,8 @@ from twinclust.contract import inputs, metrics
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.metrics import Metric, MetricLike
 from twinclust.contract.sparse import has_sparse_rows, is_graph
-from twinclust.reference.distance import spread, unit
-from twinclust.reference.metric_formulas import FORMULAS, add_up, minkowski
+from twinclust.reference.distance import add_up, spread, unit
+from twinclust.reference.metric_formulas import FORMULAS, minkowski
 from twinclust.reference.sparse_space import Graph, SparseSpace
 
 

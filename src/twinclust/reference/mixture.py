@@ -8,8 +8,8 @@ from twinclust.contract import mixture as rules
 from twinclust.contract.inputs import Row, Rows
 from twinclust.contract.kmeans import check_stopping
 from twinclust.contract.mixture import Mixture, MixtureFit, Summary
-from twinclust.reference.distance import prepare, prepare_centres, spread
-from twinclust.reference.gaussians import dot, log_joints, posterior, prepare_mixture, total
+from twinclust.reference.distance import add_up, prepare, prepare_centres, spread
+from twinclust.reference.gaussians import dot, log_joints, posterior, prepare_mixture
 from twinclust.reference.kmeans import nearest_centres
 from twinclust.reference.moments import merge, moments
 from twinclust.reference.variance_floors import lowered, spreads
@@ -54,10 +54,8 @@ def m_step(summary: Summary, fit: "EM") -> Mixture:
     weights = [size / fsum(sizes) for size in sizes]
     means = [mean if size else old for size, mean, old in zip(sizes, means, fit.centres, strict=True)]
     if fit.covariance_type == "tied":  # one covariance, from all the scatters together
-        scatters, sizes = (
-            [list(map(total, zip(*scatters, strict=True)))] * len(sizes),
-            [fsum(sizes)] * len(sizes),
-        )
+        pooled = [add_up(cell) for cell in zip(*scatters, strict=True)]
+        scatters, sizes = [pooled] * len(sizes), [fsum(sizes)] * len(sizes)
     return prepare_mixture(weights, means, list(map(fit.covariance, scatters, sizes)))
 
 
@@ -81,6 +79,7 @@ class EM:
         self.covariance_type, self.reg_covar = covariance_type, float(reg_covar)
         self.floors = [self.reg_covar * scale * scale for scale in spreads(weighty)]
         self.has_matrices = covariance_type in rules.MATRIX_TYPES
+        # The entries of a covariance that are kept: its lower triangle, or its diagonal.
         self.cells = [(i, j) for i in range(d) for j in (range(i + 1) if self.has_matrices else [i])]
         self.mixture: Mixture | None = None
         self.iterations, self.lower_bound, self.change = 0, -inf, inf
@@ -94,8 +93,9 @@ class EM:
             r = [[float(label == j) for j in range(k)] for label in nearest_centres(points, self.centres)]
         else:
             logs, r = e_step(points, self.mixture)
-            found = len(r[0]), len(points[0]), hasattr(self.mixture.precisions_cholesky[0][0], "__len__")
-            rules.check_same_model(found, (k, len(self.floors), self.has_matrices))
+            has_matrices = hasattr(self.mixture.precisions_cholesky[0][0], "__len__")
+            shape = len(r[0]), len(points[0]), has_matrices
+            rules.check_same_model(shape, (k, len(self.floors), self.has_matrices))
         weighted = [[row[j] * weight for row, weight in zip(r, weights, strict=True)] for j in range(k)]
 
         def summarise(start: int, stop: int) -> Summary:

@@ -4,7 +4,8 @@ weight N = Σ r        mean μ = Σ r·x / N        scatter S = Σ r·(x − μ)
 """
 
 from twinclust.contract.inputs import Row, Rows
-from twinclust.reference.gaussians import dot, total
+from twinclust.reference.distance import add_up
+from twinclust.reference.gaussians import dot
 
 Cells = list[tuple[int, int]]  # the entries of S that are kept: its lower triangle, or its diagonal
 Moments = tuple[float, Row, Row]
@@ -16,12 +17,12 @@ def moments(points: Rows, r: Row, cells: Cells) -> Moments:
     >>> moments([[1e9 + 1], [1e9 + 3]], [1.0, 1.0], [(0, 0)])
     (2.0, [1000000002.0], [2.0])
     """
-    origin, weight = points[r.index(max(r))], total(r)
+    origin, weight = points[r.index(max(r))], add_up(r)
     if not weight:
         return weight, [0.0] * len(origin), [0.0] * len(cells)
     x = [[point[i] - origin[i] for point in points] for i in range(len(origin))]  # column by column
     rx = [[r_n * x_n for r_n, x_n in zip(r, column, strict=True)] for column in x]
-    sums = [total(column) for column in rx]
+    sums = [add_up(column) for column in rx]
     mean = [sum_rx / weight for sum_rx in sums]
     scatter = [dot(rx[i], x[j]) - sums[i] * mean[j] for i, j in cells]
     return weight, [start + offset for start, offset in zip(origin, mean, strict=True)], scatter

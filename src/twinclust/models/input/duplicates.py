@@ -25,7 +25,10 @@ def thinned(rows: np.ndarray) -> np.ndarray | None:
 
 
 def fingerprints(rows: np.ndarray) -> np.ndarray:
-    """A number for each row that its copies share. These sort many times faster than rows do."""
+    """A number for each row that its copies share. These sort many times faster than rows do.
+
+    The engine's hash table (duplicate_rows.pyx) is not used: this must also run with nothing compiled.
+    """
     if is_sparse(rows):
         return sparse_fingerprints(rows)
     keys = np.zeros(len(rows), np.uint64)

@@ -2,6 +2,7 @@
 
 A row knows that its own centre is at most `upper` away and every other at least `lower`. When centres drift,
 the bounds loosen by the triangle inequality. While `upper` stays below `lower`, the row is skipped.
+Both are float32, so lengths are multiplied by `scale`, which brings the data into that type's range.
 """
 
 from libc.math cimport INFINITY, sqrt
@@ -41,11 +42,11 @@ cdef void centres_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int wo
 
 
 cdef class HamerlySearch(CentreSearch):
-    cdef Py_ssize_t k  # the centres now or before, whichever are more; 0 in the first pass
-    cdef CentreBounds* bounds
+    cdef CentreBounds* bounds  # for each centre, now or before the last move
+    cdef Py_ssize_t bound_count  # 0 in the first pass
     cdef float largest_drift, second_drift
-    cdef int32_t* numbers  # 0, 1, 2...
-    cdef Nearest among_centres
+    cdef int32_t* centre_numbers  # 0, 1, 2...: the kernels take lists of rows, and here the centres are rows
+    cdef Nearest among_centres  # what `find_nearest_others` finds
 
     def __init__(self, Executor executor, Table points, routes, sums):
         CentreSearch.__init__(self, executor, points, routes, sums)
@@ -55,11 +56,11 @@ cdef class HamerlySearch(CentreSearch):
 
     cdef int make_room(self, Py_ssize_t k) except -1:
         self.bounds = <CentreBounds*>self.executor.arena.alloc((k + MOST_LANES) * sizeof(CentreBounds))
-        self.numbers = <int32_t*>self.executor.arena.alloc(2 * k * sizeof(int32_t))
+        self.centre_numbers = <int32_t*>self.executor.arena.alloc(2 * k * sizeof(int32_t))
         cdef float* lengths = <float*>self.executor.arena.alloc(2 * k * sizeof(float))
-        self.among_centres = Nearest(self.numbers + k, lengths, lengths + k)
+        self.among_centres = Nearest(self.centre_numbers + k, lengths, lengths + k)
         for centre in range(k):
-            self.numbers[centre] = centre
+            self.centre_numbers[centre] = centre
         return CentreSearch.make_room(self, k)
 
     cpdef Py_ssize_t assign(self, Table centres) except -1:
@@ -69,7 +70,7 @@ cdef class HamerlySearch(CentreSearch):
         if old_centres is not None:
             self.set_centres(centres)
             self.measure_drifts(old_centres, centres)
-            if self.points.n * (d + 5) >= enough * k * (d + 24):
+            if self.points.n * (d + 5) >= enough * k * (d + 24):  # each count times its cost for a pair
                 self.executor.parallel_for(centres_shard, <void*>self, k, 20 + k * (0.3 + 0.05 * d))
         return CentreSearch.assign(self, centres)
 
@@ -78,10 +79,11 @@ cdef class HamerlySearch(CentreSearch):
 
     cdef Py_ssize_t list_rows(self, Py_ssize_t start, Py_ssize_t stop, int32_t* rows) noexcept nogil:
         """Loosen these rows' bounds, and list only the rows whose bounds now overlap."""
-        if not self.k:
+        if not self.bound_count:
             return CentreSearch.list_rows(self, start, stop, rows)
         return hamerly_for(self.executor.target).loosen(
-            self.nearest, start, stop, self.bounds, self.k, self.largest_drift, self.second_drift, rows
+            self.nearest, start, stop, self.bounds, self.bound_count,
+            self.largest_drift, self.second_drift, rows,
         )
 
     cdef measure_drifts(self, Table old_centres, Table centres):
@@ -89,7 +91,7 @@ cdef class HamerlySearch(CentreSearch):
         cdef Table fewer = centres, more = old_centres
         if fewer.n > more.n:
             fewer, more = more, fewer
-        moves = labelled_distances(self.executor, fewer, more, self.numbers)
+        moves = labelled_distances(self.executor, fewer, more, self.centre_numbers)
         cdef const double* squares = <double*>data_ptr(moves)
         cdef double length
         cdef float drift, largest = 0, second = 0
@@ -100,14 +102,15 @@ cdef class HamerlySearch(CentreSearch):
             self.bounds[centre] = CentreBounds(drift, 0)
             if centre < centres.n:
                 largest, second = max(largest, drift), max(second, min(largest, drift))
-        self.k, self.largest_drift, self.second_drift = more.n, largest, second
+        self.bound_count, self.largest_drift, self.second_drift = more.n, largest, second
 
     cdef void find_nearest_others(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
         """Taken as a row, a centre is nearest to itself, so its `lower` bounds the distance to the rest."""
         cdef Py_ssize_t centre
         to_centres_for(self.executor.target).nearest(
-            &self.centres.rows, self.numbers + start, stop - start, <const double*>self.centres.rows.data,
-            self.centres.n, self.scale, self.among_centres, <double*>thread_local(self.scratch, worker),
+            &self.centres.rows, self.centre_numbers + start, stop - start,
+            <const double*>self.centres.rows.data, self.centres.n,
+            self.scale, self.among_centres, <double*>thread_local(self.scratch, worker),
         )
         for centre in range(start, stop):
             self.bounds[centre].to_nearest = self.among_centres.lower[centre]

@@ -58,7 +58,7 @@ def centre_search(Executor executor, Table points, Py_ssize_t k, sums=None):
 
 
 def seeding_costs(Table points, weights, Py_ssize_t k, Py_ssize_t trials, is_part=False):
-    """A chunk's rows have no plain loop: only `ScreenedCosts` can report to the other chunks."""
+    """For k-means++. A chunk has no plain loop: only `ScreenedCosts` can report to the other chunks."""
     cdef Executor executor = Executor(<double>points.n * trials * (points.d + DRAWING_WORK))
     routes = plan(executor, points, "seed", (k - 1) * trials)
     if routes == PLAIN and not is_part:
@@ -67,6 +67,7 @@ def seeding_costs(Table points, weights, Py_ssize_t k, Py_ssize_t trials, is_par
 
 
 def traversal_costs(Table points, costs):
+    """For the farthest-first traversal."""
     cdef Executor executor = Executor(<double>points.n * (points.d + 4))
     return None if plan(executor, points) == PLAIN else BlockedCosts(executor, points, costs)
 

@@ -35,9 +35,10 @@ cdef enum:
 
 
 cdef struct Counts:  # of one thread, in one pass
-    int64_t changed, screened, exact
-    int64_t tried[MOST_SCREENS]
-    int64_t failed[MOST_SCREENS]
+    int64_t changed  # labels
+    int64_t screened, exact  # distances, for the tally
+    int64_t tried[MOST_SCREENS]  # rows that each screen was given,
+    int64_t failed[MOST_SCREENS]  # and those that it left in doubt
     bint saw_bad_value
 
 
@@ -46,12 +47,14 @@ cdef void assign_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
 
 
 cdef class CentreSearch:
+    """Read from `assign`, which gives threads `assign_shard`, which calls `label_batch` for the stages."""
+
     def __init__(self, Executor executor, Table points, list routes, ClusterSums sums):
         self.executor, self.points, self.sums, self.scale = executor, points, sums, 1
         padded = np.empty(points.n + MOST_LANES, np.int32)  # SIMD reads past the last row
         self.labels, self.nearest = padded[: points.n], Nearest(<int32_t*>data_ptr(padded), NULL, NULL)
         if sums is not None:
-            padded[: points.n], padded[points.n :] = -1, 0
+            padded[: points.n], padded[points.n :] = -1, 0  # so that every row moves into the sums
         self.quantisers = [Quantiser(executor, points, "int8" in name) for name in routes if "screen" in name]
         cdef Quantiser quantiser
         for quantiser in self.quantisers:
@@ -64,6 +67,7 @@ cdef class CentreSearch:
         self.counts = executor.arena.per_thread(sizeof(Counts))
 
     cdef int make_room(self, Py_ssize_t k) except -1:
+        """Allocate the codes and scratch for up to k centres."""
         cdef Py_ssize_t size = nearest_scratch(self.points.d) * sizeof(double), i
         for i in range(self.screens):
             self.centre_codes[i] = <float*>self.executor.arena.alloc(
@@ -87,8 +91,10 @@ cdef class CentreSearch:
         for i in range(self.screens):
             (<Quantiser>self.quantisers[i]).encode_centres(&centres.rows, self.centre_codes[i])
         memset(self.counts.start, 0, self.counts.stride * self.executor.threads)
-        cdef double ns = 2 + (centres.n + 16) * (centres.d + 5) / 120.0  # the time for a row
-        self.executor.parallel_for(assign_shard, <void*>self, self.points.n, ns, ROW_ALIGNMENT, LARGEST_SHARD)
+        cdef double nanoseconds = 2 + (centres.n + 16) * (centres.d + 5) / 120.0  # for a row
+        self.executor.parallel_for(
+            assign_shard, <void*>self, self.points.n, nanoseconds, ROW_ALIGNMENT, LARGEST_SHARD
+        )
         count_distances(self.points.n * centres.n, 0, 0)
         cdef Counts* counts
         for i in range(self.executor.threads):
@@ -110,6 +116,7 @@ cdef class CentreSearch:
         return stop - start
 
     cdef void assign_shard(self, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+        """A fit copies each batch's list, which the screens overwrite, to move those rows' sums after."""
         cdef Counts* counts = <Counts*>thread_local(self.counts, worker)
         cdef int32_t* rows = <int32_t*>thread_local(self.lists, worker)
         cdef int32_t* labels = self.nearest.labels

@@ -2,8 +2,13 @@ from libc.math cimport INFINITY
 
 from twinclust.fast.engine.data.dense_rows cimport Table
 
-cdef enum Method:  # in the order of the contract's METHODS; from WARD on, dissimilarities are squared
+cdef enum Method:  # in the order of the contract's METHODS
     SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN
+
+
+cdef inline bint is_squared(Method method) noexcept nogil:
+    """Ward, centroid and median linkage work on squared distances."""
+    return method >= WARD
 
 
 cdef inline double fraction_of_b(Method method, double na, double nb) noexcept nogil:

@@ -48,8 +48,3 @@ cdef first_copies(Table points, const int32_t* tags=NULL, Py_ssize_t tags_each=0
         if row % 1024 == 0:
             PyErr_CheckSignals()
     return originals
-
-
-def originals_of(Table points not None):
-    """`first_copies`, for callers in Python."""
-    return first_copies(points)

@@ -27,13 +27,13 @@ from twinclust.fast.engine.spatial.query cimport (
 
 from twinclust.contract.neighbours import Neighbours, RadiusGraph, check_neighbours_fit
 
-PLAIN, TREE, EXACT, FLOAT32, INT8 = "plain loop", "k-d tree", "brute force", "float32 screen", "int8 screen"
+PLAIN, TREE, BRUTE, FLOAT32, INT8 = "plain loop", "k-d tree", "brute force", "float32 screen", "int8 screen"
 BYTES = "byte screen"
-SCREEN_OF = {PLAIN: "off", EXACT: "off", FLOAT32: "float32", INT8: "int8", BYTES: "bytes"}
+SCREEN_OF = {PLAIN: "off", BRUTE: "off", FLOAT32: "float32", INT8: "int8", BYTES: "bytes"}
 
 # The fraction of the pairs that a route may measure exactly before the one after it would have been quicker.
-BUDGETS = {(TREE, INT8): 0.15, (TREE, FLOAT32): 0.15, (TREE, EXACT): 0.5, (INT8, FLOAT32): 0.04}
-BUDGETS |= {(FLOAT32, TREE): 0.1, (FLOAT32, EXACT): 0.1, (TREE, BYTES): 0.1, (BYTES, EXACT): 0.03}
+BUDGETS = {(TREE, INT8): 0.15, (TREE, FLOAT32): 0.15, (TREE, BRUTE): 0.5, (INT8, FLOAT32): 0.04}
+BUDGETS |= {(FLOAT32, TREE): 0.1, (FLOAT32, BRUTE): 0.1, (TREE, BYTES): 0.1, (BYTES, BRUTE): 0.03}
 
 cdef enum:
     FEW_COLUMNS = 4  # a tree always wins
@@ -59,20 +59,22 @@ cdef list plan(Executor executor, Space space):
     is_tree_promising = space.d <= SOME_COLUMNS or (
         space.n_queries >= MANY_QUERIES and (space.d <= MANY_COLUMNS or not (has_screen or is_bytes_quick))
     )
+    # A screen that the settings name is taken. Then come the cases in which one route is known to win.
     if has_screen and settings.screen != "auto":
         return [INT8 if settings.screen == "int8" else FLOAT32]
     if has_bytes and settings.screen == "int8":
         return [BYTES]
     if has_tree and (space.d <= FEW_COLUMNS or (is_small and settings.shortcuts) or settings.screen == "off"):
         return [TREE]
+    # Otherwise those that may skip the most go first. The last has no budget.
     routes = [TREE] if has_tree and is_tree_promising else []
     if is_bytes_quick and not is_small:
         routes.append(BYTES)
     if not has_screen:
-        return [*routes, EXACT]
+        return [*routes, BRUTE]
     if prefers_int8(executor, space.points, space.n):
         routes.append(INT8)
-    return [*routes, FLOAT32, TREE if has_tree else EXACT]
+    return [*routes, FLOAT32, TREE if has_tree else BRUTE]
 
 
 cdef class NeighbourIndex:
@@ -133,7 +135,7 @@ cdef class NeighbourIndex:
         query.starts, query.totals = <int64_t*>data_ptr(starts), <int64_t*>data_ptr(counts)
         query.pairs, query.expected_visits = <int64_t*>data_ptr(pairs), 2 * counts.mean()
         self.answer(query)
-        pairs.sort()
+        pairs.sort()  # each is query·2³² + point
         distances = np.empty(len(pairs))
         cdef PairList job = PairList(<void*>self.space, query.pairs, <double*>data_ptr(distances))
         self.executor.parallel_for(measure_pairs, &job, len(pairs), 5 + self.space.d)
@@ -172,7 +174,10 @@ cdef class NeighbourIndex:
         return query
 
     cdef int answer(self, Query query) except -1:
-        """A route that exceeds its budget is dropped, for later questions too."""
+        """Every method above fills in a `Query` (cext/spatial/query.h) for all the rows, and ends here.
+
+        A route that exceeds its budget is dropped, for later calls too.
+        """
         while True:
             route, budget = take_route(self.routes[0]), BUDGETS.get(tuple(self.routes[:2]), INFINITY)
             if route == TREE:

@@ -62,12 +62,14 @@ cdef bint search_tree(Executor executor, Space space, Query query, double budget
 
 
 cdef class TreeSearcher:
+    """`nearest` and `within_radius` return False if they give up for being over budget."""
+
     cdef Executor executor
     cdef Space space
     cdef Arena arena
     cdef TreeSearch search
     cdef TreeTask task  # the one that is running
-    cdef PerThread scratch, work
+    cdef PerThread scratch, work  # `work` counts the times that LEAF distances were measured
     cdef double nanoseconds  # roughly, for one query
 
     def __init__(self, Executor executor, Space space):
@@ -114,13 +116,14 @@ cdef class TreeSearcher:
 
     cdef bint connect(self, const kdtree_range_kernels* kernels, double budget) except -1:
         """From the leaves up, so that most nodes are known to be one component before they are searched."""
-        cdef Py_ssize_t count = leaves(self.search.tree), row, members = 0
+        cdef Py_ssize_t count = leaves(self.search.tree), row, height, members = 0
         cdef double measured = 0
         for row in range(self.space.n):
             members += self.search.query.is_member[row]
-        for self.search.height in range(0, self.search.tree.height, FAN_HEIGHT):
-            if self.search.height > FAN_HEIGHT and measured * LEVEL_GROWTH > budget * members * members / 2:
+        for height in range(0, self.search.tree.height, FAN_HEIGHT):
+            if height > FAN_HEIGHT and measured * LEVEL_GROWTH > budget * members * members / 2:
                 return False
+            self.search.height = height
             kernels.summarise_nodes(&self.search)
             measured = self.run(kernels.search, count, LEAF, self.nanoseconds / 16)
         self.run(kernels.report_components, count, LEAF, 2)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from twinclust.fast.accel.linkage.centroid_index cimport merge_by_index
-from twinclust.fast.accel.linkage.centroids cimport WARD, Centroids, Method
+from twinclust.fast.accel.linkage.centroids cimport Centroids, Method, is_squared
 from twinclust.fast.accel.linkage.matrix cimport merge_by_bounds, merge_in_matrix
 from twinclust.fast.engine.data.dense_rows cimport Table
 from twinclust.fast.engine.graph.edges cimport Edge, distinct_rows, new_edges, sorted_edges
@@ -21,22 +21,29 @@ cdef Py_ssize_t WIDE_COLUMNS = 16, WIDE_ROWS_PER_COLUMN = 8
 cdef double SMALLEST_DISTINCT = 1e-130
 
 
-cdef plan(Executor executor, Space space, Method method):
-    """The merges in order, each with its dissimilarity."""
-    result = new_edges(space.n - 1)
-    cdef Edge* merges = <Edge*>data_ptr(result)
-    if method < WARD or space.is_precomputed:
-        take_route("Lance-Williams matrix")
-        merge_in_matrix(executor, space, method, merges)
-        return result
-    rows = list_copies_first(space.points, result)
+cdef str plan(Executor executor, Space space, Method method):
+    if executor.plain:
+        return take_route("plain loop")
+    if not is_squared(method) or space.is_precomputed:  # there are no centroids
+        return take_route("Lance-Williams matrix")
     cdef bint is_wide = space.d >= WIDE_COLUMNS and space.n <= WIDE_ROWS_PER_COLUMN * space.d
     cdef bint has_room = 8 * space.n * (space.n / 2.0 + 3 * space.d) < memory.memory_size() / 2
     if is_wide and has_room and executor.settings.screen == "auto":
-        take_route("matrix of lower bounds")
+        return take_route("matrix of lower bounds")
+    return take_route("centroid index")
+
+
+cdef agglomerate_by(str route, Executor executor, Space space, Method method):
+    """The merges in order, each with its dissimilarity, by any route but the plain loop."""
+    result = new_edges(space.n - 1)
+    cdef Edge* merges = <Edge*>data_ptr(result)
+    if route == "Lance-Williams matrix":
+        merge_in_matrix(executor, space, method, merges)
+        return result
+    rows = list_copies_first(space.points, result)
+    if route == "matrix of lower bounds":
         merge_by_bounds(executor, space, Centroids(space.points, method), merges, space.n - len(rows))
     else:
-        take_route("centroid index")
         merge_by_index(executor, Centroids(space.points, method), rows, merges)
     return result
 
