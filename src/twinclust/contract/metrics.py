@@ -12,7 +12,8 @@ from twinclust.contract.memory import memory_size
 class Metric(NamedTuple):
     """A distance: a `reduction` folds the columns into one number, and a `finish` makes that the distance.
 
-    The formulas are in reference/metric_formulas.py and cext/metric/metric.h. Routes ask here what they may do.
+    The formulas are in reference/metric_formulas.py and cext/metric/metric.h.
+    Routes ask this entry what they may do.
     """
 
     name: str

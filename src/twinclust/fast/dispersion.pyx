@@ -13,7 +13,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t
 
-from twinclust.fast.engine.data.dense_rows cimport Table, Weights, as_table, own_table, squared_distance
+from twinclust.fast.engine.data.dense_rows cimport Table, Weights, as_table, own_table
 from twinclust.fast.engine.data.labels cimport Labelling
 from twinclust.fast.engine.exact.cluster_sums cimport cluster_means
 from twinclust.fast.engine.exact.kernels cimport (
@@ -94,3 +94,13 @@ cdef class Clusters:
                 accumulator_add(&total, squares[row] if squared else sqrt(squares[row]))
             totals[c] = accumulator_round(total)
         return totals.base
+
+
+cdef inline double squared_distance(Table a, Py_ssize_t i, Table b, Py_ssize_t j) noexcept nogil:
+    """That of distance.pxd, for tables, whose rows may be float32."""
+    cdef double total = 0, difference
+    cdef Py_ssize_t column
+    for column in range(a.d):
+        difference = a.at(i, column) - b.at(j, column)
+        total += difference * difference
+    return total
