@@ -67,6 +67,7 @@ def test_below_the_twins_a_folder_uses_only_itself_and_the_engine(folder):
 
 def test_every_reference_file_has_a_fast_twin_of_its_name():
     references = {path.stem for path in (PACKAGE / "reference").glob("[a-z]*.py")}
+    references.remove("metric_formulas")  # its twin is cext/metric/metric.h
     assert {path.stem for path in FAST.glob("*.pyx")} == references
 
 
