@@ -55,7 +55,7 @@ def run(
                 measured[contender] = outcome
             else:
                 result.failures[contender] = outcome
-    # The best of many runs beats the best of a few, so each contender is judged on as many as the slowest had.
+    # The best of many runs beats the best of a few, so each is judged on as many as the slowest had.
     runs = min((len(found.times) for found in measured.values()), default=0)
     result.timings = {
         name: Timing(min(found.times[:runs]), runs, *found[1:]) for name, found in measured.items()

@@ -192,9 +192,7 @@ class PrototypeModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         inputs.check_columns("centres", len(centre_columns), len(columns))
         categorical, gamma = self._rule(len(columns))
         coding = Coding(twin(self.backend), len(columns), categorical)
-        if fitted := getattr(
-            self, "_categories", None
-        ):  # the user's function needs the codes of the fit
+        if fitted := getattr(self, "_categories", None):  # cat_dissim needs the codes of the fit
             coding.categories = [list(known) for known in fitted]
         centres, table = coding.encode(centre_columns), coding.encode(columns)
         unknown = Mixed(*(half.all(axis=0) for half in gaps(centres)))
