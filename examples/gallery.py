@@ -1,5 +1,7 @@
 """Every algorithm on six kinds of data."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PIL import Image
 from sklearn.datasets import make_blobs, make_circles, make_moons
@@ -56,7 +58,7 @@ without_k = {
 }
 
 
-def draw(figure, algorithms):
+def draw(figure: str, algorithms: dict[str, Callable[..., np.ndarray]]) -> None:
     """A row of panels for each algorithm, and a column for each table."""
     panels = plots.panels(len(algorithms) * len(tables), columns=len(tables), size=(1.5, 1.2))
     free = iter(panels)
