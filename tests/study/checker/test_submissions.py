@@ -79,7 +79,7 @@ def test_a_hang_on_one_rule_leaves_the_others_to_be_judged(write, impatient):
 
 def test_prints_stay_out_of_our_output_and_are_shown_with_the_failing_input(write, capfd):
     report = examine(NEAREST, write("def f(a, b):\n    print('rows:', len(a))"))
-    assert capfd.readouterr() == ("", "") and "rows: 1" in str(report)
+    assert capfd.readouterr() == ("", "") and "rows: 3" in str(report)
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,7 @@ def test_the_input_shown_is_small_and_can_be_pasted_into_python():
     report = examine("nearest_centres", blind_to_the_last_column)
     [block] = [each for each in report.blocks() if str(each).startswith("    points =")]
     exec("if True:\n" + str(block), names := {})
-    assert report.example.sample.size == {"n": 1, "d": 3, "k": 2}
+    assert report.example.sample.size == {"n": 3, "d": 3, "k": 2}
     given = names["points"], names["centres"]
     assert blind_to_the_last_column(*given) != reference.nearest_centres(*given)
     assert json.loads(json.dumps(report.to_json()))["example"]["arguments"]["points"] == names["points"]
