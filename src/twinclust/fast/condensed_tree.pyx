@@ -93,9 +93,10 @@ cdef inline int split(
     cdef Py_ssize_t leaving = in_small if large == 1 else total
     tree.stabilities[cluster] += leaving * (density(height) - density(tree.births[cluster]))
     tree.deaths[cluster] = height or tree.deaths[cluster] / 2
-    for i in range(count if large > 1 else 0):
-        if size[parts[i]] >= least:
-            tree.last_clusters[parts[i]] = tree.add_cluster(cluster, size[parts[i]], height)
+    if large > 1:
+        for i in range(count):
+            if size[parts[i]] >= least:
+                tree.last_clusters[parts[i]] = tree.add_cluster(cluster, size[parts[i]], height)
     return 0
 
 

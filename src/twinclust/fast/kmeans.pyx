@@ -4,7 +4,7 @@ The plain loops here are the reference's, with C types. Two things go further, a
 
 * `ClusterSums` keeps each cluster's sums exactly. Exact sums do not depend on their order and can be
   subtracted from, so an iteration touches only the rows that changed cluster.
-* Unless `plan` says "plain loop", accel/kmeans does `assign` without most of the distances. Hamerly's bounds
+* Unless accel/kmeans/plan.pyx says "plain loop", a `search` assigns without most distances. Hamerly's bounds
   skip a row whose centre must still win, and screens estimate the rest in int8 or float32, with a proved
   error. Wherever two centres are too close to call, it does the arithmetic of `nearest`.
 """

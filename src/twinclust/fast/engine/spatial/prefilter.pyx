@@ -82,8 +82,11 @@ cdef class Exact(Prefilter):
         cdef Py_ssize_t i, j, top = tile.worker * TILE_QUERIES, bottom = top + TILE_QUERIES
         if self.space.is_precomputed:
             for i in range(tile.count):
-                for j in range(last - first if tile.radii[i] >= 0 else 0):
-                    out[j * TILE_QUERIES + i] = self.space.distance(tile.queries[i], self.points[first + j])
+                if tile.radii[i] >= 0:
+                    for j in range(last - first):
+                        out[j * TILE_QUERIES + i] = self.space.distance(
+                            tile.queries[i], self.points[first + j]
+                        )
         else:  # a metric is symmetric, and this way round a point's mask is a few vector comparisons
             self.packed_points.fill(first, last, self.packed_queries, top, bottom, out, TILE_QUERIES)
         tile.exact = out
