@@ -37,11 +37,7 @@ typedef struct {
     }
 
 /* One copy, and not one at each call: for rare or long code, which would otherwise slow the build. */
-#if defined(__GNUC__)
 #define OUTLINE static __attribute__((noinline, unused))
-#else
-#define OUTLINE static
-#endif
 
 /* A reduction part of the way along the columns. It starts as zeros. Most reductions keep no `count`. */
 typedef struct {

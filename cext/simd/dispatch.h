@@ -9,21 +9,29 @@
 /* From the plainest to the widest. The baseline is SSE2 on x86-64 and NEON on 64-bit Arm. */
 enum { SCALAR, BASELINE, AVX2, AVX512 };
 
-#if defined(__GNUC__) && defined(__x86_64__)
+#if defined(__x86_64__)
 #define EACH_TARGET(prefix, f) prefix f##_scalar, prefix f##_baseline, prefix f##_avx2, prefix f##_avx512
+#include <cpuid.h>
+
+/* The registers that the system saves when it switches threads, as bits of the register XCR0. */
+enum { SAVES_AVX = 0x06, SAVES_AVX512 = 0xe6 };
+
+static inline int has_all(unsigned found, unsigned wanted) { return (found & wanted) == wanted; }
+
+/* Not `__builtin_cpu_supports`: in the Windows build it answers no to everything. */
 static inline int widest_target(void) {
-#define HAS __builtin_cpu_supports
-    if (!(HAS("avx2") && HAS("fma") && HAS("bmi"))) return BASELINE;
-    int wide = HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl") && HAS("avx512vnni");
-    return wide ? AVX512 : AVX2;
-#undef HAS
+    unsigned eax, ebx, ecx, edx, saved;
+    __cpuid(1, eax, ebx, ecx, edx);
+    if (!has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_POPCNT)) return BASELINE;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
+    __cpuid_count(7, 0, eax, ebx, ecx, edx);
+    if (!has_all(saved, SAVES_AVX) || !has_all(ebx, bit_AVX2 | bit_BMI)) return BASELINE;
+    int is_wide = has_all(ebx, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL);
+    return is_wide && has_all(ecx, bit_AVX512VNNI) && has_all(saved, SAVES_AVX512) ? AVX512 : AVX2;
 }
-#elif defined(__GNUC__)
+#else
 #define EACH_TARGET(prefix, f) prefix f##_scalar, prefix f##_baseline
 static inline int widest_target(void) { return BASELINE; }
-#else
-#define EACH_TARGET(prefix, f) prefix f##_scalar
-static inline int widest_target(void) { return SCALAR; }
 #endif
 
 #if defined(__aarch64__)

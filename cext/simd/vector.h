@@ -1,7 +1,7 @@
 /* The vector vocabulary of the kernels: the only file that differs between instruction sets.
  *
  * vf holds LANES floats, vi LANES int32s (vu: unsigned) and vd DLANES doubles. Arithmetic uses C's operators.
- * On the scalar target a "vector" is one number, so any C compiler can build the kernels. */
+ * On the scalar target a "vector" is one number. */
 #pragma once
 #include <math.h>
 #include <string.h>
@@ -37,17 +37,10 @@
 #include <arm_neon.h>
 #endif
 
-#if defined(__GNUC__)
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 #define prefetch __builtin_prefetch
 #define lowest_bit __builtin_ctz
-#else
-#define INLINE static inline
-#define UNROLLED
-#define prefetch(...) (void)0
-INLINE int lowest_bit(unsigned bits) { return bits & 1 ? 0 : 1 + lowest_bit(bits >> 1); }
-#endif
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

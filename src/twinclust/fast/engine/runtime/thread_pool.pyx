@@ -82,7 +82,7 @@ cdef void worker_loop(void* argument) noexcept nogil:
             work(&job, number, worker)
             atomic_fetch_add(&finished, 1)
             idle_since = seconds_now()
-        elif 0 <= seconds_now() - idle_since < SPIN_TIME:
+        elif seconds_now() - idle_since < SPIN_TIME:
             sched_yield()
         else:
             # Whoever clears `asleep` decides: a caller who does will also release the worker's lock.
@@ -109,7 +109,7 @@ cdef void start_workers(int threads) noexcept:
 cdef inline int look_for_interrupt(double* last_look) except -1 nogil:
     """Only the main thread hears signals. Any other could be ended as it took the GIL, were Python exiting,
     and leave the workers reading its stack."""
-    if not 0 <= seconds_now() - last_look[0] < SIGNAL_INTERVAL and PyThread_get_thread_ident() == main_thread:
+    if seconds_now() - last_look[0] >= SIGNAL_INTERVAL and PyThread_get_thread_ident() == main_thread:
         with gil:
             PyErr_CheckSignals()
         last_look[0] = seconds_now()
