@@ -8,7 +8,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from twinclust import KMeans, fast
-from twinclust.contract.memory import cgroup_limits
+from twinclust.contract.memory import cgroup_limits, memory_size
 from twinclust.models import base
 
 
@@ -64,6 +64,10 @@ def test_every_control_group_above_ours_may_limit_memory(membership, files, limi
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert list(cgroup_limits(tmp_path / "membership", tmp_path)) == limits
+
+
+def test_the_size_of_memory_is_known_on_every_system():
+    assert 2**27 < memory_size() < 2**48
 
 
 def test_a_system_without_control_groups_has_no_limit(tmp_path):

@@ -5,8 +5,10 @@ from html import unescape
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from twinclust import study
+from twinclust.cli import main
 from twinclust.study.pairs import main_pairs
 from twinclust.study.sources.calls import linked
 from twinclust.study.sources.colouring import coloured
@@ -103,3 +105,9 @@ def test_a_page_never_takes_the_place_of_a_source_file(tmp_path):
     with pytest.raises(ValueError, match="must end in"):
         study.show("lloyd", html=mine)
     assert mine.read_text() == "kept"
+
+
+def test_piped_text_is_whole_whatever_the_code_page():
+    done = CliRunner(charset="cp1252").invoke(main, "show kmeans --width 200", catch_exceptions=False)
+    assert not text_of("kmeans").isascii()
+    assert done.stdout_bytes.decode().split() == text_of("kmeans").split()

@@ -1,19 +1,29 @@
 """How much memory this process may use."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from math import inf
 from pathlib import Path
 
 
 @cache
-def memory_size() -> float:
+def memory_size() -> int:
     """Bytes of physical memory, or the limit of a container, batch job or service if that is lower."""
-    # Windows has no such call, and itself refuses at once what it cannot give.
-    size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else inf
-    return min([size, *cgroup_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
+    return min([physical_memory(), *cgroup_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))])
+
+
+def physical_memory() -> int:
+    if sys.platform == "win32":
+        import ctypes  # only here, since some builds of Python lack it
+
+        # Windows' MEMORYSTATUSEX is eight 64-bit words: its own size, then the physical memory, then others.
+        status = (ctypes.c_uint64 * 8)(64)
+        if not ctypes.windll.kernel32.GlobalMemoryStatusEx(status):
+            raise ctypes.WinError()
+        return status[1]
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def cgroup_limits(membership: Path, mount: Path) -> Iterator[int]:
