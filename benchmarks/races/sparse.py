@@ -1,4 +1,4 @@
-"""Sparse rows: the TF-IDF of generated documents. A race's data are arrays, so a matrix comes in parts."""
+"""Sparse rows: generated TF-IDF and one-hot tables. A race's data are arrays, so a matrix comes in parts."""
 
 from functools import partial
 from importlib import import_module
@@ -10,7 +10,7 @@ from scipy import sparse
 from benchmarks.race import OURS, Answer, Arrays, Call, Contender, Race
 from benchmarks.races._kmeans import ESTIMATORS, fit_estimator
 
-TOPICS = 50
+TOPICS, GROUPS = 50, 8
 ON_TOPIC = 0.3  # of a document's words; the rest are anybody's
 
 
@@ -36,13 +36,28 @@ def documents(n: int, words: int, length: int) -> Arrays:
     }
 
 
+def one_hot(n: int, levels: int, fields: int) -> Arrays:
+    """The fields have from 3 to `levels` levels. Half of a row's answers are its group's, and half random."""
+    rng = np.random.default_rng(0)
+    sizes, groups = np.geomspace(3, levels, fields).astype(int), rng.integers(GROUPS, size=n)
+    usual, chance = rng.integers(sizes, size=(GROUPS, fields)), rng.integers(sizes, size=(n, fields))
+    columns = np.where(rng.random((n, fields)) < 0.5, usual[groups], chance) + sizes.cumsum() - sizes
+    return {
+        "values": np.ones(columns.size),
+        "columns": columns.ravel().astype(np.int32),
+        "starts": np.arange(n + 1, dtype=np.int32) * fields,
+        "shape": np.array([n, sizes.sum()]),
+    }
+
+
 def matrix(values: Any, columns: Any, starts: Any, shape: Any, **_: Any) -> Any:
     return sparse.csr_array((values, columns, starts), tuple(shape))
 
 
 def inertia(centres: Any, **arrays: Any) -> float:
-    """Of rows of length 1. Lower is better."""
-    return float((1 + (np.square(centres).sum(axis=1) - 2 * matrix(**arrays) @ centres.T).min(axis=1)).sum())
+    """Lower is better."""
+    rest = (np.square(centres).sum(axis=1) - 2 * matrix(**arrays) @ centres.T).min(axis=1)
+    return float(np.square(arrays["values"]).sum() + rest.sum())
 
 
 def mean_value(found: Any, **_: Any) -> float:
@@ -53,6 +68,11 @@ def mean_value(found: Any, **_: Any) -> float:
 def lloyd(module: str, k: int, iterations: int, **arrays: Any) -> Call:
     X = matrix(**arrays)
     return fit_estimator(module, X, k, X[:k].toarray(), iterations)
+
+
+def default(module: str, model: str, k: int, **arrays: Any) -> Call:
+    X, estimator = matrix(**arrays), getattr(import_module(module), model)
+    return lambda: Answer(estimator(k, random_state=0).fit(X).cluster_centers_)
 
 
 def seeding(module: str, k: int, **arrays: Any) -> Call:
@@ -76,12 +96,19 @@ def silhouette(module: str, metric: str, **arrays: Any) -> Call:
     return lambda: Answer(score(X, arrays["topics"], metric=metric))
 
 
-def race(contender: Contender, size: tuple[int, int, int], peers: Any, quality: Any, **options: Any) -> Race:
+def race(
+    contender: Contender,
+    size: tuple[int, int, int],
+    peers: Any,
+    quality: Any,
+    data: Any = documents,
+    **options: Any,
+) -> Race:
     """`peers` gives each library's module, or is scikit-learn's alone."""
     modules = {OURS: "twinclust", "scikit-learn": peers} if isinstance(peers, str) else peers
     return Race(
         name="-".join(map(str, [f"sparse/{contender.__name__}-{size[0]}x{size[1]}", *options.values()])),
-        data=partial(documents, *size),
+        data=partial(data, *size),
         contenders={name: partial(contender, module) for name, module in modules.items()},
         quality=quality,
         options=options,
@@ -91,6 +118,12 @@ def race(contender: Contender, size: tuple[int, int, int], peers: Any, quality: 
 RACES = [
     race(lloyd, (2000, 5000, 40), ESTIMATORS, inertia, k=10, iterations=5),
     race(lloyd, (100_000, 50_000, 125), ESTIMATORS, inertia, k=30, iterations=15),
+    race(lloyd, (100_000, 500, 10), ESTIMATORS, inertia, one_hot, k=10, iterations=10),
+    *(
+        race(default, size, "sklearn.cluster", inertia, data, model=model, k=k)
+        for model in ("KMeans", "MiniBatchKMeans", "BisectingKMeans")
+        for data, size, k in [(documents, (20_000, 20_000, 80), 20), (one_hot, (50_000, 500, 10), 10)]
+    ),
     race(seeding, (50_000, 50_000, 125), "sklearn.cluster", inertia, k=30),
     race(neighbours, (20_000, 50_000, 125), "sklearn.neighbors", mean_value, metric="cosine"),
     race(dbscan, (8000, 50_000, 125), "sklearn.cluster", mean_value, eps=0.72),

@@ -62,25 +62,31 @@ static ptrdiff_t move(const LimbLayout *shared, const Rows *table, int32_t *list
     return moved;
 }
 
-/* `transfer`, for one value. */
-INLINE void add_value(LimbLayout layout, double value, int sign, double *to) {
-    for (ptrdiff_t l = 0; value; l++) {
-        double limb = l + 1 < layout.limbs ? (value + layout.rounders[l]) - layout.rounders[l] : value;
-        value -= limb;
-        to[l * limb_size(&layout)] += sign * limb;
+/* `transfer`, for the first `count` lanes, which belong to scattered columns. */
+INLINE void scatter(LimbLayout layout, vd values, const int32_t *columns, int count, double sign, double *to) {
+    for (ptrdiff_t l = 0; l < layout.limbs; l++, to += limb_size(&layout)) {
+        vd limb = l + 1 < layout.limbs ? (values + layout.rounders[l]) - layout.rounders[l] : values;
+        values -= limb;
+        limb *= sign;
+        UNROLLED for (int lane = 0; lane < DLANES; lane++)
+            if (lane < count) to[columns[lane]] += LANE(limb, lane);
+        if (!vd_less(vd_set(0), vd_abs(values))) break;
     }
 }
 
 static void add_sparse(const LimbLayout *shared, const SparseRows *rows, ptrdiff_t row, int sign,
                        double *sums) {
     LimbLayout layout = *shared;
-    double weight = layout.weights ? layout.weights[row] * WEIGHT_SCALE : 1;
-    for (ptrdiff_t cell = rows->starts[row]; cell < rows->starts[row + 1]; cell++) {
-        double value = cell_value(rows, cell), product = value * weight, *to = sums + rows->columns[cell];
-        add_value(layout, product, sign, to);
-        if (layout.weights) add_value(layout, fma(value, weight, -product), sign, to);
-    }
-    if (layout.weights) add_value(layout, weight, sign, sums + weight_column(&layout));
+    const int32_t *columns = rows->columns + rows->starts[row], first = 0;
+    Rows cells = row_values(rows, row);
+    vd weight = vd_set(layout.weights ? layout.weights[row] * WEIGHT_SCALE : 1);
+    FOR_EACH_CHUNK(cells.columns, {
+        vd values = load_chunk(cells, 0, column, width), product = values * weight;
+        scatter(layout, product, columns + column, width, sign, sums);
+        if (layout.weights)
+            scatter(layout, vd_fma(values, weight, -product), columns + column, width, sign, sums);
+    })
+    if (layout.weights) scatter(layout, weight, &first, 1, sign, sums + weight_column(&layout));
     else sums[weight_column(&layout)] += sign;
 }
 
@@ -94,8 +100,10 @@ typedef struct {
 } Sum2;
 
 INLINE Sum2 join_limbs(const LimbLayout *layout, const double *sums) {
-    Sum2 sum = {0};
-    for (ptrdiff_t l = 0; l < layout->limbs; l++) {
+    Sum2 sum = {.high = vd_load(sums)};
+    if (layout->limbs > 1) sum.low = add_exactly(&sum.high, vd_load(sums + limb_size(layout)));
+    if (layout->limbs <= 2) return sum;
+    for (ptrdiff_t l = 2; l < layout->limbs; l++) {
         vd lost = add_exactly(&sum.high, vd_load(sums + l * limb_size(layout)));
         sum.slack += vd_abs(add_exactly(&sum.low, lost));
     }
@@ -126,7 +134,9 @@ static int mean(const LimbLayout *layout, const double *sums, double *out) {
     weight = (Sum2){vd_set(LANE(weight.high, 0)), vd_set(LANE(weight.low, 0)), vd_set(LANE(weight.slack, 0))};
     unsigned known = first_lanes(DLANES);
     FOR_EACH_CHUNK(layout->columns, {
-        vd means = divide(join_limbs(layout, sums + column), weight);
+        Sum2 sum = join_limbs(layout, sums + column);
+        int is_zero = !vd_less(vd_set(0), vd_abs(sum.high) + sum.slack); /* as sparse rows' sums often are */
+        vd means = is_zero ? vd_set(0) : divide(sum, weight);
         known &= vd_less(means, vd_set(INFINITY));
         vd_store_first(out + column, width, means);
     })

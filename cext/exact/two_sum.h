@@ -13,3 +13,9 @@ INLINE vd add_positive_exactly(vd *sum, vd term) {
     vd before = *sum, after = *sum = before + term;
     return vd_min(before, term) - (after - vd_max(before, term));
 }
+
+/* Dekker's, where the sum is known to be the larger. */
+INLINE vd add_smaller_exactly(vd *sum, vd term) {
+    vd before = *sum, after = *sum = before + term;
+    return term - (after - before);
+}

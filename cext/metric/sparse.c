@@ -1,6 +1,7 @@
 #include "metric/sparse.h"
 
 #include "exact/two_sum.h"
+#include "simd/load_rows.h"
 
 INLINE double term(const Targets *to, double difference) {
     return to->is_absolute ? fabs(difference) : difference * difference;
@@ -99,9 +100,25 @@ static double exactly(const SparseRows *rows, ptrdiff_t row, const Targets *to, 
     return accumulator_round(total);
 }
 
-INLINE void swap_term(const Targets *to, vd x, vd c, vd *high, vd *low) {
-    vd change = terms(to, x - c), lost = add_exactly(&change, -terms(to, c));
-    *low += lost + add_exactly(high, change);
+/* Two compensated sums, of the terms that come in and of those that go out. */
+typedef struct {
+    vd in, out, low;
+} Swaps;
+
+/* Both sums start at a value above every term, so Dekker's short two-sum holds. They end within a factor of
+ * two of each other, so their difference is exact. `totals` is the row's total plus the target's. */
+INLINE Swaps no_swaps(vd totals) { return (Swaps){3 * totals, 3 * totals, vd_set(0)}; }
+
+INLINE void swap_term(const Targets *to, vd x, vd c, Swaps *swaps) {
+    swaps->low += add_smaller_exactly(&swaps->in, terms(to, x - c)) -
+                  add_smaller_exactly(&swaps->out, terms(to, c));
+}
+
+/* About Σ term(x), over a row's cells. */
+INLINE double row_total(const Targets *to, Rows cells) {
+    vd total = {0};
+    FOR_EACH_CHUNK(cells.columns, total += terms(to, load_chunk(cells, 0, column, width)))
+    return vd_sum(total);
 }
 
 /* high + low, if all within the error of a sum over so many cells rounds alike; otherwise NaN. */
@@ -121,20 +138,21 @@ INLINE void join_lanes(vd *high, vd *low) {
 
 /* Each lane takes every DLANES-th cell of the row. */
 static double to_one(const SparseRows *rows, ptrdiff_t row, const Targets *to, ptrdiff_t j) {
-    ptrdiff_t start = rows->starts[row], stop = rows->starts[row + 1];
-    vd high = {0}, low = {0}, total = vd_set(to->high[j]);
-    for (ptrdiff_t cell = start; cell < stop; cell += DLANES) {
-        vd x = {0}, c = {0};
+    Rows cells = row_values(rows, row);
+    const int32_t *columns = rows->columns + rows->starts[row];
+    const double *target = to->values + j * to->target_step;
+    vd total = vd_set(to->high[j]);
+    Swaps swaps = no_swaps(total + row_total(to, cells));
+    FOR_EACH_CHUNK(cells.columns, {
+        vd c = {0};
         UNROLLED for (int lane = 0; lane < DLANES; lane++)
-            if (cell + lane < stop) {
-                LANE(x, lane) = cell_value(rows, cell + lane);
-                LANE(c, lane) = target_value(to, j, rows->columns[cell + lane]);
-            }
-        swap_term(to, x, c, &high, &low);
-    }
+            if (lane < width) LANE(c, lane) = target[slot(to, columns[column + lane]) * to->slot_step];
+        swap_term(to, load_chunk(cells, 0, column, width), c, &swaps);
+    })
+    vd high = swaps.in - swaps.out, low = swaps.low;
     join_lanes(&high, &low);
     low += add_exactly(&high, total) + to->low[j];
-    vd sum = if_certain(high, low, total, stop - start);
+    vd sum = if_certain(high, low, total, cells.columns);
     return isnan(LANE(sum, 0)) ? exactly(rows, row, to, j) : LANE(sum, 0);
 }
 
@@ -144,16 +162,19 @@ static void to_all(const SparseRows *rows, ptrdiff_t row, const Targets *to, Cel
     vd rest_high = {0}, rest_low = {0};
     for (ptrdiff_t i = 0; i < cells.count; i += DLANES)
         rest_low += add_exactly(&rest_high, terms(to, load_some(cells.values, i, cells.count)));
+    double own_total = vd_sum(rest_high);
     for (ptrdiff_t i = 0; i < cells.shared; i += DLANES)
         rest_low += add_exactly(&rest_high, -terms(to, load_some(cells.shared_values, i, cells.shared)));
     join_lanes(&rest_high, &rest_low);
     for (ptrdiff_t j = 0; j < to->count; j += DLANES) {
         vd total = vd_load(to->high + j), high = rest_high;
         vd low = add_exactly(&high, total) + rest_low + vd_load(to->low + j);
+        Swaps swaps = no_swaps(total + own_total);
         for (ptrdiff_t i = 0; i < cells.shared; i++) {
             vd c = vd_load(to->values + cells.slots[i] * to->width + j);
-            swap_term(to, vd_set(cells.shared_values[i]), c, &high, &low);
+            swap_term(to, vd_set(cells.shared_values[i]), c, &swaps);
         }
+        low += add_exactly(&high, swaps.in - swaps.out) + swaps.low;
         vd_store_first(out + j, to->count - j, if_certain(high, low, total, cells.count));
     }
     for (ptrdiff_t j = 0; j < to->count; j++)
@@ -190,12 +211,7 @@ INLINE void bound_vectors(Cells cells, float square, const Targets *to, ptrdiff_
 INLINE void bounds(const SparseRows *rows, ptrdiff_t row, const Targets *to, Cells room, float *lower,
                    float *upper) {
     Cells cells = read_row(rows, row, to, room);
-    vd squares = {0};
-    for (ptrdiff_t i = 0; i < cells.count; i += DLANES) {
-        vd x = load_some(cells.values, i, cells.count);
-        squares += x * x;
-    }
-    float square = (float)(vd_sum(squares) * (to->scale * to->scale));
+    float square = (float)(row_total(to, (Rows){cells.values, 1, cells.count, 0}) * (to->scale * to->scale));
     for (ptrdiff_t j = 0; j < to->count; j += MOST_VECTORS * LANES) {
         ptrdiff_t left = to->count - j; /* with a constant number of vectors, the sums stay in registers */
         if (left <= LANES) bound_vectors(cells, square, to, j, 1, lower, upper);

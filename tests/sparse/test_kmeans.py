@@ -51,6 +51,16 @@ def test_the_twins_agree_on_every_route(kind, metric):
         assert_same_bits(everything, ROUTES)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_twins_agree_on_a_mini_batch_whose_clusters_use_different_columns(kind):
+    X, weights = table(kind, 14, 60), np.random.default_rng(0).choice([0, 0.1, 1, 3e7], 14)
+    centres = np.vstack([X[:4].toarray(), np.full(60, -1e3)])  # the last wins no row
+    centres[:4, 1::2] = -0.0
+    before = centres.tobytes()
+    assert_same_bits(lambda twin: twin.mini_batch_step(X, centres, [0, 1, 2, 300, 0], weights), ROUTES)
+    assert centres.tobytes() == before
+
+
 @settings(max_examples=150, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(*[st.just(0.0) | st.floats(-1e100, 1e100) | st.floats(-2, 2)] * 2), min_size=1))
 def test_a_distance_is_the_exact_sum_of_the_rounded_squares(columns):
@@ -69,7 +79,7 @@ def test_a_mean_is_exact(twin):
     assert list(twin.lloyd(X, [[1, 1]]).centres[0]) == [mean, 0]
 
 
-@pytest.mark.parametrize("k", [1, 17, 40, 70])
+@pytest.mark.parametrize("k", [1, 2, 8, 17, 40, 70])
 def test_the_screen_changes_no_label_and_spares_most_distances(k):
     X, _ = documents(300, 400)
     centres = X[:k].toarray()

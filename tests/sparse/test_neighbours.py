@@ -125,3 +125,8 @@ def test_the_silhouette_takes_a_sparse_matrix_that_leaves_out_only_zeros():
     points, labels = np.array([[0.0], [0], [1], [5], [7]]), [0, 0, 0, 1, 1]
     found = twinclust.silhouette_score(sparse.coo_array(abs(points - points.T)), labels, metric="precomputed")
     assert found == twinclust.silhouette_score(points, labels)
+
+
+def test_the_silhouette_adds_up_distances_that_are_larger_than_any_value_may_be():
+    X = sparse.csr_array(np.array([[1, 1, 0], [1, 0, 1], [-1, -1, 0], [0, -1, -1], [0, 0, 1e-190]]) * 1e100)
+    assert_same_bits(lambda twin: twin.silhouette_samples(X, [0, 0, 3, 3, 0]), ROUTES)

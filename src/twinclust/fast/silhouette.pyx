@@ -13,10 +13,11 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, NAN
 
 from twinclust.fast.engine.data.dense_rows cimport Table, own_table
+from twinclust.fast.engine.data.kernels cimport magnitudes_for
 from twinclust.fast.engine.data.labels cimport Labelling
-from twinclust.fast.engine.exact.cluster_sums cimport cluster_means
+from twinclust.fast.engine.exact.cluster_sums cimport ClusterSums, cluster_means, labelled_sums
 from twinclust.fast.engine.exact.kernels cimport (
-    ACCUMULATOR_DIGITS, Accumulator, accumulator_add, accumulator_round, empty_accumulator
+    Accumulator, accumulator_add, accumulator_round, empty_accumulator
 )
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.metric.to_centres cimport all_distances
@@ -28,7 +29,6 @@ from twinclust.contract.labels import check_comparable, out_of_reach
 from twinclust.fast.accel.silhouette import pair_sums
 from twinclust.fast.sparse_space import sparse_space
 
-cdef object ACCUMULATOR = np.dtype([("digits", np.int64, ACCUMULATOR_DIGITS)])
 cdef Py_ssize_t MOST_HELD = 1 << 22  # values of means, or distances to them, that are in memory at a time
 
 
@@ -116,17 +116,17 @@ cdef class MeanDistances(Labelling):
             accumulator_add(&total, distance)
         return accumulator_round(total)
 
-    cdef note_block(self, const Py_ssize_t[::1] rows, const double[:, :] distances):
-        """Take in some rows' distances to every row."""
-        cdef Accumulator[::1] totals = np.empty(len(rows), ACCUMULATOR)
-        cdef Py_ssize_t cluster, member, i
-        for cluster in np.flatnonzero(np.bincount(self.array[self.array >= 0])):
-            totals[:] = empty_accumulator()
-            for member in range(self.size(cluster)):
-                for i in range(len(rows)):
-                    accumulator_add(&totals[i], distances[i, self.member(cluster, member)])
-            for i in range(len(rows)):
-                self.note(rows[i], cluster, accumulator_round(totals[i]))
+    cdef note_block(self, const Py_ssize_t[::1] rows, distances):
+        """Take in some rows' distances to every row. With a column for each, they add up as clusters do."""
+        cdef Table columns = own_table(np.ascontiguousarray(distances.T))
+        cdef Executor executor = Executor(distances.size)
+        columns.magnitudes = magnitudes_for(executor.target).scan(&columns.rows, 0, columns.n)
+        columns.checked = True  # a distance may be larger than a value is allowed to be
+        cdef ClusterSums sums = labelled_sums(executor, columns, self.array, self.k)
+        cdef Py_ssize_t cluster, i
+        for cluster in range(self.k):
+            for i in range(len(rows) if self.size(cluster) else 0):
+                self.note(rows[i], cluster, sums.total(cluster, i))
 
     cdef by_way_of_means(self):
         """A distance that is a square adds up by way of the mean: Σ d(x, y) = m·d(x, μ) + Σ d(y, μ)."""

@@ -27,6 +27,7 @@ cdef class ClusterSums:
     cdef void refresh_cluster(self, Py_ssize_t cluster) noexcept nogil
     cdef int refresh(self) except -1
     cdef exact_value(self, Py_ssize_t cluster, Py_ssize_t column)
+    cdef double total(self, Py_ssize_t cluster, Py_ssize_t column) noexcept
     cdef double weight(self, Py_ssize_t cluster) except -1
     cdef const double* mean(self, Py_ssize_t cluster) noexcept
 

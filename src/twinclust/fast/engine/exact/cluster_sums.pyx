@@ -6,7 +6,6 @@ Chunks of one table cut their values into the same limbs, so plain addition merg
 
 from collections import namedtuple
 from fractions import Fraction
-from math import fsum
 
 import numpy as np
 
@@ -18,7 +17,8 @@ from twinclust.fast.engine.data.dense_rows cimport Table, Weights
 from twinclust.fast.engine.data.kernels cimport Magnitudes
 from twinclust.fast.engine.data.sparse_rows cimport SparseRows, SparseTable
 from twinclust.fast.engine.exact.kernels cimport (
-    WEIGHT_SCALE, LimbLayout, cluster_size, cluster_sums_for, limb_size, weight_column
+    WEIGHT_SCALE, Accumulator, LimbLayout, accumulator_add, accumulator_round, cluster_size, cluster_sums_for,
+    empty_accumulator, limb_size, weight_column
 )
 from twinclust.fast.engine.runtime.arena cimport Arena, PerThread, thread_local
 from twinclust.fast.engine.runtime.executor cimport Executor
@@ -161,10 +161,20 @@ cdef class ClusterSums:
         cdef const double* limbs = self.cluster(cluster, 0) + column
         return sum([Fraction(limbs[limb * limb_size(&self.layout)]) for limb in range(self.layout.limbs)])
 
+    cdef double total(self, Py_ssize_t cluster, Py_ssize_t column) noexcept:
+        """A cluster's exact sum in one column, rounded once. Any weights in it are scaled."""
+        cdef const double* limbs = self.cluster(cluster, 0) + column
+        if self.layout.limbs == 2:  # as is usual; one addition rounds once
+            return limbs[0] + limbs[limb_size(&self.layout)]
+        cdef Accumulator total = empty_accumulator()
+        cdef Py_ssize_t limb
+        for limb in range(self.layout.limbs):
+            accumulator_add(&total, limbs[limb * limb_size(&self.layout)])
+        return accumulator_round(total)
+
     cdef double weight(self, Py_ssize_t cluster) except -1:
         """A cluster's exact weight, rounded once."""
-        cdef const double* limbs = self.cluster(cluster, 0) + weight_column(&self.layout)
-        total = fsum([limbs[i * limb_size(&self.layout)] for i in range(self.layout.limbs)])
+        cdef double total = self.total(cluster, weight_column(&self.layout))
         return total / WEIGHT_SCALE if self.weights.values else total
 
     cdef const double* mean(self, Py_ssize_t cluster) noexcept:

@@ -17,7 +17,7 @@ from twinclust.fast.engine.runtime.cpu cimport MOST_LANES, SCALAR, round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances, take_route
 
-cdef Py_ssize_t CACHE_LINE = 64  # bytes; the codes start on one, so that no vector straddles two
+cdef Py_ssize_t CACHE_LINE = 64  # bytes; targets start on one, so that no vector straddles two
 cdef float BEYOND_ANY_DISTANCE = 1e30  # once scaled
 cdef double SMALLEST_SCALED = 1e-120  # scaling up by more would magnify what float64's squares lose
 
@@ -109,7 +109,7 @@ cdef class SparseTargets:
 
     cdef store_by_slot(self, Py_ssize_t slots):
         """New zeros for the targets' values, with a row for each slot."""
-        self.values = np.zeros((slots, self.targets.width))
+        self.values = aligned_zeros(slots * self.targets.width, np.float64).reshape(slots, -1)
         self.targets.values = <double*>data_ptr(self.values)
         self.targets.target_step, self.targets.slot_step = 1, self.targets.width
         return self.values
@@ -121,10 +121,10 @@ cdef class SparseTargets:
             # The codes of a few targets are not padded: they would be mostly padding, and fill the cache.
             is_few = self.targets.count <= MOST_LANES // 2
             self.targets.code_step = self.targets.count if is_few else self.targets.width
-            size = slots * self.targets.code_step + MOST_LANES + CACHE_LINE
+            size = slots * self.targets.code_step + MOST_LANES
             if self.codes is None or len(self.codes) < size:
-                self.codes = np.zeros(size, np.float32)
-            self.targets.codes = <float*>round_up(<Py_ssize_t>data_ptr(self.codes), CACHE_LINE)
+                self.codes = aligned_zeros(size, np.float32)
+            self.targets.codes = <float*>data_ptr(self.codes)
             self.executor.parallel_for(encode_shard, &self.task, slots, 1 + self.targets.count)
 
     cdef double row_time(self, double nanoseconds) noexcept:
@@ -179,6 +179,12 @@ cdef class SparseTargets:
             count_distances(0, 0, measured[0])
             measured[0] = 0
         return labels
+
+
+cdef aligned_zeros(Py_ssize_t count, dtype):
+    zeros = np.zeros(count + CACHE_LINE, dtype)
+    cdef Py_ssize_t address = <Py_ssize_t>data_ptr(zeros)
+    return zeros[(round_up(address, CACHE_LINE) - address) // zeros.itemsize :][:count]
 
 
 cdef inline Cells room(const Task* task, int worker) noexcept nogil:
