@@ -18,7 +18,7 @@ lint: $(VENV)/with-dev
 	PATH="$(abspath $(BIN)):$$PATH" cython-lint src
 	$(BIN)/mypy
 
-# The twin tests on other builds: test-clang, test-sanitized, test-oldest, test-arm, and
+# The twin tests on other builds: test-clang, test-sanitized, test-oldest, test-arm, test-windows, and
 # test-newest PYTHON=python3.15. docs/platforms.md lists what each needs.
 test-%:
 	PYTHON=$(PYTHON) tools/elsewhere $*

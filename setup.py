@@ -4,18 +4,20 @@ A file is compiled again only if it, or a header that it includes, has changed.
 """
 
 import os
-import platform
 import re
+import subprocess
 import sys
+import sysconfig
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cache, partial
+from importlib.resources import files
 from itertools import product
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
-from setuptools.command.build_ext import build_ext
+from setuptools.command.build_ext import build_ext, new_compiler
 from setuptools.command.build_py import build_py
 
 # TWINCLUST_NO_EXTENSIONS=1 installs the reference alone, for a machine with no compiler.
@@ -25,11 +27,12 @@ CHECKED = os.environ.get("TWINCLUST_CHECKED") == "1"
 SANITIZERS = ["-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if CHECKED else []
 
 # A fused multiply-add rounds once where Python rounds twice, so the compiler must never add its own.
-GNU_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-fvisibility=hidden", "-g0"]
-GNU_FLAGS += ["-Werror=switch", "-Wno-unused-function", *SANITIZERS]
-MSVC_FLAGS = ["/fp:precise", "/std:c11", "/experimental:c11atomics"]
+FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-fvisibility=hidden", "-g0"]
+FLAGS += ["-Werror=switch", "-Wno-unused-function", *SANITIZERS]
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni"]
+# Zig brings its own versions of these, whose last bits may differ from those that Python calls.
+C_RUNTIME_MATHS = ["acos", "cos", "exp", "fma", "log", "pow", "sin"]
 
 DIRECTIVES = {
     "language_level": 3,
@@ -45,13 +48,15 @@ DIRECTIVES = {
 SHARED = "twinclust.fast._cyutility"
 
 
-def targets(gnu: bool) -> dict[str, list[str]]:
+def targets() -> dict[str, list[str]]:
     """The instruction sets to compile for, with their flags. cext/simd/dispatch.h lists the same ones."""
-    if not gnu:
-        return {"scalar": []}
-    if platform.machine().lower() in ("x86_64", "amd64"):
-        return {"scalar": ["-O1"], "baseline": ["-O2"], "avx2": [*AVX2, "-O3"], "avx512": [*AVX512, "-O3"]}
-    return {"scalar": ["-O1"], "baseline": ["-O3"]}
+    x86 = {"scalar": ["-O1"], "baseline": ["-O2"], "avx2": [*AVX2, "-O3"], "avx512": [*AVX512, "-O3"]}
+    other = {"scalar": ["-O1"], "baseline": ["-O3"]}
+    if sys.platform != "darwin":
+        return x86 if sysconfig.get_platform().endswith(("x86_64", "amd64")) else other
+    # On macOS one command may compile for both architectures, so each x86 flag is marked as such.
+    marked = {name: [word for flag in x86[name] for word in ("-Xarch_x86_64", flag)] for name in x86}
+    return {name: [*other.get(name, []), *marked[name], "-Qunused-arguments"] for name in x86}
 
 
 @cache
@@ -81,12 +86,12 @@ class BuildWithKernels(build_ext):
         super().run()
 
     def build_extensions(self) -> None:
-        gnu = self.compiler.compiler_type != "msvc"
-        flags = GNU_FLAGS if gnu else MSVC_FLAGS
-        kernels = dict(self.kernels(gnu))
-        modules = {Path(module.sources[0]): ["-O2"] if gnu else [] for module in self.extensions}
+        if sysconfig.get_platform() == "win-amd64":
+            self.use_clang()
+        kernels = dict(self.kernels())
+        modules = {Path(module.sources[0]): ["-O2"] for module in self.extensions}
         stale = {source: own for source, own in (modules | kernels).items() if self.is_stale(source)}
-        run_all("Compiling", [partial(self.compile, source, flags + own) for source, own in stale.items()])
+        run_all("Compiling", [partial(self.compile, source, FLAGS + own) for source, own in stale.items()])
         # From a static library, the linker takes only the kernels that a module calls.
         library = Path(self.compiler.library_filename("kernels", output_dir=self.build_temp))
         if stale.keys() & kernels.keys() or not library.exists():
@@ -94,17 +99,34 @@ class BuildWithKernels(build_ext):
             self.compiler.create_static_lib(list(map(self.object_of, kernels)), "kernels", self.build_temp)
         run_all("Linking", [partial(self.link, module, library) for module in self.extensions])
 
-    def kernels(self, gnu: bool) -> Iterator[tuple[Path, list[str]]]:
+    def use_clang(self) -> None:
+        """Microsoft's compiler lacks the kernels' vector types, so Windows takes the Clang inside Zig."""
+        zig = str(files("ziglang") / "zig")
+        clang = [zig, "cc", "-target", "x86_64-windows-gnu", "-DMS_WIN64", "-DNDEBUG"]
+        exports, maths = Path(self.build_temp, "maths.def"), Path(self.build_temp, "maths.lib")
+        exports.parent.mkdir(parents=True, exist_ok=True)
+        exports.write_text("\n".join(["LIBRARY ucrtbase.dll", "EXPORTS", *C_RUNTIME_MATHS, ""]))
+        subprocess.run([zig, "dlltool", "-m", "i386:x86-64", "-d", exports, "-l", maths], check=True)
+        self.compiler = new_compiler(compiler="unix", force=self.force)
+        self.compiler.set_executables(
+            compiler_so=clang,
+            linker_so=[*clang, "-shared", "-O2", "-s", str(maths)],
+            archiver=[zig, "ar", "rcs"],
+        )
+        self.compiler.set_include_dirs(self.include_dirs)
+        self.compiler.set_library_dirs(self.library_dirs)
+        self.compiler.set_libraries(self.libraries)
+
+    def kernels(self) -> Iterator[tuple[Path, list[str]]]:
         """For each kernel and each instruction set: a file that includes the kernel, and its flags."""
-        for source, (target, flags) in product(sorted(Path("cext").rglob("*.c")), targets(gnu).items()):
+        for source, (target, flags) in product(sorted(Path("cext").rglob("*.c")), targets().items()):
             # An archive tells its members apart by their names alone.
             unit = Path(self.build_temp, f"{source.parent.name}_{source.stem}_{target}.c")
             if not unit.exists():
                 unit.parent.mkdir(parents=True, exist_ok=True)
                 kernel = source.relative_to("cext").as_posix()
-                unit.write_text(
-                    f'#define TARGET {target}\n#define TARGET_{target.upper()}\n#include "{kernel}"\n'
-                )
+                text = f'#define TARGET {target}\n#define TARGET_{target.upper()}\n#include "{kernel}"\n'
+                unit.write_text(f"#ifdef __x86_64__\n{text}#endif\n" if "avx" in target else text)
             yield unit, flags
 
     def object_of(self, source: Path) -> str:
@@ -123,9 +145,7 @@ class BuildWithKernels(build_ext):
             [self.object_of(Path(module.sources[0])), str(library)],
             self.get_ext_fullpath(module.name),
             libraries=self.get_libraries(module),
-            export_symbols=self.get_export_symbols(module),
             extra_postargs=SANITIZERS,
-            build_temp=self.build_temp,
         )
 
 

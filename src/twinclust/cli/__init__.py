@@ -1,6 +1,8 @@
 """The `twinclust` command. Each subcommand is `command` in the module of its name, loaded on use."""
 
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -42,3 +44,6 @@ class Commands(click.Group):
 @click.version_option(package_name="twinclust")
 def main() -> None:
     """Clustering written twice: a reference to read and a fast twin to run, with the same bits from both."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # Windows would give a pipe or a file its old code page, which lacks Σ, − and most of users' names.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
