@@ -3,13 +3,15 @@ import pickle
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_breast_cancer, load_wine, make_blobs
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
 
 import twinclust as tc
 from benchmarks.choosing import public
 from benchmarks.suites import formless, grouped
 from twinclust import choose_k
+from twinclust.selection.auto import evidence
 from twinclust.selection.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -211,7 +213,7 @@ def test_the_verdict_states_disagreement_and_the_ends_of_the_range():
 def test_the_verdict_names_a_count_that_the_range_skips():
     verdict = words(choose(X, [2, 8]))
     assert "into 3 groups, and k_range lacks" in verdict
-    assert "surest" not in verdict
+    assert "parts each" not in verdict
 
 
 def test_the_elbow_of_a_late_range_is_not_its_start():
@@ -223,9 +225,23 @@ def test_the_verdict_warns_of_units_few_rows_and_methods_that_cannot_say_one():
     assert "Column 1 spans" in words(choose(X * [1, 1000], 4))
     assert "12 rows are too few" in words(choose(X[:12], 4))
     assert "even for noise" in words(choose(X, 4, "silhouette"))
-    assert choose(X, 6).notes == [
-        "A sparse valley parts each cluster from the rest, which is the surest sign."
-    ]
+    assert choose(X, 6).notes == ["A sparse valley parts each cluster from the rest."]
+
+
+@pytest.mark.parametrize(("load", "k"), [(load_wine, 3), (load_breast_cancer, 2)])
+def test_real_tables_get_their_count_from_any_seed(load, k):
+    assert {choose_k(scale(load().data), 8, random_state=seed).k for seed in range(4)} == {k}
+
+
+def test_an_answer_without_a_valley_is_said_to_be_in_doubt():
+    assert "Valleys count 1, so it is in doubt" in words(choose(scale(load_breast_cancer().data), 8))
+
+
+def test_an_outvoted_answer_says_so():
+    far_and_near = [(0, 0), (8, 0), (200, 0), (208, 0)]
+    curves = choose(make_blobs(200, centers=far_and_near, random_state=0)[0], 6).curves
+    outvoted = curves | {"evolution": curves["silhouette"]}
+    assert "most methods count otherwise" in evidence(4, outvoted)[0]
 
 
 def test_the_default_range_grows():

@@ -37,7 +37,7 @@ def account(model: Any, search: Search, outcome: Outcome) -> Iterator[str]:
 
 
 def rivals(best: Trial, trials: list[Trial]) -> Iterator[str]:
-    yield f"These clusters have the highest separation, {best.score:.2f}."
+    yield f"These clusters have the highest score for separation, {best.score:.2f}."
     if others := [trial for trial in trials if trial.k != best.k]:
         rival = max(others, key=lambda trial: trial.score)
         verdict = "is nearly as good" if rival.score > CLOSE * best.score else "comes next"

@@ -1,18 +1,24 @@
-"""The default: the valleys say which values of k are possible, and the cheap methods vote among those."""
+"""The default: count the valleys, and ask `AutoCluster`'s bottlenecks what those may have missed."""
 
+import warnings
 from collections.abc import Iterable
 
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
-from twinclust.selection.landscape import landscapes
+from twinclust.selection.bottlenecks import Links
+from twinclust.selection.candidates import Search
+from twinclust.selection.landscape import landscape
+from twinclust.selection.rows import FEW_ROWS, sample_numbers
 from twinclust.selection.silhouette import WEAK
 from twinclust.selection.sweep import Curve, Sweep
-from twinclust.selection.valleys import depths
 
 FOR_KMEANS = ("valleys", "silhouette", "hierarchical", "evolution", "elbow")
 FOR_OTHERS = ("silhouette", "valleys", "stability", "elbow")
-SHALLOW = 0.1  # the least depth of valley that a vote can turn into a border
-UNMISTAKABLE = 0.75  # the same, for a valley that only the worse landscape shows
+FAINT = 0.15  # a best silhouette under this, as of embeddings, means that valleys part only small clumps
+OVERRULING = 1.5  # times chance: the separation that outweighs the lack of a valley
+SEARCHED_ROWS = 2_000
 NEAR_THE_END = 0.8  # of the range
 SAME_BORDERS = 0.8  # an adjusted Rand index
 
@@ -27,26 +33,57 @@ def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
     """The k that the methods point to together, and anything that a user should know about it."""
     if "valleys" not in curves:
         return without_valleys(curves)
-    fewest = curves["valleys"].k
-    if fewest == 1:  # the others always find something, even in noise
+    valleys = curves["valleys"].k
+    if sweep.ks == [1] or (
+        valleys == 1 and not has_bottleneck(sweep)
+    ):  # the other methods find something even in noise
         return 1, ["The rows form one cloud: no sparse valley parts any group from the rest."]
     if "hierarchical" not in curves:  # the estimator is not k-means, and may join what the valleys part
         return most_named(curves[name].k for name in FOR_OTHERS), []
-    most = max(fewest, most_possible(sweep, curves["valleys"]))
-    votes = [curves[name].k for name in FOR_KMEANS if fewest <= curves[name].k <= most]
-    k = most_named(sorted([*votes, most] if most > fewest else votes))
-    notes = [f"Only {fewest} of the {k} clusters are beyond doubt."] if k > fewest else []
-    if k == fewest and not curves["valleys"].notes:
-        notes.append("A sparse valley parts each cluster from the rest, which is the surest sign.")
+    k = by_bottlenecks(sweep)
+    if max(curves["silhouette"].scores.values(), default=1) >= FAINT:
+        k = max(k, valleys)
+    notes = evidence(k, curves)
     notes += misfit(sweep, k)
     if k < sweep.ks[-1] and is_cramped(sweep, curves):
         notes.append("There are signs of more clusters than the range holds: try a wider k_range.")
     return k, notes
 
 
+def has_bottleneck(sweep: Sweep) -> bool:
+    """Whether `AutoCluster`'s search finds clusters beyond doubt. They may overlap too much for a valley."""
+    points = landscape(sweep).points
+    if len(points) < FEW_ROWS:
+        return False
+    search = Search(points[sample_numbers(len(points), SEARCHED_ROWS, sweep.seed)], sweep.seed, sweep.backend)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return search.best_of_any_k().evidence > OVERRULING * search.links.chance
+
+
+def by_bottlenecks(sweep: Sweep) -> int:
+    """The k whose k-means clusters score best by `AutoCluster`'s criterion."""
+    land = landscape(sweep)
+    links = Links(sweep.twin, land.points, land.points)
+    labellings = {k: np.unique(sweep.labels(k)[land.numbers], return_inverse=True)[1] for k in sweep.ks[1:]}
+    best = max(labellings.values(), key=lambda labels: links.score(labels)[0] if labels.any() else -np.inf)
+    return sweep.nearest_k(int(best.max()) + 1)  # a cluster of strays alone is not counted
+
+
+def evidence(k: int, curves: dict[str, Curve]) -> list[str]:
+    """What the answer rests on, in words no surer than that."""
+    valleys = curves["valleys"]
+    if k != valleys.k:
+        return [f"This is the k with the clearest bottlenecks. Valleys count {valleys.k}, so it is in doubt."]
+    if valleys.notes:
+        return []
+    is_outvoted = 2 * sum(curves[name].k == k for name in FOR_KMEANS) < len(FOR_KMEANS)
+    doubt = ", but most methods count otherwise, so look at their k too" if is_outvoted else ""
+    return [f"A sparse valley parts each cluster from the rest{doubt}."]
+
+
 def misfit(sweep: Sweep, k: int) -> list[str]:
     """A note if k-means, given the right k, would still not find the clusters that were counted."""
-    land = landscapes(sweep)[0]
+    land = landscape(sweep)
     labels = sweep.labels(k)[land.numbers]
     if len(set(labels.tolist())) < k:
         strays = len(sweep.rows) - len(land.numbers)
@@ -63,14 +100,6 @@ def misfit(sweep: Sweep, k: int) -> list[str]:
     return []
 
 
-def most_possible(sweep: Sweep, valleys: Curve) -> int:
-    """The count of peaks if shallow valleys are believed too, or the deepest of the worse landscape."""
-    counts = [k for k, depth in valleys.scores.items() if depth >= SHALLOW]
-    for other in landscapes(sweep)[1:]:
-        counts.append(1 + sum(depth >= UNMISTAKABLE for depth in depths(sweep.twin, other)))
-    return sweep.nearest_k(max(counts, default=1))
-
-
 def without_valleys(curves: dict[str, Curve]) -> tuple[int, list[str]]:
     """For rows that are not Euclidean: 1 if the clusters are both weak and unstable, or else a plain vote."""
     silhouette = curves["silhouette"]
@@ -85,5 +114,5 @@ def is_cramped(sweep: Sweep, curves: dict[str, Curve]) -> bool:
     """Whether there are clusters, and both the mixture and some method come near the end of the range."""
     if "hierarchical" not in curves or curves["valleys"].k == 1:
         return False
-    components = len(landscapes(sweep)[0].mixture.weights)
+    components = len(landscape(sweep).mixture.weights)
     return min(components, max(curves[name].k for name in FOR_KMEANS)) > NEAR_THE_END * sweep.ks[-1]

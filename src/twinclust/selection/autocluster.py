@@ -109,7 +109,11 @@ class AutoCluster(ClusterMixin, Estimator):
         left, right = panels(2, 2, (5.5, 4.2)) if ax is None else np.ravel(ax)
         title = f"{self.method_}: k = {self.n_clusters_}" if self.n_clusters_ > 1 else "one cluster"
         clusters(self._rows, self._labels, title=title, legend=False, ax=left)
-        measure = "normalised cut (lower is better)" if self.n_clusters else "separation (higher is better)"
+        measure = (
+            "normalised cut (lower is better)"
+            if self.n_clusters
+            else "score for separation (higher is better)"
+        )
         return [left, trial_scores(self.trials_, measure, chosen=self.n_clusters_, ax=right)]
 
     @property

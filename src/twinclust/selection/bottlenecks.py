@@ -11,11 +11,15 @@ from types import ModuleType
 import numpy as np
 
 NEIGHBOURS = 20  # these bridge chance gaps along a thin curve; the nearer half tell close curves apart
-SLICES = 8  # of equal size, along a cluster's longest axis
-CUTS = np.arange(2, SLICES - 1)  # a waist leaves so many slices on one side: from a quarter to three quarters
-DOUBT = 0.25  # a light border is partly luck, so one of weight b counts as b + DOUBT × (1 + √b)
-CHANCE = 0.4  # one cloud in d dimensions seldom scores over CHANCE / d
+ON_A_LINE = 100  # along a line no link can go round a chance gap, so it takes more to bridge one
+THIN, STRAIGHT = 1.4, 0.95  # a line's intrinsic dimension, and the share of the variance along it
+# A light border is partly luck. So a weight of b rows' links counts as b + DOUBT × √b, and in the narrow
+# graph, which a chance gap can break, as BROKEN more.
+DOUBT, BROKEN = 0.5, 0.5
+PRICE = 0.2  # a cluster whose bottleneck is shallower than this lowers the score
+CHANCE = 0.7  # one cloud in d dimensions seldom has a separation over CHANCE / d
 MOST_DIMENSIONS = 8  # beyond these, what chance scores falls no further
+TINY = 1e-12
 
 
 class Links:
@@ -24,36 +28,39 @@ class Links:
     def __init__(self, twin: ModuleType, rows: np.ndarray, axes: np.ndarray) -> None:
         """`axes` holds the same rows in few enough columns to find each cluster's longest axis quickly."""
         count = min(NEIGHBOURS, max(len(rows) // 2, 1))
-        distances, self.neighbours = map(np.asarray, twin.nearest_neighbors(rows, count))
-        distances = np.maximum(distances / (distances.max() or 1), 1e-12)  # copies are near, but not at 0
+        distances, self.neighbours = nearest(twin, rows, count)
+        dimension = intrinsic_dimension(distances)
+        if dimension < THIN and is_straight(axes):
+            count = max(count, min(ON_A_LINE, len(rows) // 5))
+            distances, self.neighbours = nearest(twin, rows, count)
         self.weights = [link_weights(distances, self.neighbours, m) for m in ((count + 1) // 2, count)]
-        self.axes, self.dimension = axes, min(intrinsic_dimension(distances), rows.shape[1])
+        # Columns that repeat each other add nothing. The estimate is doubled since it runs low on few rows.
+        self.axes, self.dimension = axes, min(rows.shape[1], 2 * dimension)
 
     @property
     def chance(self) -> float:
         """The separation that rows with no clusters seldom reach."""
-        return CHANCE / np.clip(self.dimension, 2, MOST_DIMENSIONS)
+        return CHANCE / min(max(self.dimension, 2), MOST_DIMENSIONS)
 
-    def separation(self, labels: np.ndarray) -> tuple[float, float]:
-        """Σ p(1 − p) × depth, over clusters with a share p of the rows: all of them, and the real ones.
+    def score(self, labels: np.ndarray) -> tuple[float, float]:
+        """The separation less a price for dividing the rows, and the separation itself.
 
-        p(1 − p) is the share of the pairs of rows that a cluster tells apart from the others.
+        That is the sum of the clusters' depths, each weighted by the pairs of rows that it tells apart.
         """
-        shares, depths = np.bincount(labels) / len(labels), self.depths(labels)
-        terms = shares * (1 - shares) * depths
-        return float(terms.sum()), float(terms[depths > 0].sum())
+        pairs = pairs_parted(labels)
+        separation = float((pairs * self.depths(labels)).sum())
+        return separation - PRICE * float(pairs.sum()), separation
 
     def depths(self, labels: np.ndarray) -> np.ndarray:
         """Each cluster's bottleneck, from −1 to 1, in the graph that shows it best."""
-        k, slices = labels.max() + 1, labels * SLICES + self.slices(labels)
-        ratios = []
-        for weights in self.weights:
-            between = self.between(slices, k * SLICES, weights).reshape(k, SLICES, k, SLICES)
-            touching, inside = between.sum(axis=(1, 3)), np.einsum("aiaj->aij", between)
+        k, halves, ratios = labels.max() + 1, 2 * labels + self.sides(labels), []
+        for weights, allowance in zip(self.weights, (BROKEN, 0), strict=True):
+            between = self.between(halves, 2 * k, weights)
+            touching = between.reshape(k, 2, k, 2).sum(axis=(1, 3))
             one_row = touching.sum(axis=1) / np.bincount(labels)  # the unit: the usual row's links
             np.fill_diagonal(touching, 0)
-            borders, waist = touching.max(axis=1) / one_row, waists(inside) / one_row
-            ratios.append((borders + DOUBT * (1 + np.sqrt(borders))) / np.maximum(waist, 1e-12))
+            borders, waists = touching.max(axis=1) / one_row, between[::2, 1::2].diagonal() / one_row
+            ratios.append((borders + DOUBT * np.sqrt(borders) + allowance + TINY) / (waists + TINY))
         return np.maximum(1 - np.min(ratios, axis=0), -1)
 
     def normalised_cut(self, labels: np.ndarray) -> float:
@@ -67,15 +74,32 @@ class Links:
         totals = np.bincount(pairs.ravel(), weights.ravel(), count**2).reshape(count, count)
         return (totals + totals.T) / 2
 
-    def slices(self, labels: np.ndarray) -> np.ndarray:
-        """Each row's slice of its cluster, along that cluster's first principal axis."""
-        slices = np.empty_like(labels)
+    def sides(self, labels: np.ndarray) -> np.ndarray:
+        """0 or 1: the half of its cluster that each row lies in, along that cluster's longest axis."""
+        sides = np.zeros_like(labels)
         for cluster in range(labels.max() + 1):
             members = np.flatnonzero(labels == cluster)
             centred = self.axes[members] - self.axes[members].mean(axis=0)
             along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-            slices[members[np.argsort(along, kind="stable")]] = np.arange(len(along)) * SLICES // len(along)
-        return slices
+            sides[members[np.argsort(along, kind="stable")[len(members) // 2 :]]] = 1
+        return sides
+
+
+def nearest(twin: ModuleType, rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's neighbours, at distances from just over 0 to 1, so that copies and units do no harm."""
+    distances, neighbours = map(np.asarray, twin.nearest_neighbors(rows, count))
+    return np.maximum(distances / (distances.max() or 1), TINY), neighbours
+
+
+def is_straight(rows: np.ndarray) -> bool:
+    variances = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False) ** 2
+    return bool(variances[0] > STRAIGHT * variances.sum())
+
+
+def pairs_parted(labels: np.ndarray) -> np.ndarray:
+    """p(1 − p) for each cluster with a share p of the rows: the share of pairs that start in it and leave."""
+    shares = np.bincount(labels) / len(labels)
+    return shares * (1 - shares)
 
 
 def link_weights(distances: np.ndarray, neighbours: np.ndarray, count: int) -> np.ndarray:
@@ -87,13 +111,6 @@ def link_weights(distances: np.ndarray, neighbours: np.ndarray, count: int) -> n
     own, other = scales[:, None], scales[neighbours[:, :count]]
     sparseness = np.maximum(np.maximum(own, other), np.quantile(scales, 0.05))  # or a clump outweighs all
     return np.exp(-np.minimum(distances[:, :count] ** 2 / (own * other), 20)) / sparseness**2
-
-
-def waists(inside: np.ndarray) -> np.ndarray:
-    """Each cluster's lightest cut between slices. One that is off the middle is scaled up to match."""
-    severed = np.array([inside[:, :cut, cut:].sum(axis=(1, 2)) for cut in CUTS])
-    balance = 4 * (CUTS / SLICES) * (1 - CUTS / SLICES)
-    return (severed / balance[:, None]).min(axis=0)
 
 
 def intrinsic_dimension(distances: np.ndarray) -> float:

@@ -23,8 +23,9 @@ MOST_AXES = 10  # a mixture sees wider rows along so many principal axes
 ROUGH = {"tol": 1e-3, "reg_covar": 1e-3, "max_iter": 50}  # the labels settle long before the likelihood
 FEWEST_ROWS = 5  # in a cluster, when k is not given
 MOST_CLUSTERS, PATIENCE = 100, 8  # k rises until it is PATIENCE past the best so far
-# The other methods steer their borders through chance gaps in the graph that judges them. A mixture cannot.
-HEAD_START, CUT_DISCOUNT = 0.04, 0.5
+# A method that can steer its borders through chance gaps flatters itself, so those that cannot start ahead.
+HEAD_STARTS = {MIXTURE: 0.08, "HDBSCAN": 0.02}
+CUT_DISCOUNT = 0.5  # the same, for the mixture's normalised cut
 
 
 class Candidate(NamedTuple):
@@ -40,7 +41,7 @@ class Candidate(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """A candidate's score: its separation or, if k was given, its normalised cut."""
+    """A candidate's score: from its separation or, if k was given, from its normalised cut."""
 
     method: str
     k: int
@@ -48,7 +49,7 @@ class Trial(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The best candidate, every score, and whether anything was clearer than chance."""
+    """The best candidate, every score, and the highest separation that any reached."""
 
     best: Candidate
     trials: list[Trial]
@@ -83,7 +84,7 @@ class Search:
         return Candidate("k-means", KMeans(1, **self.options), np.zeros(len(self.rows), int))
 
     def best_of_any_k(self) -> Outcome:
-        """The highest separation. The evidence is the highest with false clusters counted against it."""
+        """The highest score, with any head start."""
         best, highest, evidence, trials = self.one_cluster(), -np.inf, -np.inf, []
         most, fewest = min(MOST_CLUSTERS, self.distinct), min(FEWEST_ROWS, len(self.rows) // 4)
         for k in range(1, min(most, len(self.rows) // max(fewest, 2)) + 1):
@@ -91,10 +92,10 @@ class Search:
                 break
             for candidate in self.by_density() if k == 1 else self.with_k(k):
                 if candidate.k > 1 and np.bincount(candidate.labels).min() >= fewest:
-                    net, score = self.links.separation(candidate.labels)
-                    score += HEAD_START * (candidate.method == MIXTURE and score > 0)
+                    score, separation = self.links.score(candidate.labels)
+                    score += HEAD_STARTS.get(candidate.method, 0)
                     trials.append(Trial(candidate.method, candidate.k, score))
-                    evidence = max(evidence, net)
+                    evidence = max(evidence, separation)
                     if score > highest:
                         best, highest = candidate, score
         return Outcome(best, trials, evidence)

@@ -1,4 +1,4 @@
-"""Smooth pictures of where the rows are dense: the round and the full mixture with the lowest BIC."""
+"""A smooth picture of where the rows are dense: the mixture, round or full, with the lowest BIC."""
 
 from collections.abc import Callable
 from math import inf, log, sqrt
@@ -16,7 +16,6 @@ STRAY = 3  # a row is a stray if it is this many times as lonely as 95% of the r
 ROUGH, FINE = {"max_iter": 30, "tol": 2e-3}, {"max_iter": 200, "tol": 2e-5}  # to compare; for the winner
 REG_COVAR = 1e-5
 STRONG = 6  # the lead in BIC that several Gaussians need over one: Kass and Raftery's "strong evidence"
-MISFIT = 0.35  # BIC for each value; round Gaussians this far behind lie along a flat cloud, in chance clumps
 
 
 class Landscape(NamedTuple):
@@ -29,16 +28,13 @@ class Landscape(NamedTuple):
     numbers: np.ndarray
 
 
-def landscapes(sweep: Sweep) -> list[Landscape]:
-    """The better one first. The other is left out if it is far worse, or if the rows are too few for it."""
-
-    def make() -> list[Landscape]:
+def landscape(sweep: Sweep) -> Landscape:
+    def make() -> Landscape:
         surveyor = sweep.keep("surveyor", lambda: Surveyor(sweep.of_kmeans()))
         shapes = [shape for shape in ("spherical", "full") if surveyor.score(1, shape) < inf]
-        found = sorted(map(surveyor.best, shapes), key=lambda landscape: landscape.bic)
-        return [each for each in found if each.bic - found[0].bic < MISFIT * each.points.size]
+        return min(map(surveyor.best, shapes), key=lambda each: each.bic)
 
-    return sweep.keep(("landscapes", sweep.ks[-1]), make)
+    return sweep.keep(("landscape", sweep.ks[-1]), make)
 
 
 def is_like_a_box(land: Landscape) -> bool:

@@ -11,7 +11,7 @@ from types import ModuleType
 import numpy as np
 
 from twinclust.contract.mixture import Mixture
-from twinclust.selection.landscape import Landscape, is_like_a_box, landscapes
+from twinclust.selection.landscape import Landscape, is_like_a_box, landscape
 from twinclust.selection.sweep import Curve, Sweep
 
 DEEP = 0.5  # a valley counts if the density falls by this share of the lower peak
@@ -23,7 +23,7 @@ GRAVE_DOUBT = 5  # the same, where the rows look evenly spread: there, chance ga
 
 def by_valleys(sweep: Sweep) -> Curve:
     """The number of peaks behind a deep valley. The score of k is the depth behind the k-th peak."""
-    found = dict(enumerate(depths(sweep.twin, landscapes(sweep)[0]), start=2))
+    found = dict(enumerate(depths(sweep.twin, landscape(sweep)), start=2))
     count = 1 + sum(depth >= DEEP for depth in found.values())
     scores = {k: found.get(k, 0.0) for k in sweep.ks[1:]}
     k = sweep.nearest_k(count)
