@@ -103,7 +103,8 @@ class OPTICS(ClusterMixin, Estimator):
         with running(self.backend, self.n_jobs):
             known = known.dense(self.backend)
             found = twin(self.backend).optics(known.points(self.backend), min_samples, max_eps, known.metric)
-        self.ordering_, self.reachability_, self.core_distances_, self.predecessor_ = map(np.asarray, found)
+        walk: list[np.ndarray] = [np.asarray(part) for part in found]
+        self.ordering_, self.reachability_, self.core_distances_, self.predecessor_ = walk
         if np.isinf(self.reachability_).all():
             warnings.warn("no row is within reach of another, so all are noise: raise max_eps", stacklevel=2)
         if self.cluster_method == "dbscan":

@@ -3,6 +3,7 @@
 import numpy as np
 
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rulebook import Rulebook
 from twinclust.study.rules.hierarchies import CUT_TREE, DIANA, LINKAGE, METHODS
 
 BY_METHOD = {name: {"method": method} for method in METHODS for name in (method, f"{method}_linkage")}
@@ -45,6 +46,7 @@ PAIRS = [
         small=Size(n=700, d=8),
         large=Size(n=100_000, d=8),
         techniques=(),
+        rulebook=Rulebook(options={"method": METHODS}),
     ),
     Pair(
         "diana",
