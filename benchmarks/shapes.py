@@ -28,7 +28,7 @@ def arc(rng: Generator, radius: float, width: float, turns: float = 1) -> np.nda
     return blurred(rng, width, radius * np.cos(angle), radius * np.sin(angle))
 
 
-def scattered(rng: Generator, count: int, gap: float, d: int = 2) -> np.ndarray:
+def scattered(rng: Generator, count: int | np.integer, gap: float, d: int = 2) -> np.ndarray:
     """Centres that are packed about as closely as `gap` allows."""
     centres, reach = np.zeros((1, d)), gap
     while len(centres) < count:
@@ -84,7 +84,7 @@ def unequal_sizes(rng: Generator) -> Groups:
 
 
 def touching(rng: Generator) -> Groups:
-    d = rng.integers(2, 4)
+    d = int(rng.integers(2, 4))
     centres = scattered(rng, rng.integers(2, 9), rng.uniform(3.3, 4.5), d)
     return [rng.normal(centre, 1, (size(rng), d)) for centre in centres]
 

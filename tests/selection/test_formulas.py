@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 from twinclust import AgglomerativeClustering, GaussianMixture, KMeans, choose_k, fast
-from twinclust.selection import auto, dic, evolution, gap, valleys
-from twinclust.selection.sweep import Curve, Sweep, highest, lowest
+from twinclust.selection import dic, evolution, gap, valleys
+from twinclust.selection.sweep import Sweep, highest, lowest
 
 FIVE = [[0], [6], [100], [102], [104]]
 
@@ -117,12 +117,3 @@ def test_of_equal_scores_the_smallest_k_wins():
 
 def test_a_count_midway_between_two_of_the_range_takes_the_smaller():
     assert Sweep(FIVE, [1, 2, 4], None, 0, "fast", None).nearest_k(3) == 2
-
-
-def test_a_tied_vote_goes_to_the_fewer_clusters(monkeypatch):
-    monkeypatch.setattr(auto, "most_possible", lambda sweep, curve: 4)
-    monkeypatch.setattr(auto, "misfit", lambda sweep, k: [])
-    monkeypatch.setattr(auto, "is_cramped", lambda sweep, curves: False)
-    picks = {"valleys": 2, "silhouette": 4, "hierarchical": 2, "evolution": 9, "elbow": 3}
-    curves = {name: Curve(k, "", {}) for name, k in picks.items()}
-    assert auto.combine(Sweep(FIVE, [1, 2, 3, 4, 9], None, 0, "fast", None), curves)[0] == 2

@@ -46,4 +46,5 @@ def test_the_twins_give_the_same_bits(maker, n, d, seed):
     ],
 )
 def test_bad_input_is_refused_alike(name, arguments):
-    assert assert_same_bits(lambda twin: getattr(twin, name)(*arguments), ROUTES).startswith("ValueError")
+    refusal = assert_same_bits(lambda twin: getattr(twin, name)(*arguments), ROUTES, may_refuse=True)
+    assert refusal.startswith("ValueError")

@@ -20,7 +20,7 @@ from twinclust.selection.bottlenecks import Links
 
 MIXTURE = "Gaussian mixture"
 MOST_AXES = 10  # a mixture sees wider rows along so many principal axes
-ROUGH = {"tol": 1e-3, "reg_covar": 1e-3, "max_iter": 50}  # the labels settle long before the likelihood
+ROUGH: dict[str, Any] = {"tol": 1e-3, "reg_covar": 1e-3, "max_iter": 50}  # labels settle before likelihoods
 FEWEST_ROWS = 5  # in a cluster, when k is not given
 MOST_CLUSTERS, PATIENCE = 100, 8  # k rises until it is PATIENCE past the best so far
 # A method that can steer its borders through chance gaps flatters itself, so those that cannot start ahead.
