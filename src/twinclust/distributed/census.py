@@ -16,11 +16,11 @@ class Census(NamedTuple):
     whole: Whole
     # The first row, then bounds on each column: they stand in for the table wherever only its spread matters.
     outline: np.ndarray
-    weighty: list[int]  # for each chunk, how many rows have weight
+    weighted_counts: list[int]  # for each chunk, how many rows have weight
     is_weighted: bool
 
     def check(self) -> None:
-        if not any(self.weighty):
+        if not any(self.weighted_counts):
             inputs.as_weights([0], 1)
         inputs.check_spread(np.abs(self.outline - self.outline[0]).max())
 
@@ -32,8 +32,8 @@ def take_census(chunk: Chunk) -> Census:
         rows = rows[:FEW_ROWS]
     if chunk.weights is None:
         return Census(whole, outline(rows), [whole.rows], False)
-    weighty = int(np.count_nonzero(chunk.weights))
-    return Census(whole, outline(rows), [weighty], bool(np.any(chunk.weights != 1)))
+    count = int(np.count_nonzero(chunk.weights))
+    return Census(whole, outline(rows), [count], bool(np.any(chunk.weights != 1)))
 
 
 def together(a: Census, b: Census) -> Census:
@@ -41,7 +41,7 @@ def together(a: Census, b: Census) -> Census:
         a.whole.rows + b.whole.rows, max(a.whole.top, b.whole.top), min(a.whole.bottom, b.whole.bottom)
     )
     rows = np.vstack([a.outline, b.outline])
-    return Census(whole, outline(rows), a.weighty + b.weighty, a.is_weighted or b.is_weighted)
+    return Census(whole, outline(rows), a.weighted_counts + b.weighted_counts, a.is_weighted or b.is_weighted)
 
 
 def outline(rows: np.ndarray) -> np.ndarray:

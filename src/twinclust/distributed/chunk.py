@@ -12,7 +12,7 @@ from twinclust.distributed.blocks import naming_rows
 Question = Callable[..., Any]  # takes a Chunk first
 
 STATE_BYTES = 32  # for each row: its label, its bounds and its cost while seeding
-SKETCH_BYTES = 2  # for each value, in the screens' coarse copy
+SCREEN_BYTES = 2  # for each value, in the screens' coarse copy
 
 
 class Chunk:
@@ -50,5 +50,5 @@ class Chunk:
         """About what the chunk will hold during a fit. Dask asks only once, before any of that is made."""
         n, d = self.rows.shape
         is_copied = self.metric == "cosine" or self.rows.dtype not in (np.float32, np.float64)
-        per_row = STATE_BYTES + d * (SKETCH_BYTES + 8 * is_copied) + 8 * (self.weights is not None)
+        per_row = STATE_BYTES + d * (SCREEN_BYTES + 8 * is_copied) + 8 * (self.weights is not None)
         return self.rows.nbytes + n * per_row

@@ -51,14 +51,14 @@ class EM(fast.EM):
 
     def expect(self, points: ChunkedTable, weights: Any = None) -> Summary:
         trees = points.merged(
-            partial(grafted, self.start), subtrees, self.start._replace(mixture=self.mixture)
+            partial(merged_subtrees, self.start), subtrees, self.start._replace(mixture=self.mixture)
         )
         return reduce(lambda later, earlier: self.merge(earlier, later), [t.summary for t in reversed(trees)])
 
 
 def sample_for_spreads(points: ChunkedTable) -> np.ndarray:
     """Rows that have the whole table's spreads: its sample, with any rare values that this missed."""
-    sample = np.array(points.weighty_rows(sample_numbers(sum(points.census.weighty))), float)
+    sample = np.array(points.rows_with_weight(sample_numbers(sum(points.census.weighted_counts))), float)
     if len(columns := constant_columns(sample)):
         others = points.merged(partial(earlier_others, sample[0]), others_in, (columns, sample[0]))
         sample[-1, columns] = others[columns]
@@ -92,7 +92,7 @@ def subtrees(chunk: Chunk, model: Model) -> list[Subtree]:
     return found
 
 
-def grafted(model: Model, earlier: list[Subtree], later: list[Subtree]) -> list[Subtree]:
+def merged_subtrees(model: Model, earlier: list[Subtree], later: list[Subtree]) -> list[Subtree]:
     """The subtrees of two neighbouring runs, with siblings merged."""
     fit, trees = model.fit(), list(earlier)
     for tree in later:

@@ -88,8 +88,8 @@ class DaskTable(ChunkedTable):
     def placed(self, graph: dict[Any, Any], tasks: list[Task]) -> HighLevelGraph:
         """Ask for each task to run where its chunks are. Dask would spread a large group without regard."""
         homes = {task.key: self.homes.get(next(iter(task.dependencies))) for task in tasks}
-        wishes = {"workers": homes.get, "allow_other_workers": True}
-        return HighLevelGraph({self.token: MaterializedLayer(graph, wishes)}, {self.token: set()})
+        annotations = {"workers": homes.get, "allow_other_workers": True}
+        return HighLevelGraph({self.token: MaterializedLayer(graph, annotations)}, {self.token: set()})
 
     def ask(self, question: Question, calls: Sequence[Call]) -> list[Any]:
         """One task a lane, since scheduling a task takes about as long as a small chunk's step."""

@@ -49,9 +49,9 @@ class ChunkedTable(ABC):
         """The rows of these numbers, as the metric sees them."""
         return self.fetch(rows_of, self.edges, numbers)
 
-    def weighty_rows(self, numbers: Any) -> np.ndarray:
+    def rows_with_weight(self, numbers: Any) -> np.ndarray:
         """The same, counting only the rows that have weight."""
-        return self.fetch(weighty_rows_of, np.cumsum([0, *self.census.weighty]), numbers)
+        return self.fetch(rows_with_weight_of, np.cumsum([0, *self.census.weighted_counts]), numbers)
 
     def fetch(self, question: Question, edges: Any, numbers: Any) -> np.ndarray:
         homes = np.searchsorted(edges, numbers, side="right") - 1
@@ -64,7 +64,7 @@ def rows_of(chunk: Chunk, numbers: np.ndarray) -> np.ndarray:
     return chunk.points[numbers]
 
 
-def weighty_rows_of(chunk: Chunk, numbers: np.ndarray) -> np.ndarray:
+def rows_with_weight_of(chunk: Chunk, numbers: np.ndarray) -> np.ndarray:
     return rows_of(chunk, numbers if chunk.weights is None else np.flatnonzero(chunk.weights)[numbers])
 
 

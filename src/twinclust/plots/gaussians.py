@@ -32,11 +32,13 @@ def ellipses(
     names, numbers = scatter.numbered(labels, len(labels))
     colours = dict(zip(names, scatter.colours_for(names, view.project(X), numbers), strict=True))
     centres = view.project(mixture.means)
-    shadows = [shadow(view, *parts) for parts in zip(mixture.means, mixture.covariances, strict=True)]
-    tallest = max(mixture.weights / [np.sqrt(covariance.trace()) for covariance in shadows])
+    covariances_2d = [
+        projected_covariance(view, *parts) for parts in zip(mixture.means, mixture.covariances, strict=True)
+    ]
+    tallest = max(mixture.weights / [np.sqrt(covariance.trace()) for covariance in covariances_2d])
     for component in np.flatnonzero(mixture.weights).tolist():
         colour = colours.get(component, style.colour(component))
-        centre, covariance = centres[component], shadows[component]
+        centre, covariance = centres[component], covariances_2d[component]
         if view.columns == 1:
             steps, width = np.linspace(-3.5, 3.5, 71), np.sqrt(covariance[0, 0])
             height = 1.7 * mixture.weights[component] / width / tallest  # the band above the dots
@@ -47,7 +49,7 @@ def ellipses(
     return ax
 
 
-def shadow(view: style.View, mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+def projected_covariance(view: style.View, mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """A covariance as it is seen on the plane: project the columns of a square root of it."""
     root = np.linalg.cholesky(covariance) if covariance.ndim == 2 else np.diag(np.sqrt(covariance))
     steps = view.project(mean + root.T) - view.project([mean])

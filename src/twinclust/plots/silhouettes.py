@@ -1,4 +1,4 @@
-"""Each cluster's silhouettes as a blade, its best placed rows on top."""
+"""Each cluster's silhouettes as sorted bars, its best placed rows on top."""
 
 from typing import Any
 
@@ -9,9 +9,9 @@ from twinclust.plots import style
 from twinclust.plots.scatter import numbered
 from twinclust.scores.silhouette import mean_width, silhouette_samples
 
-MOST_STEPS = 400  # in one blade's outline; more could not be seen
+MOST_STEPS = 400  # in one cluster's outline; more could not be seen
 MOST_NAMED = 20  # more names than this would run into each other
-GAPS = 0.15  # the room between the blades, as a share of the rows
+GAPS = 0.15  # the room between the clusters, as a share of the rows
 
 
 def silhouette(
@@ -26,12 +26,12 @@ def silhouette(
     values = silhouette_samples(X, labels, **options)
     names, numbers = numbered(np.ravel(np.asarray(labels, object)).tolist(), len(values))
     sizes = np.bincount(numbers)
-    blades = np.split(values[np.lexsort((-values, numbers))], np.cumsum(sizes)[:-1])
+    by_cluster = np.split(values[np.lexsort((-values, numbers))], np.cumsum(sizes)[:-1])
     gap = GAPS * sizes.mean()
     tops = np.cumsum(sizes + gap) - sizes
     ax = style.axes(ax)
-    for place, (name, blade, top) in enumerate(zip(names, blades, tops, strict=True)):
-        draw_blade(ax, blade, top, style.colour(name if isinstance(name, int) else place))
+    for place, (name, widths, top) in enumerate(zip(names, by_cluster, tops, strict=True)):
+        draw_cluster(ax, widths, top, style.colour(name if isinstance(name, int) else place))
     named = np.flatnonzero(sizes + gap >= sizes.sum() / MOST_NAMED / 2)
     ticks = [f"{'noise' if names[place] == -1 else names[place]!s:.24} ({sizes[place]:,})" for place in named]
     ax.set_yticks((tops + sizes / 2)[named], ticks, parse_math=False)
@@ -44,7 +44,7 @@ def silhouette(
     return ax
 
 
-def draw_blade(ax: Axes, values: np.ndarray, top: float, colour: str) -> None:
+def draw_cluster(ax: Axes, values: np.ndarray, top: float, colour: str) -> None:
     """A bar for each of the sorted values, or for an even spread that keeps the best and the worst."""
     shown = values[np.linspace(0, len(values) - 1, min(len(values), MOST_STEPS)).round().astype(int)]
     edges = np.linspace(top, top + len(values), len(shown) + 1)

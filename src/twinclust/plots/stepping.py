@@ -20,7 +20,7 @@ MOST_FRAMES = 30
 FRAME_MS, LAST_FRAME_MS = 700, 2500
 
 
-class Film(NamedTuple):
+class History(NamedTuple):
     """A fit, step by step. It keeps centres and no labels, which the centres give back when wanted."""
 
     rows: np.ndarray
@@ -54,7 +54,7 @@ class Film(NamedTuple):
         style.caption(ax, f"{name}{ending}: inertia {self.inertias[step]:,.5g}")
 
 
-def record(X: Any, centres: Any, weights: Any, metric: str, max_iter: int, backend: str) -> Film:
+def record(X: Any, centres: Any, weights: Any, metric: str, max_iter: int, backend: str) -> History:
     check_stopping(max_iter, 0)
     rows = as_array(X)
     fit = twin(backend).Lloyd(rows, centres, weights, metric)
@@ -65,7 +65,7 @@ def record(X: Any, centres: Any, weights: Any, metric: str, max_iter: int, backe
         fit.assign()
         path.append(np.array(fit.centres))
         inertias.append(fit.partition().inertia)
-    return Film(rows, style.view(X), path, inertias, fit.converged(), metric, backend)
+    return History(rows, style.view(X), path, inertias, fit.converged(), metric, backend)
 
 
 def iterations(
@@ -84,15 +84,15 @@ def iterations(
     `ax` is one set of axes for each panel; those used are returned.
     """
     check_count("panels", panels)
-    film = record(X, centres, weights, metric, max_iter, backend)
+    history = record(X, centres, weights, metric, max_iter, backend)
     given = [] if ax is None else list(np.ravel(np.array(ax, object)))
-    steps = film.steps(len(given) or panels)
+    steps = history.steps(len(given) or panels)
     used = given[: len(steps)] or style.panels(len(steps), columns=2 if len(steps) == 4 else 3)
     for step, panel in zip(steps, used, strict=True):
-        film.draw(step, style.axes(panel))
+        history.draw(step, style.axes(panel))
         place = panel.get_subplotspec()
-        x_name = film.view.x_name if place is None or place.is_last_row() else None
-        y_name = film.view.y_name if place is None or place.is_first_col() else None
+        x_name = history.view.x_name if place is None or place.is_last_row() else None
+        y_name = history.view.y_name if place is None or place.is_first_col() else None
         style.caption(panel, x=x_name, y=y_name)
     return used
 
@@ -124,12 +124,12 @@ def animate(
 
     Without a path, return the GIF for a notebook to show.
     """
-    film = record(X, centres, weights, metric, max_iter, backend)
+    history = record(X, centres, weights, metric, max_iter, backend)
     frames = []
-    for step in film.steps(MOST_FRAMES):
+    for step in history.steps(MOST_FRAMES):
         ax, picture = style.axes(size=(4.8, 3.6)), BytesIO()
-        film.draw(step, ax)
-        style.caption(ax, x=film.view.x_name, y=film.view.y_name)
+        history.draw(step, ax)
+        style.caption(ax, x=history.view.x_name, y=history.view.y_name)
         style.save(ax, picture)
         frames.append(Image.open(picture).convert("RGB"))
     pauses = [FRAME_MS] * (len(frames) - 1) + [LAST_FRAME_MS]

@@ -72,12 +72,12 @@ class EM:
     ) -> None:
         points = prepare(points)
         self.centres = prepare_centres(centres, points, "euclidean")
-        weighty = [row for row, w in zip(points, inputs.as_weights(weights, len(points)), strict=True) if w]
+        counted = [row for row, w in zip(points, inputs.as_weights(weights, len(points)), strict=True) if w]
         d = len(points[0])
         rules.check_model(len(self.centres), d, covariance_type, reg_covar)
         inputs.check_spread(spread(points))
         self.covariance_type, self.reg_covar = covariance_type, float(reg_covar)
-        self.floors = [self.reg_covar * scale * scale for scale in spreads(weighty)]
+        self.floors = [self.reg_covar * scale * scale for scale in spreads(counted)]
         self.has_matrices = covariance_type in rules.MATRIX_TYPES
         # The entries of a covariance that are kept: its lower triangle, or its diagonal.
         self.cells = [(i, j) for i in range(d) for j in (range(i + 1) if self.has_matrices else [i])]

@@ -10,7 +10,7 @@ from twinclust.reference.kmeans import Lloyd, costs, members
 
 
 class RefinableLloyd(Lloyd):
-    """A fit that can report on its clusters. `twinclust.models.refinement` acts on the reports."""
+    """A fit that can report on its clusters. models/starts/breathing.py acts on the reports."""
 
     def sizes(self) -> list[float]:
         """The weight of each cluster."""

@@ -57,7 +57,7 @@ def fill_gaps(rows: np.ndarray, donors: np.ndarray, backend: str) -> np.ndarray:
     gaps = np.isnan(rows)
     if not gaps.any():
         return rows
-    filled, gappy = rows.copy(), gaps.any(axis=1)
-    nearest = Centres(donors, rows.shape[1], 0.0).clusters(rows[gappy], backend)
-    filled[gappy] = np.where(gaps[gappy], donors[nearest], rows[gappy])
+    filled, has_gap = rows.copy(), gaps.any(axis=1)
+    nearest = Centres(donors, rows.shape[1], 0.0).clusters(rows[has_gap], backend)
+    filled[has_gap] = np.where(gaps[has_gap], donors[nearest], rows[has_gap])
     return filled

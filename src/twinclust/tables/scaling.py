@@ -1,4 +1,4 @@
-"""Put a column of numbers on a footing with the others."""
+"""Put a column of numbers on the same scale as the others."""
 
 from dataclasses import dataclass
 from math import inf

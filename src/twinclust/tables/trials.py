@@ -34,7 +34,7 @@ _CORE_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 # HDBSCAN is tried with these shares of the rows as its smallest cluster.
 _CLUSTER_SHARES = (0.02, 0.05, 0.1)
 # A dense patch with less of the table than this is not a segment.
-_SPECK = 0.02
+_SMALLEST_DENSE_SHARE = 0.02
 # Two segments are taken for the table's own groups only if a valley this deep parts them. They then replace
 # more segments if they lead those by this much, or if the further borders are all this shallow.
 _DEEP, _GROUPS_LEAD, _SHALLOW = 0.75, 0.1, 0.2
@@ -136,7 +136,7 @@ def fit_labels(method: Method, estimator: Any, rows: np.ndarray) -> np.ndarray:
     if method.algorithm.takes_k:
         return labels
     sizes = np.bincount(labels + 1)[labels + 1]
-    return np.where(sizes >= max(_SPECK * len(rows), 2), labels, -1)
+    return np.where(sizes >= max(_SMALLEST_DENSE_SHARE * len(rows), 2), labels, -1)
 
 
 def _silhouette(method: Method, rows: np.ndarray, labels: np.ndarray) -> float:

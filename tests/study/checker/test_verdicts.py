@@ -11,7 +11,7 @@ from twinclust import reference
 from twinclust.study import all_pairs, find_pair
 from twinclust.study.answers import fields_of, read, renumbered
 from twinclust.study.checker import Submission, examine
-from twinclust.study.checker.examining import paper_for
+from twinclust.study.checker.examining import suite_for
 from twinclust.study.checker.signatures import required_and_options
 from twinclust.study.rulebook import Rule, Rulebook
 
@@ -30,7 +30,7 @@ def test_the_reference_is_identical_on_every_rule(pair):
 def test_every_option_is_varied(pair):
     """One whose default is None or a word needs its values in the pair's `Rulebook(options=...)`."""
     required, options = required_and_options(pair)
-    cases = paper_for(pair, frozenset([*required, *options])).beyond_basics
+    cases = suite_for(pair, frozenset([*required, *options])).beyond_basics
     values = {name: {repr(case.in_full()[name]) for case in cases} for name in options}
     assert [name for name in options if len(values[name]) < 2] == []
 

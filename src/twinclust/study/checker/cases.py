@@ -106,7 +106,7 @@ class Case:
         return {"n": n, "d": d[0] if d else 1} | ({} if k is None else {"k": k})
 
 
-class Paper:
+class Suite:
     """Every case for a pair, for a function that takes the parameters in `taken`."""
 
     def __init__(self, pair: Pair, taken: frozenset[str]) -> None:

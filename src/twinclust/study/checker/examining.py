@@ -1,4 +1,4 @@
-"""Put a submission through a pair's cases, and lay each fault at the door of one rule."""
+"""Put a submission through a pair's cases, and trace each fault to one rule."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from statistics import mode
 from typing import Any
 
 from twinclust.study.checker import submission
-from twinclust.study.checker.cases import BASICS, GENERAL_RULES, ORDINARY, Case, Paper
+from twinclust.study.checker.cases import BASICS, GENERAL_RULES, ORDINARY, Case, Suite
 from twinclust.study.checker.chance import by_frequency, can_be_counted
 from twinclust.study.checker.judging import CONVENTION, ROUNDED, VERDICTS, WRONG, Trial, attempt
 from twinclust.study.checker.report import NOT_JUDGED, NOT_OFFERED, Finding, Report
@@ -18,14 +18,14 @@ from twinclust.study.pair import Pair
 from twinclust.study.pairs import find_pair
 
 # After one hang the function is given less time, and after this many no more inputs.
-MOST_HANGS, IMPATIENCE = 3, 5
+MOST_HANGS, SHORTER_AFTER_HANG = 3, 5
 # How a function says that it lacks a method or a metric, and not that it has a fault there.
 REFUSAL = r"raised (NotImplementedError|(Value|Key)Error($| \(|: .*(unknown|support|invalid|must be|{})))"
 MOST_COUNTED_CASES = 2
 # Up to this many small answers in a row may match the reference's by chance.
 LUCKY_MATCHES = 5
 
-papers: dict[tuple[Any, ...], Paper] = {}
+suites: dict[tuple[Any, ...], Suite] = {}
 
 
 def examine(pair: Pair | str, function: Callable[..., Any] | str) -> Report:
@@ -33,13 +33,13 @@ def examine(pair: Pair | str, function: Callable[..., Any] | str) -> Report:
     pair = find_pair(pair) if isinstance(pair, str) else pair
     with Submission(function, pair, checked=True) as yours:
         examination = best_reading(yours, as_named(pair, yours))
-        examination.run(examination.paper.beyond_basics)
+        examination.run(examination.suite.beyond_basics)
         return examination.report()
 
 
-def paper_for(pair: Pair, taken: frozenset[str]) -> Paper:
+def suite_for(pair: Pair, taken: frozenset[str]) -> Suite:
     """Kept, with the reference's answers, so that a class is graded for little more than one student."""
-    return papers.setdefault((pair.title, id(pair.rulebook), repr(pair.fixed), taken), Paper(pair, taken))
+    return suites.setdefault((pair.title, id(pair.rulebook), repr(pair.fixed), taken), Suite(pair, taken))
 
 
 def as_named(pair: Pair, yours: Submission) -> Pair:
@@ -73,8 +73,8 @@ def best_reading(yours: Submission, pair: Pair) -> "Examination":
     tried: list[Examination] = []
     for by_chance in (False, True):
         for reading, convention in readings(yours, pair):
-            examination = Examination(yours, paper_for(reading, yours.binding.taken), convention, by_chance)
-            examination.run(examination.paper.basics)
+            examination = Examination(yours, suite_for(reading, yours.binding.taken), convention, by_chance)
+            examination.run(examination.suite.basics)
             if not (trials := examination.trials[BASICS]) and tried:
                 continue
             if examination.status(BASICS) != WRONG:
@@ -95,8 +95,8 @@ def is_refusal(rule: str, trial: Trial) -> bool:
 class Examination:
     """The trials so far. With `by_chance`, answers are counted over many seeds, not compared one by one."""
 
-    def __init__(self, yours: Submission, paper: Paper, convention: str | None, by_chance: bool) -> None:
-        self.yours, self.paper, self.convention, self.by_chance = yours, paper, convention, by_chance
+    def __init__(self, yours: Submission, suite: Suite, convention: str | None, by_chance: bool) -> None:
+        self.yours, self.suite, self.convention, self.by_chance = yours, suite, convention, by_chance
         self.trials: defaultdict[str, list[Trial]] = defaultdict(list)
         # The first trial of the worst verdict, for each rule that has been wrong or unconventional.
         self.faults: dict[str, Trial] = {}
@@ -121,7 +121,7 @@ class Examination:
         return True
 
     def attempt(self, case: Case, settled: set[str] | None = None) -> list[Trial]:
-        seconds = submission.PATIENCE / (IMPATIENCE if self.hangs else 1)
+        seconds = submission.PATIENCE / (SHORTER_AFTER_HANG if self.hangs else 1)
         if self.by_chance:
             return [by_frequency(self.yours, case, seconds)]
         if settled is None:
@@ -157,7 +157,7 @@ class Examination:
             if "=" in rule and inputs == 1 and is_refusal(rule, example):
                 return Finding(rule, text, NOT_OFFERED, inputs)
         # Only the first rule that rounds has its input shown.
-        is_shown = status != ROUNDED or rule == next(r for r in self.paper.texts if self.status(r) == ROUNDED)
+        is_shown = status != ROUNDED or rule == next(r for r in self.suite.texts if self.status(r) == ROUNDED)
         if example and is_shown and not self.by_chance:
             example = shrunk(example, lambda case: self.attempt(case, set(self.faults) - {rule}))
         built_in = self.convention if rule == BASICS and status != WRONG else None
@@ -165,22 +165,22 @@ class Examination:
         return Finding(rule, text, CONVENTION if built_in else status, inputs, example, conventions)
 
     def is_field(self, name: str) -> bool:
-        return any(rule.name == name and rule.field for rule in self.paper.book.rules)
+        return any(rule.name == name and rule.field for rule in self.suite.book.rules)
 
     def report(self) -> Report:
         """A rule is left out if there is no input for it, or if it is about a field that was not returned."""
         trials = [trial for each in self.trials.values() for trial in each]
         unchecked = list(dict.fromkeys(name for trial in trials for name in trial.unchecked))
-        posed = {BASICS, *(case.rules[0] for case in self.paper.beyond_basics)}
-        posed |= {rule.name for rule in self.paper.book.rules if rule.field and rule.field not in unchecked}
-        findings = [self.finding(rule, text) for rule, text in self.paper.texts.items() if rule in posed]
-        yours, paper = self.yours, self.paper
-        built_in = {name: value for name, value in paper.defaults.items() if name not in paper.taken}
+        posed = {BASICS, *(case.rules[0] for case in self.suite.beyond_basics)}
+        posed |= {rule.name for rule in self.suite.book.rules if rule.field and rule.field not in unchecked}
+        findings = [self.finding(rule, text) for rule, text in self.suite.texts.items() if rule in posed]
+        yours, suite = self.yours, self.suite
+        built_in = {name: value for name, value in suite.defaults.items() if name not in suite.taken}
         return Report(
             function=yours.name,
-            pair=paper.pair,
+            pair=suite.pair,
             given=yours.given,
-            options=built_in | paper.pair.fixed,
+            options=built_in | suite.pair.fixed,
             notes=yours.binding.notes,
             findings=findings,
             trials=trials,

@@ -206,11 +206,11 @@ def example_blocks(trial: Trial) -> list[Any]:
     for name in trial.expected:
         lines.append(indent(assignment(f"expected {name}", trial.expected[name]), "# "))
         lines.append(indent(assignment(f"    your {name}", trial.found[name]), "# "))
-    hows = [how for how in case.turns_on.values() if isinstance(how, str)]
+    reasons = [how for how in case.turns_on.values() if isinstance(how, str)]
     blocks = [
         f"The smallest input found ({case.kind}, {text.size(case.size)}):",
         Verbatim(indent("\n".join(lines), "    ")),
-        f"There, {'. So '.join([*hows, trial.difference or ''])}.",
+        f"There, {'. So '.join([*reasons, trial.difference or ''])}.",
     ]
     if printed := trial.printed.splitlines()[-MOST_PRINTED_LINES:]:
         blocks += ["It printed:", Verbatim("\n".join(f"    {line:.{WIDTH}}" for line in printed))]

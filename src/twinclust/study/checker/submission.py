@@ -38,7 +38,9 @@ class Submission:
     def __init__(self, function: Callable[..., Any] | str, pair: Pair, checked: bool = False) -> None:
         self.function, self.checked = function, checked
         self.child: Child | None = None
-        self.path, self.name = split_address(function) if isinstance(function, str) else whereabouts(function)
+        self.path, self.name = (
+            split_address(function) if isinstance(function, str) else file_and_name(function)
+        )
         self.language = LANGUAGES[self.path.suffix] if self.path else "Python"
         is_source = isinstance(function, str) and self.language != "Python"
         self.module = build(self.path, checked) if self.path and is_source else None
@@ -148,7 +150,7 @@ def split_address(address: str) -> tuple[Path | None, str]:
     return Path(file), name
 
 
-def whereabouts(function: Callable[..., Any]) -> tuple[Path | None, str]:
+def file_and_name(function: Callable[..., Any]) -> tuple[Path | None, str]:
     """A function's file, if it is Python and has one, and its name."""
     if not callable(function):
         raise ValueError(f"expected a function or FILE.py:FUNCTION, not a {type(function).__name__}")

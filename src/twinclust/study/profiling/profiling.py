@@ -10,9 +10,9 @@ from twinclust.study.extras import NOT_COMPILED, is_compiled
 from twinclust.study.pair import Pair, Size
 from twinclust.study.pairs import find_pair
 from twinclust.study.profiling.growth import REACH, curve
-from twinclust.study.profiling.inside import look_inside
 from twinclust.study.profiling.ladder import Ladder, climb
 from twinclust.study.profiling.result import Profile
+from twinclust.study.profiling.source_profile import profile_source
 from twinclust.study.racing.contenders import (
     FAST,
     REFERENCE,
@@ -65,7 +65,9 @@ def measure(pair: Pair, source: Source, entered: list[Yours], repeats: int | Non
     growing: list[Contender] = [REFERENCE, *entered, *[ONE_THREAD] * is_compiled()]
     with tqdm(total=2 + len(growing), desc="lines", leave=False, disable=not progress or None) as bar:
         small, large = source.sample(pair, pair.small), source.sample(pair, pair.large)
-        reference, *insides = (look_inside(contender, small) for contender in (REFERENCE, *entered))
+        reference, *source_profiles = (
+            profile_source(contender, small) for contender in (REFERENCE, *entered)
+        )
         bar.update()
         bar.set_description("ladder")
         ladders = climb_both(large, source, entered, repeats)
@@ -85,7 +87,7 @@ def measure(pair: Pair, source: Source, entered: list[Yours], repeats: int | Non
         if not yours.report.passed
     ]
     checks = [yours.report for yours in entered]
-    return Profile(pair, source.name, machine(), notes, reference, insides, checks, curves, ladders)
+    return Profile(pair, source.name, machine(), notes, reference, source_profiles, checks, curves, ladders)
 
 
 def climb_both(large: Sample, source: Source, entered: list[Yours], repeats: int | None) -> list[Ladder]:

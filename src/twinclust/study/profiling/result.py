@@ -11,8 +11,8 @@ from twinclust.study.pair import Pair
 from twinclust.study.pictures import Picture, Pictures
 from twinclust.study.profiling.growth import Curve
 from twinclust.study.profiling.hotspots import Hotspot
-from twinclust.study.profiling.inside import Inside
 from twinclust.study.profiling.ladder import MEANINGS, NO_GAIN, Ladder
+from twinclust.study.profiling.source_profile import SourceProfile
 from twinclust.study.racing.race import warnings_about
 from twinclust.study.results import Cards, Heading, Result, Table
 
@@ -39,8 +39,8 @@ class Profile(Result):
     data: str
     machine: str
     notes: list[str]
-    reference: Inside
-    yours: list[Inside]
+    reference: SourceProfile
+    yours: list[SourceProfile]
     checks: list[Report]
     curves: list[Curve]
     ladders: list[Ladder]
@@ -82,12 +82,12 @@ class Profile(Result):
 
     def blocks(self) -> list[Any]:
         about = "\n".join([f"{self.algorithm} on {self.data} ({self.machine})", *self.notes])
-        insides = [block for inside in self.yours or [self.reference] for block in inside.blocks()]
+        by_line = [block for each in self.yours or [self.reference] for block in each.blocks()]
         verdict = f"identical: {text.yes_or_no(self.identical)}"
         return [
             about,
             Cards(list(self.headlines())),
-            *insides,
+            *by_line,
             *self.ladder_blocks(),
             *self.growth_blocks(),
             verdict,
@@ -148,7 +148,7 @@ class Profile(Result):
             "profiled": self.reference.size,
             "hotspots": list(map(asdict, self.hotspots)),
             "lines": self.reference.rows(),
-            "yours": [inside.to_json() for inside in self.yours],
+            "yours": [each.to_json() for each in self.yours],
             "curves": [asdict(curve) | {"noisy": curve.noisy} for curve in self.curves],
             "ladders": [{"size": ladder.race.size, "rungs": ladder.rows()} for ladder in self.ladders],
             "identical": self.identical,

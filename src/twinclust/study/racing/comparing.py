@@ -30,7 +30,7 @@ SLOWEST_CALL = 10
 # Unless asked to, the memory of a call that overruns its seconds by this factor is not traced.
 TRACED_OVERRUN = 3
 # This race fills the picture, so it gets every row.
-SHOWPIECE = "digits", "lloyd"
+PICTURED_RACE = "digits", "lloyd"
 ONE_ITERATION = "Unless --memory is given, the peak of lloyd's reference may be traced over one iteration."
 
 
@@ -140,8 +140,8 @@ class Racing:
 
     def race(self, source: Source, sample: Sample) -> list[Race]:
         """The race on one sample; none if nobody has time for it."""
-        is_showpiece = (source.name, sample.pair.name) == SHOWPIECE
-        if len(self.sources) == 1 and not is_showpiece:
+        is_pictured = (source.name, sample.pair.name) == PICTURED_RACE
+        if len(self.sources) == 1 and not is_pictured:
             sample = sample.within(source.patience(self.seconds), REFERENCE.seconds)
             self.notes += source.shortfall(len(sample.rows), "the reference")
         traced = inf if self.memory else TRACED_OVERRUN * self.seconds
@@ -155,7 +155,7 @@ class Racing:
                 continue
             if len({each.k for each in self.sources}) > 1:
                 found = replace(found, size=found.size | {"k": sample.k})
-            return [self.with_one_iteration_traced(found) if is_showpiece else found]
+            return [self.with_one_iteration_traced(found) if is_pictured else found]
         return []
 
     def lineup(self, pair: Pair) -> list[Contender]:

@@ -17,7 +17,7 @@ HEADER = re.compile(r'^(?:cdef extern from|#include) "(.+?)"', re.MULTILINE)
 
 @dataclass(frozen=True)
 class Source:
-    """One file, named as in the repository: "reference/kmeans.py", "cext/simd/simd.h"."""
+    """One file, named as in the repository: "reference/kmeans.py", "cext/simd/vector.h"."""
 
     name: str
 
@@ -30,10 +30,6 @@ class Source:
     @property
     def folder(self) -> str:
         return dirname(self.name)
-
-    @property
-    def is_c(self) -> bool:
-        return self.name.endswith((".c", ".h"))
 
     @cached_property
     def text(self) -> str:

@@ -20,7 +20,7 @@ from twinclust.study.sources.terminal import NARROWEST, as_text
 
 WIDTH_WITHOUT_TERMINAL = 160
 # The folded part of a page, in reading order. A file goes under the first of these that its name starts with.
-SHELVES = {
+SECTIONS = {
     "reference/": "The rest of the reference",
     "fast/accel/": "The faster routes, and the plan that picks one",
     "fast/engine/": "The engine",
@@ -60,12 +60,12 @@ class Sources(Page):
     def page(self) -> str:
         shown = [each for reading in self.readings for each in reading.definitions()]
         files = list(dict.fromkeys(file for reading in self.readings for file in reading.machinery()))
-        shelves: dict[str, list[Source]] = {heading: [] for heading in SHELVES.values()}
+        sections: dict[str, list[Source]] = {heading: [] for heading in SECTIONS.values()}
         for file in sorted(files, key=lambda file: file.name):
-            shelves[next(SHELVES[start] for start in SHELVES if file.name.startswith(start))].append(file)
+            sections[next(SECTIONS[start] for start in SECTIONS if file.name.startswith(start))].append(file)
         anchors = set(map(anchor, shown + [each for file in files for each in file.definitions]))
         helpers = {"anchor": anchor, "linked": linked, "anchors": anchors, "shown": set(shown)}
-        return render("show.html", title=self.summary(), readings=self.readings, shelves=shelves, **helpers)
+        return render("show.html", title=self.summary(), readings=self.readings, sections=sections, **helpers)
 
     def __str__(self) -> str:
         return self.text()

@@ -31,7 +31,7 @@ class Step(NamedTuple):
 
 
 @dataclass
-class Running:
+class ActiveCall:
     """A call in progress, and the line that it is on."""
 
     frame: FrameType
@@ -47,7 +47,7 @@ class Recorder:
         self.watches = [Watch(mark, rows) for mark in marks]
         self.most_calls = len(rows)  # from one place; later calls are stepped over
         self.steps: list[Step] = []
-        self.stack: list[Running] = []
+        self.stack: list[ActiveCall] = []
         self.calls, self.visits, self.skipped = Counter[Any](), Counter[Any](), 0
 
     def run(self, call: Callable[[], Any]) -> Any:
@@ -67,7 +67,7 @@ class Recorder:
         self.calls[site] += 1
         if self.calls[site] > self.most_calls or len(self.steps) >= MOST_STEPS:
             return None
-        self.stack.append(Running(frame, self.calls.total(), frame.f_lineno))
+        self.stack.append(ActiveCall(frame, self.calls.total(), frame.f_lineno))
         return self.on_line
 
     def on_line(self, frame: FrameType, event: str, value: Any) -> Any:

@@ -45,8 +45,8 @@ def renamed(names: list[str], given: GivenNames) -> list[str]:
         if isinstance(given, str) or len(given) != count:
             raise TableError(f"There are {count} segments: give {count} names in order, or some as 2=NAME.")
         given = dict(enumerate(given, 1))
-    if strangers := [segment for segment in given if segment not in range(1, count + 1)]:
-        raise TableError(f"There is no segment {strangers[0]!r} to name; they run from 1 to {count}.")
+    if unknown := [segment for segment in given if segment not in range(1, count + 1)]:
+        raise TableError(f"There is no segment {unknown[0]!r} to name; they run from 1 to {count}.")
     names = [" ".join(str(given.get(segment, name)).split()) for segment, name in enumerate(names)]
     if not all(names) or len({name.casefold() for name in names}) < len(names):
         raise TableError("Each segment needs a name of its own.")
@@ -98,12 +98,12 @@ class Namer:
         numbers = sample[[trait.column for trait in found if trait.column in self._measures]]
         alike, kept = numbers.rank().corr().abs() > _REDUNDANT, list[Trait]()
 
-        def news(trait: Trait) -> float:
+        def added_strength(trait: Trait) -> float:
             repeats = any(trait.column in alike and alike[trait.column].get(other.column) for other in kept)
             return round(trait.strength, 9) * (_REPEATED if repeats else 1)
 
         for _ in found:
-            kept.append(max((trait for trait in found if trait not in kept), key=news))
+            kept.append(max((trait for trait in found if trait not in kept), key=added_strength))
         return kept
 
     def _add(self, segment: int, telling: list[Trait]) -> None:

@@ -127,9 +127,9 @@ def measure_outcome(target: Target, unit: str, typed: pd.DataFrame, labels: np.n
 
 def _wilson(rates: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's interval, which stays honest for a rate of 0 or 1."""
-    pull = stats.norm.ppf((1 + _CONFIDENCE) / 2) ** 2 / rows
-    margins = np.sqrt(pull * rates * (1 - rates) + pull * pull / 4)
-    lows, highs = ((rates + pull / 2 + sign * margins) / (1 + pull) for sign in (-1, 1))
+    z2_over_n = stats.norm.ppf((1 + _CONFIDENCE) / 2) ** 2 / rows
+    margins = np.sqrt(z2_over_n * rates * (1 - rates) + z2_over_n * z2_over_n / 4)
+    lows, highs = ((rates + z2_over_n / 2 + sign * margins) / (1 + z2_over_n) for sign in (-1, 1))
     return np.where(rates == 0, 0, lows), np.where(rates == 1, 1, highs)
 
 

@@ -65,8 +65,10 @@ def _subject(column: str, question_width: int) -> str:
     words = _words((asked_about(bare) if len(bare) > _LONGEST or "?" in bare else "") or bare)
     if is_question(column):
         return short(" ".join(dropwhile(_OPENING.fullmatch, words)).rstrip("?.") or column, question_width)
-    shouted = column.isupper() and column.isascii() and len(column) > 3
-    lowered = [word.lower() if word.isascii() and (shouted or word[1:].islower()) else word for word in words]
+    is_upper = column.isupper() and column.isascii() and len(column) > 3
+    lowered = [
+        word.lower() if word.isascii() and (is_upper or word[1:].islower()) else word for word in words
+    ]
     return short(" ".join(lowered) or column)
 
 

@@ -33,7 +33,7 @@ class Body:
         if not self.keep.any():
             raise TableError("it has no rows of data.")
         self.usual = usual_kinds(cell_kinds(self.rows(np.flatnonzero(self.keep)[:EDGE_ROWS])))
-        self._skip_page_furniture(header)
+        self._skip_page_breaks(header)
         self._skip_remarks()
         self.keep[self.keep] = ~find_totals(self.data(), self.usual)
         self._skip_remarks()  # one may stand over the total
@@ -68,7 +68,7 @@ class Body:
                 return True
         return False
 
-    def _skip_page_furniture(self, header: list[str]) -> None:
+    def _skip_page_breaks(self, header: list[str]) -> None:
         """Skip ruled lines, comments such as "# page 2" and the header where it comes again."""
         first = self.columns[0]
         suspects = matches(first, _RULED_LINE + ("|^# " if self.usual[0] != WORD else ""))

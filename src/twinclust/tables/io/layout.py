@@ -19,7 +19,7 @@ _YYYYMM = re.compile(r"20\d\d(0[1-9]|1[0-2])")
 _UNIT = re.compile(rf"(?i)[(\[].*[)\]]|k?[$€£¥%#]|{words.any_of(words.CURRENCIES + words.MEASURES)}")
 
 
-class Top(NamedTuple):
+class TableStart(NamedTuple):
     """Where a table starts, as indices of rows. The `header` has none, one, or two if cells were merged."""
 
     header: tuple[int, ...]
@@ -102,7 +102,7 @@ class Head:
         while len(self.wide) > 2 and self._is_title(*self.wide[:2]):
             del self.wide[0]
 
-    def top(self) -> Top:
+    def top(self) -> TableStart:
         """A header is a wide row with words where the rows below have numbers or dates."""
         rows, wide, sizes = self.rows, self.wide, self.sizes
         naming = [i for i in wide if self.unlike[i] >= max(self.alike[i], 1)]
@@ -118,7 +118,7 @@ class Head:
             return self._with_merged(header, first)
         starts = (i for i in wide if sizes[i] >= min(self.full, 3) or self.kinds[i, -1] != GAP)
         start = next(starts, wide[-1])
-        return Top((), wide[0]) if self._reads_as_data(start) else self._with_merged(start, start + 1)
+        return TableStart((), wide[0]) if self._reads_as_data(start) else self._with_merged(start, start + 1)
 
     def _is_wide(self, i: int) -> bool:
         is_comment = self.sizes[i] < self.full and self.rows[i][0].startswith("# ")
@@ -168,19 +168,19 @@ class Head:
         """Whether a first row with no word above a number is data: it has numbers, or its words recur."""
         return bool(self.alike[i] or 2 * self._recurring(i).sum() >= self.sizes[i])
 
-    def _with_merged(self, header: int, first: int) -> Top:
+    def _with_merged(self, header: int, first: int) -> TableStart:
         """Add the row above or below the header, if merged cells leave it unable to name every column."""
         above, below = header - 1, header + 1
         if header and self._spans(above):
             needed = (self.kinds[above:below] != GAP).any(axis=0).sum()
             if len(set(filled(self.rows[header])) - {_NO_PART}) < needed:
-                return Top((above, header), first)
+                return TableStart((above, header), first)
         if below < len(self.rows) - 1 and self._spans(header):
             # Among words alone, only the gap under a tall first cell tells more names from a first customer.
             unlike = (self.kinds[below] == WORD)[self.typed].any() or self.kinds[below, 0] == GAP
             if unlike and not self._reads_as_data(below):
-                return Top((header, below), max(first, below + 1))
-        return Top((header,), first)
+                return TableStart((header, below), max(first, below + 1))
+        return TableStart((header,), first)
 
     def _spans(self, i: int) -> bool:
         """Whether a row has several words, one of which could be merged over several cells below."""

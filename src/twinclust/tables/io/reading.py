@@ -15,7 +15,15 @@ import pyarrow.compute as pc
 from twinclust.tables.errors import TableError
 from twinclust.tables.io import sources
 from twinclust.tables.io.data_rows import Body
-from twinclust.tables.io.layout import EDGE_ROWS, Head, Top, filled, header_names, name_every_column, no_names
+from twinclust.tables.io.layout import (
+    EDGE_ROWS,
+    Head,
+    TableStart,
+    filled,
+    header_names,
+    name_every_column,
+    no_names,
+)
 from twinclust.tables.parsing.cells import as_text, matches
 from twinclust.tables.privacy import Note
 from twinclust.tables.wording import quoted
@@ -149,7 +157,7 @@ def _extract(
     sources.check_size(max(map(len, head)), sources.MAX_COLUMNS, "columns")
     if header is not None and not 0 <= header <= len(head):
         raise TableError(f"it has no row {header} for --header.")
-    top = Head(head).top() if header is None else Top((header - 1,) if header else (), header)
+    top = Head(head).top() if header is None else TableStart((header - 1,) if header else (), header)
     separator = text.separator if text else ""
     written = header_names([head[i] for i in top.header])
     written = (
@@ -178,7 +186,7 @@ def _extract(
 
 
 def _notes(
-    head: list[list[str]], top: Top, below: list[list[str]], written: list[str], names: list[str]
+    head: list[list[str]], top: TableStart, below: list[list[str]], written: list[str], names: list[str]
 ) -> list[Note]:
     notes = []
     if above := [head[i] for i in range(top.first) if i not in top.header and filled(head[i])]:

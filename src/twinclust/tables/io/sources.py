@@ -34,7 +34,7 @@ _SNIFFED_CHARACTERS = 30_000
 # A sheet with fewer rows, or with no number in as many, may be a cover page, a summary or a key.
 _COVER_ROWS = 30
 # Many systems export these under the name of a workbook or a CSV file.
-_DISGUISES = {
+_OTHER_FORMATS = {
     r"(<[^>]*>\s*)*?<(!doctype html|html|table|head|meta|div|style)[\s>]|mime-version:": "an HTML page",
     r"<\?xml|<workbook": "an XML file",
     r'\[\s*[\[{]|\{\s*"[^"]*"\s*:': "a JSON file",
@@ -133,7 +133,7 @@ def _detect_encoding(data: bytes) -> str:
 def _check_is_table(sample: str) -> None:
     if sample[:100].count("\0") > 2:
         raise TableError("it holds NUL bytes, so it is a binary file or needs --encoding.")
-    for opening, what in _DISGUISES.items():
+    for opening, what in _OTHER_FORMATS.items():
         if re.match(rf"(?is)\s*({opening})", sample):
             raise TableError(f"it is really {what}; {_SAVE_AGAIN}")
 

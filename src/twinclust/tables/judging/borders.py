@@ -1,4 +1,4 @@
-"""Judge each border between two segments: do the rows thin out there, or was one crowd cut in two?"""
+"""Judge each border between two segments: do the rows thin out there, or was one cloud cut in two?"""
 
 from collections.abc import Collection
 from itertools import combinations

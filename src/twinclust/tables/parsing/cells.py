@@ -205,7 +205,7 @@ class Numbers:
         self._factors = np.where(pc.starts_with(plain, "-").to_numpy(zero_copy_only=False), -1.0, 1.0)
         self.units: Counter[str] = Counter()
         if len(rest := np.flatnonzero(~self.found & (pc.binary_length(cells).to_numpy() > 0))):
-            self._add_dressed(tidy(cells.take(rest)), rest)
+            self._add_formatted(tidy(cells.take(rest)), rest)
 
         self._either = matches(self._digits, _EITHER_WAY)
         self._comma = matches(self._digits, r"^[^,]*,[^,.]*$|^\d+\.\d+\.") & ~self._either
@@ -213,7 +213,7 @@ class Numbers:
         self.marks = +Counter({".": int(points.sum()), ",": int(self._comma.sum())})
         self.doubtful = self._digits.filter(self._either)
 
-    def _add_dressed(self, cells: pa.Array, places: np.ndarray) -> None:
+    def _add_formatted(self, cells: pa.Array, places: np.ndarray) -> None:
         """Add the numbers that have a unit, a sign in brackets or words, or marks between thousands."""
         # Where bounds are many, they name bands such as "<18", "18-64" and "65+".
         if 0 < matches(cells, _BOUND).sum() < len(self._places):

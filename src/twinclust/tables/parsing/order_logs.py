@@ -20,7 +20,7 @@ from twinclust.tables.parsing.words import ends_in, is_compound, is_named, space
 from twinclust.tables.privacy import Note
 
 RECENCY, FREQUENCY, SPEND, TENURE = "Days since last order", "Orders", "Total spend", "Days since first order"
-_GLANCED_ROWS = 20_000
+_SAMPLED_ROWS = 20_000
 # How many more dates than customers make a log. Namesakes are common, so names need more than numbers do.
 _RETURNS, _RETURNS_BY_NAME = 0.02, 0.5
 # Of the customers who return, no more than these have a new address or plan.
@@ -128,16 +128,16 @@ def find_orders(
     if per is None and not FEW_KINDS < customers.max(initial=0) + 1 < np.count_nonzero(customers >= 0):
         return None
 
-    some = frame.iloc[:: len(frame) // _GLANCED_ROWS + 1]
-    glances = {name: _filled(some[name]) for name in names if name not in {*ignored, customer}}
-    date, returns = _date_column(frame, glances, declared, customers)
-    glances.pop(date, None)
+    some = frame.iloc[:: len(frame) // _SAMPLED_ROWS + 1]
+    samples = {name: _filled(some[name]) for name in names if name not in {*ignored, customer}}
+    date, returns = _date_column(frame, samples, declared, customers)
+    samples.pop(date, None)
     log = _with_order_columns(
-        OrderLog(customer, date), glances, declared, lambda name: _is_steady(frame[name], customers)
+        OrderLog(customer, date), samples, declared, lambda name: _is_steady(frame[name], customers)
     )
     if per is None and not _is_log(frame, log, customers, returns):
         return None
-    _check_one_currency(log, glances)
+    _check_one_currency(log, samples)
     if date:
         days = read_days(date, column_text(frame[date]), dates)
         last = last_day([days])
@@ -154,7 +154,7 @@ def _is_log(frame: pd.DataFrame, log: OrderLog, customers: np.ndarray, returns: 
         orders = count_distinct(customers[known], text_codes(frame[log.order])[known], 1)
         return bool(log.date or log.amount) and orders.mean() - 1 > _RETURNS
     by_name = ends_in(log.customer, words.NAME) or spaced(log.customer) in words.PERSON
-    by_name = by_name and _has_words(frame[log.customer][:_GLANCED_ROWS])
+    by_name = by_name and _has_words(frame[log.customer][:_SAMPLED_ROWS])
     return bool(log.amount) and returns > (0 if log.order else _RETURNS_BY_NAME if by_name else _RETURNS)
 
 
@@ -226,12 +226,12 @@ def _customer_column(frame: pd.DataFrame) -> str:
 
 
 def _date_column(
-    frame: pd.DataFrame, glances: dict[str, pa.Array], declared: Types, customers: np.ndarray
+    frame: pd.DataFrame, samples: dict[str, pa.Array], declared: Types, customers: np.ndarray
 ) -> tuple[str, float]:
     """The column of the orders' dates, and how many further dates the average customer has in it."""
     dated = [
         name
-        for name, cells in glances.items()
+        for name, cells in samples.items()
         if declared.get(name) == "date"
         or (name not in declared and are_dates(name, cells) and not matches(cells, r"^\d\d?:").any())
     ]
@@ -254,23 +254,23 @@ def _is_steady(column: pd.Series, customers: np.ndarray) -> bool:
 
 def _some_customers(customers: np.ndarray) -> np.ndarray:
     """All the rows of enough customers to judge a column by."""
-    return np.flatnonzero((customers >= 0) & (customers % (len(customers) // _GLANCED_ROWS + 1) == 0))
+    return np.flatnonzero((customers >= 0) & (customers % (len(customers) // _SAMPLED_ROWS + 1) == 0))
 
 
 def _with_order_columns(
-    log: OrderLog, glances: dict[str, pa.Array], declared: Types, is_steady: Callable[[str], bool]
+    log: OrderLog, samples: dict[str, pa.Array], declared: Types, is_steady: Callable[[str], bool]
 ) -> OrderLog:
     """Find the order's number, its money and items, and whether it was a refund."""
     orders = (
         name
         for word in words.ORDER
-        for name in glances
+        for name in samples
         if spaced(name) == word or is_compound(name, [word], _ID_WORDS)
     )
-    order = next((name for name in orders if not matches(glances[name], r"^\D?\d+[.,]\d?[1-9]$").any()), "")
+    order = next((name for name in orders if not matches(samples[name], r"^\D?\d+[.,]\d?[1-9]$").any()), "")
     numbers = {
         name: found
-        for name, cells in glances.items()
+        for name, cells in samples.items()
         if declared.get(name, "number") == "number" and name != order and not is_named_as_label(name)
         if len(cells) and (found := Numbers(cells)).found.mean() >= MOSTLY and "%" not in found.units
     }
@@ -283,7 +283,7 @@ def _with_order_columns(
     prices = [name for name in money if is_named(name, words.PRICE)]
     with_cents = [name for name in money if numbers[name].units or numbers[name].marks]
     amount = min(totals + prices or with_cents * (len(with_cents) == 1), key=is_steady, default="")
-    status = next((name for name, cells in glances.items() if _has_refund_words(cells)), "")
+    status = next((name for name, cells in samples.items() if _has_refund_words(cells)), "")
     unit_price = bool(quantity and amount in prices and amount not in totals)
     log = replace(log, order=order, amount=amount, quantity=quantity, unit_price=unit_price, status=status)
     if not amount:
@@ -303,8 +303,8 @@ def _has_refund_words(cells: pa.Array) -> bool:
     return not keys.isdisjoint(words.REFUND + words.VOID)
 
 
-def _check_one_currency(log: OrderLog, glances: dict[str, pa.Array]) -> None:
-    for name, cells in glances.items():
+def _check_one_currency(log: OrderLog, samples: dict[str, pa.Array]) -> None:
+    for name, cells in samples.items():
         if log.amount and spaced(name) in words.CURRENCY and len(pc.utf8_upper(cells).unique()) > 1:
             remedy = "convert the amounts to one, or --ignore this column if they are in one already."
             raise ColumnError(name, "names several currencies", remedy)

@@ -1,4 +1,4 @@
-"""Inside one contender: where its time goes, in whichever way its language allows."""
+"""Where one contender's time goes, in whichever way its language allows."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -30,7 +30,7 @@ NO_SOURCE = (
 
 
 @dataclass(frozen=True, repr=False)
-class Inside(Result):
+class SourceProfile(Result):
     """`size` is that of the profiled call, or None for compiled code, which is read and not run."""
 
     name: str
@@ -38,10 +38,6 @@ class Inside(Result):
     listings: list[Listing]
     hotspots: list[Hotspot] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-    @property
-    def remarks(self) -> list[str]:
-        return [each.remark for listing in self.listings for each in listing.lines if each.remark]
 
     def summary(self) -> str:
         return f"Where {self.name} spends its time"
@@ -69,23 +65,23 @@ class Inside(Result):
         return {"name": self.name, "hotspots": list(map(asdict, self.hotspots)), "lines": self.rows()}
 
 
-def look_inside(contender: Contender, sample: Sample) -> Inside:
+def profile_source(contender: Contender, sample: Sample) -> SourceProfile:
     submission = contender.submission if isinstance(contender, Yours) else None
     name = f"`{contender.name}`" if submission else "the reference"
     if submission and submission.path and submission.language != "Python":
         listing = compiled_lines.listing(submission.path, submission.annotation)
         is_clean = not any("inner loop" in each.remark for each in listing.lines)
-        return Inside(name, None, [listing], notes=[compiled_lines.CLEAN] * is_clean)
+        return SourceProfile(name, None, [listing], notes=[compiled_lines.CLEAN] * is_clean)
     sample = sample.within(PROFILED_CALL, contender.seconds)
     spots = contender.apply(hotspots, sample)
     try:
         need("line_profiler", "Time by line")
     except ImportError as error:
-        return Inside(name, sample.size, [], spots, [str(error)])
+        return SourceProfile(name, sample.size, [], spots, [str(error)])
     on_arrays = bool(submission and submission.takes_arrays)
     most = YOUR_LISTINGS if submission else REFERENCE_LISTINGS
     times = contender.apply(line_times, sample)
     if submission and callable(submission.function):
         times = with_files_of(submission.function, times)
     listings = python_lines.listings(times, len(sample.rows), on_arrays, most)
-    return Inside(name, sample.size, listings, spots, [] if listings else [NO_SOURCE])
+    return SourceProfile(name, sample.size, listings, spots, [] if listings else [NO_SOURCE])
