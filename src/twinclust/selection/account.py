@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from twinclust.selection.candidates import Outcome, Search, Trial
+from twinclust.selection.candidates import Outcome, Search, Trial, leaders
 from twinclust.selection.rows import row_notes
 
-CLEAR = 0.5  # the depth of a bottleneck whose border is half its cluster's waist
-CLOSE = 0.95  # of the best score
+CLEAR = 0.3  # the depth of a bottleneck whose border is about half its cluster's waist
 
 
 def account(model: Any, search: Search, outcome: Outcome) -> Iterator[str]:
@@ -40,7 +39,7 @@ def rivals(best: Trial, trials: list[Trial]) -> Iterator[str]:
     yield f"These clusters have the highest score for separation, {best.score:.2f}."
     if others := [trial for trial in trials if trial.k != best.k]:
         rival = max(others, key=lambda trial: trial.score)
-        verdict = "is nearly as good" if rival.score > CLOSE * best.score else "comes next"
+        verdict = "is nearly as good" if rival in leaders(trials) else "comes next"
         yield f"Of other k, {rival.k} by {rival.method} {verdict}, at {rival.score:.2f}."
 
 

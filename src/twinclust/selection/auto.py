@@ -1,23 +1,20 @@
 """The default: count the valleys, and ask `AutoCluster`'s bottlenecks what those may have missed."""
 
-import warnings
 from collections.abc import Iterable
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
+from twinclust.selection.autocluster import AutoCluster
 from twinclust.selection.bottlenecks import Links
-from twinclust.selection.candidates import Search
-from twinclust.selection.landscape import landscape
-from twinclust.selection.rows import FEW_ROWS, sample_numbers
+from twinclust.selection.landscape import is_like_a_box, landscape
+from twinclust.selection.rows import FEW_ROWS
 from twinclust.selection.silhouette import WEAK
 from twinclust.selection.sweep import Curve, Sweep
 
 FOR_KMEANS = ("valleys", "silhouette", "hierarchical", "evolution", "elbow")
 FOR_OTHERS = ("silhouette", "valleys", "stability", "elbow")
 FAINT = 0.15  # a best silhouette under this, as of embeddings, means that valleys part only small clumps
-OVERRULING = 1.5  # times chance: the separation that outweighs the lack of a valley
 SEARCHED_ROWS = 2_000
 NEAR_THE_END = 0.8  # of the range
 SAME_BORDERS = 0.8  # an adjusted Rand index
@@ -34,15 +31,14 @@ def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
     if "valleys" not in curves:
         return without_valleys(curves)
     valleys = curves["valleys"].k
-    if sweep.ks == [1] or (
-        valleys == 1 and not has_bottleneck(sweep)
-    ):  # the other methods find something even in noise
+    if valleys == 1 and not has_bottleneck(sweep):  # the other methods find something even in noise
         return 1, ["The rows form one cloud: no sparse valley parts any group from the rest."]
     if "hierarchical" not in curves:  # the estimator is not k-means, and may join what the valleys part
         return most_named(curves[name].k for name in FOR_OTHERS), []
-    k = by_bottlenecks(sweep)
     if max(curves["silhouette"].scores.values(), default=1) >= FAINT:
-        k = max(k, valleys)
+        k = max(valleys, by_bottlenecks(sweep))
+    elif (k := by_autocluster(sweep)) == 1:
+        k = by_bottlenecks(sweep)
     notes = evidence(k, curves)
     notes += misfit(sweep, k)
     if k < sweep.ks[-1] and is_cramped(sweep, curves):
@@ -51,13 +47,16 @@ def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
 
 
 def has_bottleneck(sweep: Sweep) -> bool:
-    """Whether `AutoCluster`'s search finds clusters beyond doubt. They may overlap too much for a valley."""
-    points = landscape(sweep).points
-    if len(points) < FEW_ROWS:
+    """Whether there are clusters that overlap too much for a valley. An even box has none."""
+    if sweep.ks == [1] or len(sweep.rows) < FEW_ROWS or is_like_a_box(landscape(sweep)):
         return False
-    search = Search(points[sample_numbers(len(points), SEARCHED_ROWS, sweep.seed)], sweep.seed, sweep.backend)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return search.best_of_any_k().evidence > OVERRULING * search.links.chance
+    return by_autocluster(sweep) > 1
+
+
+def by_autocluster(sweep: Sweep) -> int:
+    """`AutoCluster`'s count, or the nearest to it in the range."""
+    model = AutoCluster(sample_size=SEARCHED_ROWS, random_state=sweep.seed, backend=sweep.backend)
+    return sweep.nearest_k(sweep.keep("AutoCluster", lambda: model.fit(sweep.rows)).n_clusters_)
 
 
 def by_bottlenecks(sweep: Sweep) -> int:
@@ -65,7 +64,7 @@ def by_bottlenecks(sweep: Sweep) -> int:
     land = landscape(sweep)
     links = Links(sweep.twin, land.points, land.points)
     labellings = {k: np.unique(sweep.labels(k)[land.numbers], return_inverse=True)[1] for k in sweep.ks[1:]}
-    best = max(labellings.values(), key=lambda labels: links.score(labels)[0] if labels.any() else -np.inf)
+    best = max(labellings.values(), key=lambda labels: links.score(labels) if labels.any() else -np.inf)
     return sweep.nearest_k(int(best.max()) + 1)  # a cluster of strays alone is not counted
 
 

@@ -80,8 +80,8 @@ class AutoCluster(ClusterMixin, Estimator):
             self._rows, spread = self._judged_rows(X, seed)
             search = Search(spread, seed, self.backend)
             outcome = self._search(search)
-            is_real = not outcome.trials or outcome.evidence > search.links.chance
-            self.method_, estimator, self._labels = outcome.best if is_real else search.one_cluster()
+            winner = outcome.best if outcome.has_clusters else search.one_cluster()
+            self.method_, estimator, self._labels = winner
             estimator = clone(estimator).fit(self._rows)
             self.labels_, self.confidence_ = self._vote(X)
         self.estimator_ = make_pipeline(Normalizer().fit(X[:1]), estimator) if self._is_cosine else estimator

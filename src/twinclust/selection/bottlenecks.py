@@ -1,71 +1,77 @@
 """Judge clusters by a neighbour graph: a real one is harder to cut in two than to cut off from the next.
 
 A cluster's border is the weight of its links to the cluster that it touches most. Its waist is the weight of
-the links that a cut across its middle severs. The depth of its bottleneck is 1 − border / waist. This is the
-idea of low outer and high inner conductance (Kannan, Vempala and Vetta 2004).
+the links that a cut across its middle severs. The depth of its bottleneck is 1 − √(border / waist). This is
+the idea of low outer and high inner conductance (Kannan, Vempala and Vetta 2004).
 """
 
-from math import log
+from math import isqrt, log
 from types import ModuleType
 
 import numpy as np
 
-NEIGHBOURS = 20  # these bridge chance gaps along a thin curve; the nearer half tell close curves apart
+NEIGHBOURS = 20  # more would link close curves, and fewer would break a thin one at its chance gaps
 ON_A_LINE = 100  # along a line no link can go round a chance gap, so it takes more to bridge one
-THIN, STRAIGHT = 1.4, 0.95  # a line's intrinsic dimension, and the share of the variance along it
-# A light border is partly luck. So a weight of b rows' links counts as b + DOUBT × √b, and in the narrow
-# graph, which a chance gap can break, as BROKEN more.
-DOUBT, BROKEN = 0.5, 0.5
-PRICE = 0.2  # a cluster whose bottleneck is shallower than this lowers the score
-CHANCE = 0.7  # one cloud in d dimensions seldom has a separation over CHANCE / d
-MOST_DIMENSIONS = 8  # beyond these, what chance scores falls no further
+THIN, STRAIGHT = 1.4, 0.99  # a line's intrinsic dimension, and the share of the variance along it
+POWER_PER_DIMENSION = 0.2  # in place of the square root on thin shapes, whose borders can be light by chance
+PRICE = 0.1  # a cluster whose bottleneck is shallower than this lowers the score
+DOUBT = 0.5  # a light border is partly luck: as evidence, b rows' links count as b + DOUBT × √b
+UNCONFIRMED = 0.5  # the worth of evidence that the wide graph lacks, as it does for very small clusters
+UNEVEN = 0.7  # how far evidence is made up for the few pairs that a small cluster parts; 1 would be in full
+CHANCE = 0.45  # a cloud of n rows in d dimensions seldom gives evidence over CHANCE × (1 + 10 / n) / d
 TINY = 1e-12
 
 
 class Links:
-    """Each row's links to its nearest rows, weighted in two ways: for NEIGHBOURS, and for half as many."""
+    """Each row's links to its nearest rows: NEIGHBOURS in the usual graph, and twice as many in the wide."""
 
     def __init__(self, twin: ModuleType, rows: np.ndarray, axes: np.ndarray) -> None:
         """`axes` holds the same rows in few enough columns to find each cluster's longest axis quickly."""
-        count = min(NEIGHBOURS, max(len(rows) // 2, 1))
-        distances, self.neighbours = nearest(twin, rows, count)
-        dimension = intrinsic_dimension(distances)
+        n, columns = rows.shape
+        count = min(NEIGHBOURS, max(n // 2, 1))
+        dimension = intrinsic_dimension(nearest(twin, rows, count)[0])
         if dimension < THIN and is_straight(axes):
-            count = max(count, min(ON_A_LINE, len(rows) // 5))
-            distances, self.neighbours = nearest(twin, rows, count)
-        self.weights = [link_weights(distances, self.neighbours, m) for m in ((count + 1) // 2, count)]
+            usual, wide = (max(count, min(m, n // 4)) for m in (ON_A_LINE, 2 * ON_A_LINE))
+        else:  # few rows make small clusters, which many links would overreach
+            usual, wide = min(count, isqrt(2 * n)), max(count, min(2 * count, n // 5))
+        distances, self.neighbours = nearest(twin, rows, wide)
+        self.usual, self.wide = (link_weights(distances, self.neighbours, m) for m in (usual, wide))
+        self.axes, self.power = axes, min(POWER_PER_DIMENSION * max(dimension, 1), 0.5)
         # Columns that repeat each other add nothing. The estimate is doubled since it runs low on few rows.
-        self.axes, self.dimension = axes, min(rows.shape[1], 2 * dimension)
+        self.chance = CHANCE * (1 + 10 / n) / max(min(columns, 2 * dimension), 2)
 
-    @property
-    def chance(self) -> float:
-        """The separation that rows with no clusters seldom reach."""
-        return CHANCE / min(max(self.dimension, 2), MOST_DIMENSIONS)
-
-    def score(self, labels: np.ndarray) -> tuple[float, float]:
-        """The separation less a price for dividing the rows, and the separation itself.
-
-        That is the sum of the clusters' depths, each weighted by the pairs of rows that it tells apart.
-        """
-        pairs = pairs_parted(labels)
-        separation = float((pairs * self.depths(labels)).sum())
-        return separation - PRICE * float(pairs.sum()), separation
+    def score(self, labels: np.ndarray) -> float:
+        """The sum of the clusters' depths less a price, each weighted by the pairs of rows that it parts."""
+        return float(pairs_parted(labels) @ (self.depths(labels) - PRICE))
 
     def depths(self, labels: np.ndarray) -> np.ndarray:
-        """Each cluster's bottleneck, from −1 to 1, in the graph that shows it best."""
-        k, halves, ratios = labels.max() + 1, 2 * labels + self.sides(labels), []
-        for weights, allowance in zip(self.weights, (BROKEN, 0), strict=True):
-            between = self.between(halves, 2 * k, weights)
-            touching = between.reshape(k, 2, k, 2).sum(axis=(1, 3))
-            one_row = touching.sum(axis=1) / np.bincount(labels)  # the unit: the usual row's links
-            np.fill_diagonal(touching, 0)
-            borders, waists = touching.max(axis=1) / one_row, between[::2, 1::2].diagonal() / one_row
-            ratios.append((borders + DOUBT * np.sqrt(borders) + allowance + TINY) / (waists + TINY))
-        return np.maximum(1 - np.min(ratios, axis=0), -1)
+        """Each cluster's bottleneck, from −1 to 1."""
+        return np.maximum(1 - self.ratios(labels, self.usual) ** self.power, -1)
+
+    def evidence(self, labels: np.ndarray) -> float:
+        """That the clusters are real, as a multiple of chance. The wide graph bridges gaps made by chance."""
+        pairs = pairs_parted(labels)
+        usual, wide = (
+            pairs @ np.maximum(1 - self.ratios(labels, weights, DOUBT), -1)
+            for weights in (self.usual, self.wide)
+        )
+        evenness = min(2 * pairs.sum(), 1)  # 1 for two equal clusters
+        return float(max(wide, UNCONFIRMED * usual) / evenness**UNEVEN / self.chance)
+
+    def ratios(self, labels: np.ndarray, weights: np.ndarray, doubt: float = 0) -> np.ndarray:
+        """Each cluster's border over its waist."""
+        k = labels.max() + 1
+        between = self.between(2 * labels + self.sides(labels), 2 * k, weights)
+        touching = between.reshape(k, 2, k, 2).sum(axis=(1, 3))
+        one_row = touching.sum(axis=1) / np.bincount(labels)  # the weight of the usual row's links
+        np.fill_diagonal(touching, 0)
+        borders, waists = touching.max(axis=1), between[::2, 1::2].diagonal()
+        borders += doubt * np.sqrt(borders * one_row)
+        return np.divide(borders, waists, np.full(k, np.inf), where=waists > 0)
 
     def normalised_cut(self, labels: np.ndarray) -> float:
         """The sum, over clusters, of the share of their links that leave them (Shi and Malik 2000)."""
-        touching = self.between(labels, labels.max() + 1, self.weights[0])
+        touching = self.between(labels, labels.max() + 1, self.usual)
         return float((1 - touching.diagonal() / touching.sum(axis=1)).sum())
 
     def between(self, groups: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:
@@ -103,11 +109,11 @@ def pairs_parted(labels: np.ndarray) -> np.ndarray:
 
 
 def link_weights(distances: np.ndarray, neighbours: np.ndarray, count: int) -> np.ndarray:
-    """exp(−d² / (sᵢ·sⱼ)) / max(sᵢ, sⱼ)², where s is a row's mean distance to its `count` nearest.
+    """exp(−d² / (sᵢ·sⱼ)) / max(sᵢ, sⱼ)², where s is a row's median distance to its `count` nearest.
 
     The divisor makes links light where rows are sparse, so that a valley is a bottleneck too.
     """
-    scales = distances[:, :count].mean(axis=1)
+    scales = np.median(distances[:, :count], axis=1)
     own, other = scales[:, None], scales[neighbours[:, :count]]
     sparseness = np.maximum(np.maximum(own, other), np.quantile(scales, 0.05))  # or a clump outweighs all
     return np.exp(-np.minimum(distances[:, :count] ** 2 / (own * other), 20)) / sparseness**2

@@ -22,10 +22,11 @@ MIXTURE = "Gaussian mixture"
 MOST_AXES = 10  # a mixture sees wider rows along so many principal axes
 ROUGH: dict[str, Any] = {"tol": 1e-3, "reg_covar": 1e-3, "max_iter": 50}  # labels settle before likelihoods
 FEWEST_ROWS = 5  # in a cluster, when k is not given
-MOST_CLUSTERS, PATIENCE = 100, 8  # k rises until it is PATIENCE past the best so far
-# A method that can steer its borders through chance gaps flatters itself, so those that cannot start ahead.
-HEAD_STARTS = {MIXTURE: 0.08, "HDBSCAN": 0.02}
-CUT_DISCOUNT = 0.5  # the same, for the mixture's normalised cut
+MOST_CLUSTERS, PATIENCE = 100, 8  # k rises until it is PATIENCE past every leader
+CLOSE = 0.12  # a leader falls short of the best score by at most this share of it
+# A method that can steer its borders through chance gaps flatters itself. A mixture cannot, so it starts
+# ahead: by so much in its score, or by this factor in its normalised cut.
+HEAD_START, CUT_DISCOUNT = 0.08, 0.5
 
 
 class Candidate(NamedTuple):
@@ -41,7 +42,7 @@ class Candidate(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """A candidate's score: from its separation or, if k was given, from its normalised cut."""
+    """A candidate's score: from its bottlenecks or, if k was given, from its normalised cut."""
 
     method: str
     k: int
@@ -49,11 +50,17 @@ class Trial(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """The best candidate, every score, and the highest separation that any reached."""
+    """The best candidate, every score, and whether the rows have any clusters at all."""
 
     best: Candidate
     trials: list[Trial]
-    evidence: float = np.inf
+    has_clusters: bool = True
+
+
+def leaders(trials: list[Trial]) -> list[Trial]:
+    """The trial with the highest score, the earliest if several tie, and then those that come close."""
+    ranked = sorted(trials, key=lambda trial: -trial.score)
+    return [trial for trial in ranked if trial.score >= ranked[0].score - CLOSE * max(ranked[0].score, 0)]
 
 
 class Search:
@@ -84,21 +91,22 @@ class Search:
         return Candidate("k-means", KMeans(1, **self.options), np.zeros(len(self.rows), int))
 
     def best_of_any_k(self) -> Outcome:
-        """The highest score, with any head start."""
-        best, highest, evidence, trials = self.one_cluster(), -np.inf, -np.inf, []
-        most, fewest = min(MOST_CLUSTERS, self.distinct), min(FEWEST_ROWS, len(self.rows) // 4)
-        for k in range(1, min(most, len(self.rows) // max(fewest, 2)) + 1):
-            if k > best.k + PATIENCE:
-                break
+        """The highest score. There are clusters if some candidate's evidence is more than chance."""
+        fewest = min(FEWEST_ROWS, len(self.rows) // 4)
+        most = min(MOST_CLUSTERS, self.distinct, len(self.rows) // max(fewest, 2))
+        found, trials, last = [], [], 1 + PATIENCE
+        for k in range(1, most + 1):
             for candidate in self.by_density() if k == 1 else self.with_k(k):
                 if candidate.k > 1 and np.bincount(candidate.labels).min() >= fewest:
-                    score, separation = self.links.score(candidate.labels)
-                    score += HEAD_STARTS.get(candidate.method, 0)
+                    score = self.links.score(candidate.labels) + HEAD_START * (candidate.method == MIXTURE)
+                    found.append(candidate)
                     trials.append(Trial(candidate.method, candidate.k, score))
-                    evidence = max(evidence, separation)
-                    if score > highest:
-                        best, highest = candidate, score
-        return Outcome(best, trials, evidence)
+                    last = max(trial.k for trial in leaders(trials)) + PATIENCE
+            if k >= last:
+                break
+        best = found[trials.index(leaders(trials)[0])] if found else self.one_cluster()
+        # Other clusters than the best may be the surer sign that there are any.
+        return Outcome(best, trials, any(self.links.evidence(each.labels) > 1 for each in found))
 
     def best_of(self, k: int) -> Outcome:
         """The lowest normalised cut among the candidates with k clusters."""
