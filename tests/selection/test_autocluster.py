@@ -158,3 +158,15 @@ def test_predict_needs_a_fit_and_its_columns():
         AutoCluster().predict(X)
     with pytest.raises(ValueError, match="features"):
         fit(X).predict(X[:, :1])
+
+
+@pytest.mark.parametrize("sizes", [(950, 50), (85, 15), (12,) * 25], ids=["rare", "few", "many"])
+def test_small_clusters_outweigh_chance(sizes):
+    centres = [(12 * (i % 5), 12 * (i // 5)) for i in range(len(sizes))]
+    assert fit(make_blobs(sizes, centers=centres, random_state=0)[0]).n_clusters_ == len(sizes)
+
+
+def test_two_long_parallel_lines_are_not_taken_for_one():
+    rng, side = np.random.default_rng(0), np.arange(500) % 2
+    rows = np.c_[rng.uniform(0, 9, 500), rng.normal(side, 0.02)]
+    assert adjusted_rand_score(side, fit(rows).labels_) == 1

@@ -230,7 +230,7 @@ def test_the_verdict_warns_of_units_few_rows_and_methods_that_cannot_say_one():
 
 @pytest.mark.parametrize(("load", "k"), [(load_wine, 3), (load_breast_cancer, 2)])
 def test_real_tables_get_their_count_from_any_seed(load, k):
-    assert {choose_k(scale(load().data), 8, random_state=seed).k for seed in range(4)} == {k}
+    assert {choose_k(scale(load().data), random_state=seed).k for seed in range(8)} == {k}
 
 
 def test_an_answer_without_a_valley_is_said_to_be_in_doubt():

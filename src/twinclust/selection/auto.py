@@ -10,11 +10,12 @@ from twinclust.selection.bottlenecks import Links
 from twinclust.selection.landscape import is_like_a_box, landscape
 from twinclust.selection.rows import FEW_ROWS
 from twinclust.selection.silhouette import WEAK
-from twinclust.selection.sweep import Curve, Sweep
+from twinclust.selection.sweep import Curve, Sweep, highest
 
 FOR_KMEANS = ("valleys", "silhouette", "hierarchical", "evolution", "elbow")
 FOR_OTHERS = ("silhouette", "valleys", "stability", "elbow")
 FAINT = 0.15  # a best silhouette under this, as of embeddings, means that valleys part only small clumps
+BORNE_OUT = 0.15  # of the best score: under this at their k, the valleys have parted chance clumps
 SEARCHED_ROWS = 2_000
 NEAR_THE_END = 0.8  # of the range
 SAME_BORDERS = 0.8  # an adjusted Rand index
@@ -35,10 +36,8 @@ def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
         return 1, ["The rows form one cloud: no sparse valley parts any group from the rest."]
     if "hierarchical" not in curves:  # the estimator is not k-means, and may join what the valleys part
         return most_named(curves[name].k for name in FOR_OTHERS), []
-    if max(curves["silhouette"].scores.values(), default=1) >= FAINT:
-        k = max(valleys, by_bottlenecks(sweep))
-    elif (k := by_autocluster(sweep)) == 1:
-        k = by_bottlenecks(sweep)
+    is_faint = max(curves["silhouette"].scores.values(), default=1) < FAINT
+    k = by_autocluster(sweep) if is_faint and has_bottleneck(sweep) else by_bottlenecks(sweep, valleys)
     notes = evidence(k, curves)
     notes += misfit(sweep, k)
     if k < sweep.ks[-1] and is_cramped(sweep, curves):
@@ -47,7 +46,7 @@ def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
 
 
 def has_bottleneck(sweep: Sweep) -> bool:
-    """Whether there are clusters that overlap too much for a valley. An even box has none."""
+    """Whether `AutoCluster` finds clusters, which may overlap too much for a valley. An even box has none."""
     if sweep.ks == [1] or len(sweep.rows) < FEW_ROWS or is_like_a_box(landscape(sweep)):
         return False
     return by_autocluster(sweep) > 1
@@ -59,13 +58,15 @@ def by_autocluster(sweep: Sweep) -> int:
     return sweep.nearest_k(sweep.keep("AutoCluster", lambda: model.fit(sweep.rows)).n_clusters_)
 
 
-def by_bottlenecks(sweep: Sweep) -> int:
-    """The k whose k-means clusters score best by `AutoCluster`'s criterion."""
+def by_bottlenecks(sweep: Sweep, valleys: int) -> int:
+    """The k whose k-means clusters score best by `AutoCluster`'s criterion, or the valleys' if higher."""
     land = landscape(sweep)
     links = Links(sweep.twin, land.points, land.points)
     labellings = {k: np.unique(sweep.labels(k)[land.numbers], return_inverse=True)[1] for k in sweep.ks[1:]}
-    best = max(labellings.values(), key=lambda labels: links.score(labels) if labels.any() else -np.inf)
-    return sweep.nearest_k(int(best.max()) + 1)  # a cluster of strays alone is not counted
+    scores = {k: links.score(labels) if labels.any() else -np.inf for k, labels in labellings.items()}
+    best = highest(scores)
+    k = sweep.nearest_k(int(labellings[best].max()) + 1)  # a cluster of strays alone is not counted
+    return valleys if valleys > k and not -np.inf < scores[valleys] < BORNE_OUT * scores[best] else k
 
 
 def evidence(k: int, curves: dict[str, Curve]) -> list[str]:
