@@ -225,7 +225,9 @@ def test_the_verdict_warns_of_units_few_rows_and_methods_that_cannot_say_one():
     assert "Column 1 spans" in words(choose(X * [1, 1000], 4))
     assert "12 rows are too few" in words(choose(X[:12], 4))
     assert "even for noise" in words(choose(X, 4, "silhouette"))
-    assert choose(X, 6).notes == ["A sparse valley parts each cluster from the rest."]
+    assert choose(X, 6).notes == [
+        "A sparse valley parts each cluster from the rest, which is the surest sign."
+    ]
 
 
 @pytest.mark.parametrize(("load", "k"), [(load_wine, 3), (load_breast_cancer, 2)])

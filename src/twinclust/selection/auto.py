@@ -76,9 +76,13 @@ def evidence(k: int, curves: dict[str, Curve]) -> list[str]:
         return [f"This is the k with the clearest bottlenecks. Valleys count {valleys.k}, so it is in doubt."]
     if valleys.notes:
         return []
-    is_outvoted = 2 * sum(curves[name].k == k for name in FOR_KMEANS) < len(FOR_KMEANS)
-    doubt = ", but most methods count otherwise, so look at their k too" if is_outvoted else ""
-    return [f"A sparse valley parts each cluster from the rest{doubt}."]
+    sign = "A sparse valley parts each cluster from the rest"
+    backers = sum(curves[name].k == k for name in FOR_KMEANS)
+    if backers == len(FOR_KMEANS):
+        return [f"{sign}, which is the surest sign."]
+    if 2 * backers < len(FOR_KMEANS):
+        return [f"{sign}, but most methods count otherwise, so look at their k too."]
+    return [f"{sign}."]
 
 
 def misfit(sweep: Sweep, k: int) -> list[str]:
