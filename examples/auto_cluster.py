@@ -1,6 +1,7 @@
 """Nothing is given: two moons, touching blobs and one skewed cloud, each with all that was tried on it."""
 
 import numpy as np
+from PIL import Image
 from sklearn.datasets import make_blobs, make_moons
 
 from twinclust import AutoCluster, plots
@@ -16,3 +17,5 @@ for row, X in enumerate([moons, blobs, cloud]):
     print(model.account_, end="\n\n")
     model.plot(axes[2 * row : 2 * row + 2])
 plots.save(axes, "auto_cluster.png")
+picture = Image.open("auto_cluster.png").convert("RGB")
+picture.quantize(256, Image.Quantize.FASTOCTREE).save("auto_cluster.png")  # a smaller file
