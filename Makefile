@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-# Python compiles each module when it is first imported; compiling them all now would triple the wait.
+# Python compiles each module when it is first imported, and keeps it. Compiling them all now would triple the wait.
 INSTALL = $(BIN)/pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint build bench figures docs clean
 
