@@ -30,6 +30,7 @@ from twinclust.models.input.blockwise import TakesDask, blockwise
 from twinclust.models.input.fit_data import Problem, as_sample_weights
 from twinclust.models.input.lazy import fitting_table, new_table, pose_anywhere
 from twinclust.models.kmeans import KMeans
+from twinclust.models.mixture_momentum import steps
 from twinclust.models.mixture_shapes import each_component, from_precisions, in_shape, transposed
 from twinclust.models.starts.kmeans import STARTS
 from twinclust.models.starts.mixture import rescaled_start
@@ -171,11 +172,11 @@ class GaussianMixture(TakesDask, DensityMixin, Estimator):
         counts = rng.multinomial(n_samples, mixture.weights)
         groups = []
         for count, mean, covariance in zip(counts, mixture.means, mixture.covariances, strict=True):
-            steps = rng.standard_normal((count, len(mean)))
+            noise = rng.standard_normal((count, len(mean)))
             if covariance.ndim == 2:
-                groups.append(mean + steps @ np.linalg.cholesky(covariance).T)
+                groups.append(mean + noise @ np.linalg.cholesky(covariance).T)
             else:
-                groups.append(mean + steps * np.sqrt(covariance))
+                groups.append(mean + noise * np.sqrt(covariance))
         return np.vstack(groups), np.repeat(np.arange(len(counts), dtype=np.int32), counts)
 
     @property
@@ -254,10 +255,9 @@ class GaussianMixture(TakesDask, DensityMixin, Estimator):
         return fit
 
     def _iterate(self, problem: Problem, fit: Any, bar: Any) -> tuple[Any, list[float]]:
-        bounds = []
+        bounds, iterations = [], steps(problem, fit, float(self.tol))
         while fit.iterations < self.max_iter and not fit.converged(self.tol):
-            fit.maximise(fit.expect(problem.points, problem.weights))
-            bounds.append(fit.lower_bound)
+            bounds.append(next(iterations))
             if bar is not None:
                 if (len(bounds) - 1) % self.verbose_interval == 0 or fit.converged(self.tol):
                     bar.set_postfix_str(f"mean log-likelihood {fit.lower_bound:.6f}", refresh=False)
