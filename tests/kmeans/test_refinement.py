@@ -40,6 +40,7 @@ def wander(twin, points, weights, metric, seed, most):
         fit.place(np.vstack([kept, added]))
         reports.append([np.array(fit.labels), fit.survey(int(rng.integers(2**33))), fit.sizes()])
         reports.append(twin.mergers(fit.centres, fit.sizes()))
+        reports.append(twin.join_cheapest(fit.centres, fit.sizes(), len(kept)))
         fit.update()
         fit.assign()
     return reports, fit.partition()
@@ -121,6 +122,14 @@ def test_a_merger_costs_what_it_adds_to_the_error(twin):
     points = [[0, 0], [2, 0], [1, 3], [7, 4], [9, 4]]
     apart, together = twin.lloyd(points, points[::3]), twin.lloyd(points, points[:1])
     assert twin.mergers(apart.centres, [3, 2]).costs == pytest.approx([together.inertia - apart.inertia] * 2)
+
+
+def test_joining_takes_the_cheapest_pairs_and_keeps_the_mean(twin):
+    centres, sizes = [[0], [50], [4], [100], [53]], [3, 1, 1, 1, 2]
+    assert np.array_equal(twin.join_cheapest(centres, sizes, 3), [[1], [52], [100]])
+    assert twin.join_cheapest(centres, sizes, 1)[0][0] == pytest.approx(260 / 8)
+    with pytest.raises(ValueError, match="n_clusters"):
+        twin.join_cheapest(centres, sizes, 6)
 
 
 @pytest.mark.parametrize("sizes", [[1], [1, -1], [1, np.nan], [1, 1, 1]])

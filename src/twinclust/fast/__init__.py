@@ -40,7 +40,7 @@ try:
     from twinclust.fast.neighbours import k_distances, nearest_neighbors, radius_neighbors
     from twinclust.fast.optics import optics
     from twinclust.fast.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
-    from twinclust.fast.refinement import RefinableLloyd, mergers
+    from twinclust.fast.refinement import RefinableLloyd, join_cheapest, mergers
     from twinclust.fast.seeding import kmeans_plusplus
     from twinclust.fast.silhouette import silhouette_samples, silhouettes
     from twinclust.fast.spectral import neighbour_graph
@@ -86,6 +86,7 @@ __all__ = [
     "genie",
     "hdbscan",
     "inertia",
+    "join_cheapest",
     "k_distances",
     "kernel_kmeans",
     "kernel_matrix",

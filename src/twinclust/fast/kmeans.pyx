@@ -131,13 +131,20 @@ cdef double shift(const double[:, ::1] old_centres, const double[:, ::1] centres
 cdef tuple nearest_others(Table centres):
     """Each centre's nearest other, and the squared distance to it. A lone centre is its own, at ∞."""
     cdef Executor executor = Executor(<double>centres.n * centres.n * centres.d)
-    partners, distances = [], []
+    cdef list partners = [], distances = []
+    cdef const double[:, ::1] squares
+    cdef Py_ssize_t start, row, other, partner
+    cdef double least
     for start in range(0, centres.n, BAND):
-        squares = all_distances(executor, own_table(centres.array[start : start + BAND]), centres)
-        squares.ravel()[start :: centres.n + 1] = INFINITY  # the diagonal
-        found = squares.argmin(axis=1).tolist()
-        partners += found
-        distances += [squares.item(row, partner) for row, partner in enumerate(found)]
+        band = centres if centres.n <= BAND else own_table(centres.array[start : start + BAND])
+        squares = all_distances(executor, band, centres)
+        for row in range(len(squares)):
+            partner, least = 0, INFINITY
+            for other in range(centres.n):
+                if squares[row, other] < least and other != start + row:
+                    partner, least = other, squares[row, other]
+            partners.append(partner)
+            distances.append(least)
     return partners, distances
 
 

@@ -50,6 +50,11 @@ class OPTICS(ClusterMixin, Estimator):
     cluster_hierarchy_ : array of shape (n_valleys, 2), for "xi": first and last places in `ordering_`
     """
 
+    ordering_: np.ndarray
+    reachability_: np.ndarray
+    core_distances_: np.ndarray
+    predecessor_: np.ndarray
+
     def __init__(
         self,
         *,
@@ -103,8 +108,7 @@ class OPTICS(ClusterMixin, Estimator):
         with running(self.backend, self.n_jobs):
             known = known.dense(self.backend)
             found = twin(self.backend).optics(known.points(self.backend), min_samples, max_eps, known.metric)
-        walk: list[np.ndarray] = [np.asarray(part) for part in found]
-        self.ordering_, self.reachability_, self.core_distances_, self.predecessor_ = walk
+        self.ordering_, self.reachability_, self.core_distances_, self.predecessor_ = map(np.asarray, found)
         if np.isinf(self.reachability_).all():
             warnings.warn("no row is within reach of another, so all are noise: raise max_eps", stacklevel=2)
         if self.cluster_method == "dbscan":

@@ -38,7 +38,7 @@ from twinclust.reference.natural_breaks import natural_breaks
 from twinclust.reference.neighbours import k_distances, nearest_neighbors, radius_neighbors
 from twinclust.reference.optics import optics
 from twinclust.reference.prototypes import Prototypes, kmodes, kprototypes, nearest_prototypes
-from twinclust.reference.refinement import RefinableLloyd, mergers
+from twinclust.reference.refinement import RefinableLloyd, join_cheapest, mergers
 from twinclust.reference.seeding import kmeans_plusplus
 from twinclust.reference.silhouette import silhouette_samples, silhouettes
 from twinclust.reference.spectral import neighbour_graph
@@ -75,6 +75,7 @@ __all__ = [
     "genie",
     "hdbscan",
     "inertia",
+    "join_cheapest",
     "k_distances",
     "kernel_kmeans",
     "kernel_matrix",

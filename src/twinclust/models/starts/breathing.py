@@ -88,16 +88,13 @@ class Refiner(NamedTuple):
         added = np.asarray(survey.drawn)[clusters]
         if not all_the_way:
             added = in_range(centres[clusters] + SHORT_WAY * (added - centres[clusters]))
-        self.fit.place(np.vstack([centres, added]))
+        self.fit.place(np.concatenate([centres, added]))
         self.settle(STEPS_IN)
         self.fit.update()
 
     def breathe_out(self, k: int) -> None:
         """Join the cheapest pairs of clusters until k are left."""
-        centres, sizes = np.array(self.fit.centres), np.array(self.fit.sizes())
-        while len(centres) > k:
-            centres, sizes = joined(centres, sizes, *cheapest_pairs(self.twin, centres, sizes, k))
-        self.fit.place(centres)
+        self.fit.place(self.twin.join_cheapest(self.fit.centres, self.fit.sizes(), k))
 
     def trial(self) -> Survey:
         self.settle(STEPS_OUT)
@@ -148,31 +145,3 @@ def neediest(survey: Survey, count: int) -> list[int]:
     by_draw = sorted(clusters, key=survey.priorities.__getitem__, reverse=True)
     by_turns = (cluster for pair in zip(by_error, by_draw, strict=True) for cluster in pair)
     return list(dict.fromkeys(by_turns))[:count]
-
-
-def cheapest_pairs(twin: ModuleType, centres: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
-    """The lower and the higher numbers of pairs to join. No cluster is in two, and at least k are left."""
-    partners, costs = twin.mergers(centres, sizes.tolist())
-    pairs: list[list[int]] = []
-    taken: set[int] = set()
-    # Look no further down the list, or a dear pair would stand in for a cheap one that must wait its turn.
-    for cluster in sorted(range(len(centres)), key=costs.__getitem__)[: len(centres) - k]:
-        pair = sorted([cluster, partners[cluster]])
-        if taken.isdisjoint(pair):
-            pairs.append(pair)
-            taken.update(pair)
-    return np.array(pairs).T
-
-
-def joined(
-    centres: np.ndarray, sizes: np.ndarray, kept: np.ndarray, gone: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair becomes its weighted mean. The last centres fill the holes; the rest keep their numbers."""
-    sizes[kept] += sizes[gone]
-    shares = sizes[gone] / np.where(sizes[kept], sizes[kept], 1)
-    centres[kept] += (centres[gone] - centres[kept]) * shares[:, None]
-    order = list(range(len(centres)))
-    for hole in sorted(gone.tolist(), reverse=True):
-        order[hole] = order[-1]
-        order.pop()
-    return in_range(centres[order]), sizes[order]

@@ -81,4 +81,13 @@ PAIRS = [
         large=Size(n=5000, d=32),
         techniques=("simd", "threads"),
     ),
+    Pair(
+        "join_cheapest",
+        arguments=lambda rows, k: {"centres": rows, "sizes": [1.0] * len(rows), "k": (len(rows) + 1) // 2},
+        cost="O(n²·d) a round, for n centres",
+        exponents={"n": 2, "d": 1},
+        small=Size(n=300, d=16),
+        large=Size(n=4000, d=32),
+        techniques=("simd", "threads"),
+    ),
 ]
