@@ -85,6 +85,7 @@ cdef class Node:
             self.means[i, column] += (other.means[j, column] - self.means[i, column]) * fraction
 
     cdef list features(self):
+        cdef Py_ssize_t i
         means = np.array(self.means[: self.count])
         return [
             Feature(int(self.sizes[i]), means[i], self.scatters[i], (<Node>child).features() if child else [])

@@ -47,7 +47,7 @@ cdef tuple order_by_value(rows):
     """The rows as words are ordered, with NaN last; and the places there that repeat the one before."""
     order = rows[:, 0].argsort()
     first = rows[order, 0]
-    ties_next = ~(first[:-1] < first[1:])
+    ties_next = ~(first[: len(first) - 1] < first[1:])
     places = np.flatnonzero(np.append(ties_next, False) | np.append(False, ties_next))
     if not len(places):  # only rows that tie in the first column need the others
         return order, places
@@ -55,7 +55,7 @@ cdef tuple order_by_value(rows):
     values = np.fmin(rows.take(tied, axis=0), np.inf)
     by_value = np.lexsort(values.T[::-1])
     order[places], values = tied[by_value], values.take(by_value, axis=0)
-    return order, places[1:][(values[1:] == values[:-1]).all(axis=1)]
+    return order, places[1:][(values[1:] == values[: len(values) - 1]).all(axis=1)]
 
 
 cdef merge_order(const Edge[::1] edges, double gini_threshold):

@@ -67,7 +67,9 @@ cdef draw_rows(rng, Py_ssize_t size, Py_ssize_t n, totals):
         draws = rng.random(size)  # the same draws, all at once
     else:
         draws = np.array([next_draw(rng) for _ in range(size)])
-    return (draws * n).astype(np.intp) if totals is None else totals.searchsorted(draws * totals[-1], "right")
+    if totals is None:
+        return (draws * n).astype(np.intp)
+    return totals.searchsorted(draws * totals[len(totals) - 1], "right")
 
 
 def mini_batch_step(

@@ -239,7 +239,7 @@ class Segmenter(ClusterMixin, Estimator):
         """Neither an ignored column nor an outcome may serve as the orders' date or amount."""
         outcomes = (str(text).partition("=")[0] for text in as_list(self.outcome))
         ignore = [name for name in (*as_list(self.ignore), *outcomes) if rows.has(name)]
-        options = {"ignore": ignore, "types": dict(self.types or {}), **rows.marks}
+        options = {"ignore": ignore, "types": dict(self.types or {}), "dates": rows.marks["dates"]}
         if self.per is not None:
             return find_orders(rows.frame, None if self.per == "auto" else self.per, **options)
         try:

@@ -106,7 +106,6 @@ def find_orders(
     ignore: Iterable[str] = (),
     types: Types | None = None,
     dates: str | None = None,
-    **decimal_marks: str | None,
 ) -> OrderLog | None:
     """Describe the table as a log if a customer's identifier repeats beside several orders; else None.
 

@@ -119,12 +119,13 @@ cdef class Knots:
                 self.append(old[place])
             renumbered[place + 1] = self.count
         renumbered[count + 1] = self.count + 1
-        self.lows = list(accumulate([renumbered[choices[0]] for choices in places], max))
-        highs = [renumbered[max(choices) + 1] - 1 for choices in reversed(places)]
+        self.lows = list(accumulate([renumbered[<Py_ssize_t>choices[0]] for choices in places], max))
+        highs = [renumbered[<Py_ssize_t>max(choices) + 1] - 1 for choices in reversed(places)]
         self.highs = list(accumulate(highs, min))[::-1]
         self.publish()
         return True
 
     cdef list row_numbers(self, list places):
         """For places with no rows in them: the number of rows before each."""
+        cdef Py_ssize_t place
         return [[self.knots[place - 1].stop if place else 0 for place in choices] for choices in places]

@@ -61,7 +61,8 @@ cdef class Windows:
     def __init__(self, Blocks rows, centres, sizes, double bandwidth):
         self.executor = Executor(<double>rows.n * rows.table.d * len(centres))
         self.rows, self.centres, self.sizes, self.moving = rows, centres, sizes, np.arange(len(centres))
-        self.bandwidth, self.limit = bandwidth, exact_limit(bandwidth, Metric(SUM_OF_SQUARES, SQUARE_ROOT))
+        self.bandwidth = bandwidth
+        self.limit = exact_limit(bandwidth, Metric(SUM_OF_SQUARES, SQUARE_ROOT, 2))
         self.sums = ClusterSums(self.executor, rows.table, Weights(None, rows.n), len(centres) + 1)
         self.inside = np.zeros((len(centres), (rows.n + PANEL - 1) // PANEL), np.uint32)
         self.labels = self.executor.arena.per_thread(rows.n * sizeof(int32_t))
