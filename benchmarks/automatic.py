@@ -1,4 +1,4 @@
-"""How good `AutoCluster` and `choose_k` are beside their peers: `python -m benchmarks.automatic HALF`."""
+"""How good `AutoCluster` and `choose_k` are beside their peers: `python -m benchmarks.automatic fresh`."""
 
 from collections.abc import Callable
 from math import isqrt
@@ -7,7 +7,7 @@ import click
 import numpy as np
 from sklearn import cluster, metrics, mixture, neighbors
 
-from benchmarks.labelled_tables import HALVES, Labelled, labelled_tables
+from benchmarks.labelled_tables import FRESH, HALVES, Labelled, labelled_tables
 from benchmarks.sentences import sentences
 from benchmarks.shapes import clouds, generated_shapes, public_shapes
 from twinclust import choose_k, silhouette_scores
@@ -61,7 +61,7 @@ def mean_score(method: Method, sets: dict[str, Labelled]) -> float:
 
 
 @click.command()
-@click.argument("half", type=click.Choice(HALVES))
+@click.argument("half", type=click.Choice([*HALVES, FRESH]))
 @click.option("--suite", "suites", multiple=True, default=list(SUITES), type=click.Choice(list(SUITES)))
 @click.option("--method", "methods", multiple=True, default=list(METHODS), type=click.Choice(list(METHODS)))
 def main(half: str, suites: tuple[str, ...], methods: tuple[str, ...]) -> None:

@@ -8,13 +8,14 @@ from inspect import getdoc
 
 import numpy as np
 
-from benchmarks.labelled_tables import HALVES, Labelled
+from benchmarks.labelled_tables import FRESH, HALVES, Labelled
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 PER_TOPIC = 80
-TOPICS = (  # for each half
+TOPICS = (  # for each half, and for the fresh part
     ("scipy.stats", "scipy.linalg", "scipy.signal", "matplotlib.pyplot", "os"),
     ("scipy.special", "scipy.ndimage", "sklearn.metrics", "numpy.strings", "asyncio"),
+    ("scipy.optimize", "sklearn.datasets", "numpy.ma", "inspect", "scipy.sparse"),
 )
 
 
@@ -44,7 +45,7 @@ def embedded(sentences: list[str]) -> np.ndarray:
 
 def sentences(half: str) -> dict[str, Labelled]:
     """The first three, four and five topics of a half."""
-    topics = [summaries(topic) for topic in TOPICS[HALVES.index(half)]]
+    topics = [summaries(topic) for topic in TOPICS[(*HALVES, FRESH).index(half)]]
     X = embedded([sentence for topic in topics for sentence in topic])
     y = np.repeat(np.arange(len(topics)), [len(topic) for topic in topics])
     return {f"{k} topics": (X[y < k], y[y < k]) for k in (3, 4, 5)}

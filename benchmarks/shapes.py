@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy.stats import special_ortho_group
 
 from benchmarks.data import SHARED
-from benchmarks.labelled_tables import HALVES, Labelled, half_of
+from benchmarks.labelled_tables import FRESH, HALVES, Labelled, half_of
 
 Groups = list[np.ndarray]
 
@@ -134,7 +134,7 @@ def shape(family: Callable[[Generator], Groups], seed: int, noise: float = 0) ->
 
 def generated_shapes(half: str) -> dict[str, Labelled]:
     """Three sets of each family, the last with background noise."""
-    seeds = range(HALVES.index(half), 6, 2)
+    seeds = range(100, 103) if half == FRESH else range(HALVES.index(half), 6, 2)
     return {
         f"{family.__name__} {seed}": shape(family, seed, noise)
         for family in FAMILIES
@@ -148,7 +148,7 @@ def public_shapes(half: str) -> dict[str, Labelled]:
     names = {path.name.partition(".")[0] for path in folder.glob("*.gz")} - {"birch1", "birch2"}
     return {
         name: (np.loadtxt(folder / f"{name}.data.gz"), np.loadtxt(folder / f"{name}.labels0.gz", int) - 1)
-        for name in half_of(names, half)
+        for name in ([] if half == FRESH else half_of(names, half))
     }
 
 
@@ -165,4 +165,5 @@ def cloud(seed: int) -> Labelled:
 
 
 def clouds(half: str, count: int = 90) -> dict[str, Labelled]:
-    return {f"cloud {seed}": cloud(seed) for seed in range(HALVES.index(half), 2 * count, 2)}
+    first = 1000 if half == FRESH else HALVES.index(half)
+    return {f"cloud {seed}": cloud(seed) for seed in range(first, first + 2 * count, 2)}

@@ -8,7 +8,7 @@ import numpy as np
 from twinclust.selection.candidates import Outcome, Search, Trial, leaders
 from twinclust.selection.rows import row_notes
 
-CLEAR = 0.3  # the depth of a bottleneck whose border is about half its cluster's waist
+CLEAR = 0.5  # the depth of a bottleneck whose border is about half its cluster's waist
 
 
 def account(model: Any, search: Search, outcome: Outcome) -> Iterator[str]:

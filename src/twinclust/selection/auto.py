@@ -37,7 +37,7 @@ def combine(sweep: Sweep, curves: dict[str, Curve]) -> tuple[int, list[str]]:
     if "hierarchical" not in curves:  # the estimator is not k-means, and may join what the valleys part
         return most_named(curves[name].k for name in FOR_OTHERS), []
     is_faint = max(curves["silhouette"].scores.values(), default=1) < FAINT
-    k = by_autocluster(sweep) if is_faint and has_bottleneck(sweep) else by_bottlenecks(sweep, valleys)
+    k = by_autocluster(sweep) if is_faint and has_bottleneck(sweep) else by_bottlenecks(sweep, curves)
     notes = evidence(k, curves)
     notes += misfit(sweep, k)
     if k < sweep.ks[-1] and is_cramped(sweep, curves):
@@ -58,13 +58,15 @@ def by_autocluster(sweep: Sweep) -> int:
     return sweep.nearest_k(sweep.keep("AutoCluster", lambda: model.fit(sweep.rows)).n_clusters_)
 
 
-def by_bottlenecks(sweep: Sweep, valleys: int) -> int:
+def by_bottlenecks(sweep: Sweep, curves: dict[str, Curve]) -> int:
     """The k whose k-means clusters score best by `AutoCluster`'s criterion, or the valleys' if higher."""
-    land = landscape(sweep)
+    land, valleys = landscape(sweep), curves["valleys"].k
     links = Links(sweep.twin, land.points, land.points)
     labellings = {k: np.unique(sweep.labels(k)[land.numbers], return_inverse=True)[1] for k in sweep.ks[1:]}
     scores = {k: links.score(labels) if labels.any() else -np.inf for k, labels in labellings.items()}
     best = highest(scores)
+    if scores[best] <= 0:  # k-means finds no bottleneck at any k
+        return valleys if valleys > 1 else curves["silhouette"].k
     k = sweep.nearest_k(int(labellings[best].max()) + 1)  # a cluster of strays alone is not counted
     return valleys if valleys > k and not -np.inf < scores[valleys] < BORNE_OUT * scores[best] else k
 
@@ -73,7 +75,8 @@ def evidence(k: int, curves: dict[str, Curve]) -> list[str]:
     """What the answer rests on, in words no surer than that."""
     valleys = curves["valleys"]
     if k != valleys.k:
-        return [f"This is the k with the clearest bottlenecks. Valleys count {valleys.k}, so it is in doubt."]
+        merit = "best silhouette" if k == curves["silhouette"].k else "clearest bottlenecks"
+        return [f"This is the k with the {merit}. Valleys count {valleys.k}, so it is in doubt."]
     if valleys.notes:
         return []
     sign = "A sparse valley parts each cluster from the rest"

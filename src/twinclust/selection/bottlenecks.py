@@ -1,8 +1,8 @@
 """Judge clusters by a neighbour graph: a real one is harder to cut in two than to cut off from the next.
 
 A cluster's border is the weight of its links to the cluster that it touches most. Its waist is the weight of
-the links that a cut across its middle severs. The depth of its bottleneck is 1 − √(border / waist). This is
-the idea of low outer and high inner conductance (Kannan, Vempala and Vetta 2004).
+the links that a cut across its middle severs. The depth of its bottleneck is 1 − border / waist. This is the
+idea of low outer and high inner conductance (Kannan, Vempala and Vetta 2004).
 """
 
 from math import isqrt, log
@@ -13,17 +13,17 @@ import numpy as np
 NEIGHBOURS = 20  # more would link close curves, and fewer would break a thin one at its chance gaps
 ON_A_LINE = 100  # along a line no link can go round a chance gap, so it takes more to bridge one
 THIN, STRAIGHT = 1.4, 0.99  # a line's intrinsic dimension, and the share of the variance along it
-POWER_PER_DIMENSION = 0.2  # in place of the square root on thin shapes, whose borders can be light by chance
-PRICE = 0.1  # a cluster whose bottleneck is shallower than this lowers the score
-DOUBT = 0.5  # a light border is partly luck: as evidence, b rows' links count as b + DOUBT × √b
-UNCONFIRMED = 0.5  # the worth of evidence that the wide graph lacks, as it does for very small clusters
+PRICE = 0.2  # a cluster whose bottleneck is shallower than this lowers the score
+# A light border is partly luck, so b rows' links count as b + doubt × √b: in a depth, and as evidence.
+DOUBT, GRAVE_DOUBT = 0.25, 0.5
+UNCONFIRMED = 0.3  # the worth of evidence that only the narrow graph shows, as between close curves
 UNEVEN = 0.7  # how far evidence is made up for the few pairs that a small cluster parts; 1 would be in full
-CHANCE = 0.45  # a cloud of n rows in d dimensions seldom gives evidence over CHANCE × (1 + 10 / n) / d
+CHANCE = 0.36  # a cloud of n rows in d dimensions seldom gives evidence over CHANCE × (1 + 10 / n) / d
 TINY = 1e-12
 
 
 class Links:
-    """Each row's links to its nearest rows: NEIGHBOURS in the usual graph, and twice as many in the wide."""
+    """Each row's links to its nearest rows: NEIGHBOURS as usual, half as many if narrow, twice if wide."""
 
     def __init__(self, twin: ModuleType, rows: np.ndarray, axes: np.ndarray) -> None:
         """`axes` holds the same rows in few enough columns to find each cluster's longest axis quickly."""
@@ -35,8 +35,10 @@ class Links:
         else:  # few rows make small clusters, which many links would overreach
             usual, wide = min(count, isqrt(2 * n)), max(count, min(2 * count, n // 5))
         distances, self.neighbours = nearest(twin, rows, wide)
-        self.usual, self.wide = (link_weights(distances, self.neighbours, m) for m in (usual, wide))
-        self.axes, self.power = axes, min(POWER_PER_DIMENSION * max(dimension, 1), 0.5)
+        counts = (usual + 1) // 2, usual, wide
+        self.narrow, self.usual, self.wide = (link_weights(distances, self.neighbours, m) for m in counts)
+        # A thin shape's borders can be light by chance, so a root is taken: the fourth, for a curve.
+        self.axes, self.power = axes, float(np.clip(dimension / 2, 0.5, 1)) ** 2
         # Columns that repeat each other add nothing. The estimate is doubled since it runs low on few rows.
         self.chance = CHANCE * (1 + 10 / n) / max(min(columns, 2 * dimension), 2)
 
@@ -46,19 +48,19 @@ class Links:
 
     def depths(self, labels: np.ndarray) -> np.ndarray:
         """Each cluster's bottleneck, from −1 to 1."""
-        return np.maximum(1 - self.ratios(labels, self.usual) ** self.power, -1)
+        return np.maximum(1 - self.ratios(labels, self.usual, DOUBT) ** self.power, -1)
 
     def evidence(self, labels: np.ndarray) -> float:
         """That the clusters are real, as a multiple of chance. The wide graph bridges gaps made by chance."""
         pairs = pairs_parted(labels)
-        usual, wide = (
-            pairs @ np.maximum(1 - self.ratios(labels, weights, DOUBT), -1)
-            for weights in (self.usual, self.wide)
+        narrow, wide = (
+            pairs @ np.maximum(1 - self.ratios(labels, weights, GRAVE_DOUBT), -1)
+            for weights in (self.narrow, self.wide)
         )
         evenness = min(2 * pairs.sum(), 1)  # 1 for two equal clusters
-        return float(max(wide, UNCONFIRMED * usual) / evenness**UNEVEN / self.chance)
+        return float(max(wide, UNCONFIRMED * narrow) / evenness**UNEVEN / self.chance)
 
-    def ratios(self, labels: np.ndarray, weights: np.ndarray, doubt: float = 0) -> np.ndarray:
+    def ratios(self, labels: np.ndarray, weights: np.ndarray, doubt: float) -> np.ndarray:
         """Each cluster's border over its waist."""
         k = labels.max() + 1
         between = self.between(2 * labels + self.sides(labels), 2 * k, weights)
@@ -71,7 +73,7 @@ class Links:
 
     def normalised_cut(self, labels: np.ndarray) -> float:
         """The sum, over clusters, of the share of their links that leave them (Shi and Malik 2000)."""
-        touching = self.between(labels, labels.max() + 1, self.usual)
+        touching = self.between(labels, labels.max() + 1, self.narrow)
         return float((1 - touching.diagonal() / touching.sum(axis=1)).sum())
 
     def between(self, groups: np.ndarray, count: int, weights: np.ndarray) -> np.ndarray:

@@ -24,9 +24,9 @@ ROUGH: dict[str, Any] = {"tol": 1e-3, "reg_covar": 1e-3, "max_iter": 50}  # labe
 FEWEST_ROWS = 5  # in a cluster, when k is not given
 MOST_CLUSTERS, PATIENCE = 100, 8  # k rises until it is PATIENCE past every leader
 CLOSE = 0.12  # a leader falls short of the best score by at most this share of it
-# A method that can steer its borders through chance gaps flatters itself. A mixture cannot, so it starts
-# ahead: by so much in its score, or by this factor in its normalised cut.
-HEAD_START, CUT_DISCOUNT = 0.08, 0.5
+# A method that can steer its borders through chance gaps flatters itself. Those that cannot start ahead:
+# by so much in the score or, for the mixture, by this factor in its normalised cut.
+HEAD_STARTS, CUT_DISCOUNT = {MIXTURE: 0.08, "HDBSCAN": 0.04}, 0.5
 
 
 class Candidate(NamedTuple):
@@ -98,7 +98,7 @@ class Search:
         for k in range(1, most + 1):
             for candidate in self.by_density() if k == 1 else self.with_k(k):
                 if candidate.k > 1 and np.bincount(candidate.labels).min() >= fewest:
-                    score = self.links.score(candidate.labels) + HEAD_START * (candidate.method == MIXTURE)
+                    score = self.links.score(candidate.labels) + HEAD_STARTS.get(candidate.method, 0)
                     found.append(candidate)
                     trials.append(Trial(candidate.method, candidate.k, score))
                     last = max(trial.k for trial in leaders(trials)) + PATIENCE
