@@ -1,8 +1,11 @@
+import os
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+os.environ["MPLBACKEND"] = "agg"  # no test opens a window
 
 settings.register_profile(
     "seeded",

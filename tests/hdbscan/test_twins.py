@@ -129,7 +129,7 @@ def test_no_shuffle_changes_hdbscans_clusters_or_scores(maker, seed, metric, sel
     assert np.array_equal(before.outlier_scores[order], after.outlier_scores)
 
 
-@pytest.mark.parametrize(("d", "min_samples"), product([2, 20], [1, 5, 30]))
+@pytest.mark.parametrize(("d", "min_samples"), list(product([2, 20], [1, 5, 30])))
 def test_the_tree_weighs_what_scipys_does(d, min_samples):
     points = awkward.groups(np.random.default_rng(d), 400, d)
     theirs = np.sort(minimum_spanning_tree(reachability(points, min_samples)).data)

@@ -81,6 +81,7 @@ def test_copies_join_at_their_core_distance_whatever_it_is(cores):
         ((300, 2), "manhattan", ["Borůvka on a k-d tree"]),
         ((300, 40), "cosine", ["screened Prim"]),
         ((300, 40), "manhattan", ["Prim"]),
+        ((300, 69), "manhattan", ["Prim"]),
         ((300 * 299 // 2,), "precomputed", ["Borůvka on a matrix"]),
     ],
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, ldexp
 from libc.stdint cimport int32_t
 
 from twinclust.fast.engine.graph.edges cimport Edge, distinct_rows, new_edges, no_edge, precedes, sorted_edges
@@ -60,7 +60,7 @@ cdef int plan(Executor executor, Space space, rows, const double* cores, Edge* e
     """Write the edges that span the listed rows, by the first route that suits them and does not give up."""
     cdef bint has_boxes = space.metric.has_box_bound and executor.settings.pruning
     cdef bint has_screen = space.metric.has_screen and suits_float32(executor, space.points)
-    cdef bint is_narrow = space.d <= FEW_COLUMNS or len(rows) >> (space.d - FEW_COLUMNS) >= LEAST_TREE_ROWS
+    cdef bint is_narrow = space.d <= FEW_COLUMNS or len(rows) >= ldexp(LEAST_TREE_ROWS, space.d - FEW_COLUMNS)
     prim, prim_name = (ScreenedPrim, "screened Prim") if has_screen else (ExactPrim, "Prim")
     if has_boxes and not is_narrow:
         take_route(prim_name)
