@@ -54,7 +54,7 @@ FRESH_FROM_R = {
     "heplots/NeuroCog": ("Dx", "Speed", "SocialCog"),
     "heplots/Rohwer": ("SES", "SAT", "ss"),
     "heplots/Skulls": ("epoch", "mb", "nh"),
-    "ISLR/NCI60": ("labs", "data.1", "data.6830"),
+    "ISLR/NCI60": ("labs", "data.1", "data.500"),  # with all 6,830, a full mixture takes too long
     "MASS/cabbages": ("Cult", "HeadWt", "VitC"),
     "MASS/painters": ("School", "Composition", "Expression"),
     "modeldata/ad_data": ("Class", "ACE_CD143_Angiotensin_Converti", "Ab_42"),

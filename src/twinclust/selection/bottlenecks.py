@@ -16,7 +16,7 @@ THIN, STRAIGHT = 1.4, 0.99  # a line's intrinsic dimension, and the share of the
 PRICE = 0.2  # a cluster whose bottleneck is shallower than this lowers the score
 # A light border is partly luck, so b rows' links count as b + doubt × √b: in a depth, and as evidence.
 DOUBT, GRAVE_DOUBT = 0.25, 0.5
-UNCONFIRMED = 0.3  # the worth of evidence that only the narrow graph shows, as between close curves
+UNCONFIRMED = 0.35  # the worth of evidence that only the narrow graph shows, as between close curves
 UNEVEN = 0.7  # how far evidence is made up for the few pairs that a small cluster parts; 1 would be in full
 CHANCE = 0.36  # a cloud of n rows in d dimensions seldom gives evidence over CHANCE × (1 + 10 / n) / d
 TINY = 1e-12
