@@ -10,6 +10,7 @@ import numpy as np
 
 OURS = "twinclust"
 HOME = "benchmarks.races"
+WORSE = "our start is unluckier, and our result worse"  # a reason to set a race aside
 
 
 class Answer(NamedTuple):

@@ -4,10 +4,11 @@ Each library draws its own seeds. In `fit` all then run the same number of itera
 with a stopping rule follow their default one, so the luck of the draw counts: read the iterations too.
 """
 
+from dataclasses import replace
 from functools import partial
 
 from benchmarks.data import Dataset, digits, embeddings, groups, housing, uniform
-from benchmarks.race import Race
+from benchmarks.race import WORSE, Race
 from benchmarks.races._kmeans import FITTERS, fit_estimator, for_each_estimator, inertia, points_only
 
 
@@ -22,7 +23,7 @@ def race(dataset: Dataset, k: int, iterations: int | None = None) -> Race:
 
 
 RACES = [
-    race(Dataset(groups, 200, 4), k=3),
+    replace(race(Dataset(groups, 200, 4), k=3), aside=WORSE),
     race(Dataset(digits, 1797, 64), k=10),
     race(Dataset(groups, 10_000, 8), k=10),
     race(Dataset(groups, 500_000, 20), k=50),

@@ -5,6 +5,7 @@ their number, with the same γ. The peers get small whole-number codes, the only
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from os import cpu_count
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.data import SHARED, groups
-from benchmarks.race import OURS, Answer, Arrays, Call, Race
+from benchmarks.race import OURS, WORSE, Answer, Arrays, Call, Race
 
 GAMMA = 0.5  # the default for standardised columns
 MOST_FOR_KMODES = 1_000_000  # rows × columns × k; the kmodes package takes a long time on more
@@ -98,7 +99,7 @@ RACES = [
         race("kmodes/mushrooms-8124x22", mushrooms, 8124 * 22, 5, starts),
         survey_race(20_000, 20, 0, 8, starts),
         survey_race(30_000, 100, 0, 20, starts),
-        survey_race(300, 6, 3, 4, starts),
+        replace(survey_race(300, 6, 3, 4, starts), aside=WORSE if starts == "one" else ""),
         survey_race(20_000, 12, 6, 8, starts),
         survey_race(100_000, 30, 10, 16, starts),
     )

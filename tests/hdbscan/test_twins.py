@@ -71,7 +71,7 @@ def test_twins_agree_on_every_selection(seed, min_cluster_size):
 
 
 @pytest.mark.parametrize(
-    ("maker", "d"), product([awkward.groups, awkward.duplicates, on_a_grid], [2, 12, 70])
+    ("maker", "d"), list(product([awkward.groups, awkward.duplicates, on_a_grid], [2, 12, 70]))
 )
 def test_routes_agree_on_more_rows(maker, d):
     points = maker(np.random.default_rng(d), 700, d)
