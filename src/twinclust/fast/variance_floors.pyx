@@ -12,8 +12,8 @@ def spreads(rows, weights):
     if weights is None:
         sample = rows[sample_numbers(len(rows))]
     else:
-        weighty = np.flatnonzero(weights)
-        sample = rows[weighty[sample_numbers(len(weighty))]]
+        counted = np.flatnonzero(weights)
+        sample = rows[counted[sample_numbers(len(counted))]]
     if len(sample) < len(rows):
         sample = np.vstack([sample, first_others(rows, weights, constant_columns(sample), sample[0])])
     columns = np.array(sample.T, float, order="C")

@@ -120,12 +120,12 @@ class CanopyKMeans(CentreModel):
         start, rng = as_start(init, X), as_rng(self.random_state)
         with running(self.backend, self.n_jobs):
             problem = pose(self.backend, X, sample_weight, self.metric)
-            weighty = problem.weighty()
-            covering = cover(weighty, self.t1, self.t2, self.n_clusters)
+            counted = problem.without_weightless()
+            covering = cover(counted, self.t1, self.t2, self.n_clusters)
             k = self.n_clusters or len(covering.centres)
             is_ours = start is STARTS["canopy"]
-            centres = largest_means(weighty, covering, k) if is_ours else start.choose(problem, k, rng)
-            canopies = weighty.rows(covering.centres).astype(float)
+            centres = largest_means(counted, covering, k) if is_ours else start.choose(problem, k, rng)
+            canopies = counted.rows(covering.centres).astype(float)
             options = problem.weights, self.metric, self.max_iter, self.tol
             found = problem.twin.canopy_lloyd(problem.points, centres, canopies, covering.loose, *options)
         self.canopy_centers_, self.t1_, self.t2_ = canopies, covering.loose, covering.tight

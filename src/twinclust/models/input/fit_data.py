@@ -67,7 +67,7 @@ class Problem(NamedTuple):
         points = self.twin.prepare_any(self.take(numbers), self.metric)
         return Problem(self.twin, points, weights, self.metric)
 
-    def weighty(self) -> "Problem":
+    def without_weightless(self) -> "Problem":
         """The same problem without its rows of weight 0."""
         return (
             self if self.weights is None or np.all(self.weights) else self.part(np.flatnonzero(self.weights))

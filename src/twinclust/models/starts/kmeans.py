@@ -74,7 +74,7 @@ def canopy_means(problem: Problem, k: int, rng: Chance) -> np.ndarray:
     problem.need_one_array("canopy")
     if is_sparse(problem.points):
         raise ValueError("the 'canopy' start needs dense rows, and these are sparse: use any other start")
-    problem = problem.weighty()
+    problem = problem.without_weightless()
     return largest_means(problem, cover(problem, k=k), k)
 
 
