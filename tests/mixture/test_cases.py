@@ -47,7 +47,8 @@ def test_the_steps_are_scikit_learns(backend, covariance_type):
         theirs.GaussianMixture(4, **options).fit(X),
     )
     for name in ("weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_", "lower_bound_"):
-        np.testing.assert_allclose(getattr(ours, name), getattr(peer, name), rtol=1e-9, strict=True)
+        assert np.shape(getattr(ours, name)) == np.shape(getattr(peer, name))
+        np.testing.assert_allclose(getattr(ours, name), getattr(peer, name), rtol=1e-9)
     for name in ("predict", "predict_proba", "score_samples", "score", "aic", "bic"):
         np.testing.assert_allclose(getattr(ours, name)(X), getattr(peer, name)(X), rtol=1e-8)
 

@@ -231,7 +231,7 @@ cdef class ScreenedCosts:
         self.candidates = own_table(np.ascontiguousarray(centres, np.float64))
         memset(self.marks, 0xFF, self.words * sizeof(uint32_t))
         count_distances(self.points.n, 0, 0)
-        self.measure(0, True, False, NULL if labels is None else &labels[0])
+        self.measure(0, True, False, NULL if labels is None else <int32_t*>&labels[0])
 
     def accept(self, Py_ssize_t trial) -> None:
         self.measure(trial, True, False, NULL)

@@ -135,7 +135,7 @@ cdef class SparseTargets:
         """From each of the rows, or each of all the points, to the target that it is labelled with."""
         distances = np.empty(len(labels))
         if len(labels):
-            self.task.listed = NULL if rows is None else &rows[0]
+            self.task.listed = NULL if rows is None else <Py_ssize_t*>&rows[0]
             self.task.labels, self.task.out = <int32_t*>&labels[0], <double*>data_ptr(distances)
             self.executor.parallel_for(listed_shard, &self.task, len(labels), 30 + self.cells_per_row)
         return distances
