@@ -95,3 +95,13 @@ def test_other_data_frames_are_matched_by_name(fitted, library):
     other = Segmenter(4).fit(convert(MARCH))
     assert other.names_ == fitted.names_
     assert other.predict(convert(MARCH[MARCH.columns[::-1]])).tolist() == fitted.labels_.tolist()
+
+
+def test_an_outcome_in_new_words_has_no_rate(loaded):
+    found = loaded.compare(APRIL.assign(Churned=np.where(APRIL["Churned"], "gone", "here")))
+    assert found.outcomes.empty and found.drift.loc["Churned", "change"]
+
+
+def test_the_previous_segment_is_an_earlier_result(fitted):
+    labelled = MARCH.assign(previous_segment=fitted.labels_).join(fitted.columns_)
+    assert "previous_segment" not in Segmenter(2).fit(labelled).findings_.columns.readings

@@ -177,3 +177,63 @@ def test_a_column_of_refunded_amounts_lowers_the_spend():
     lines = ["ann,2024-01-01,30,5,paid", "ann,2024-01-05,10,,paid", "ann,2024-01-09,50,50,refunded"]
     lines += ["bob,2024-01-02,20,0,paid"]
     assert by_hand(lines, "who,Date,Amount,Amount Refunded,Status")[SPEND].tolist() == [35, 20]
+
+
+BOUGHT = LOG[LOG["Amount"] > 0]
+ITEMS = np.arange(len(BOUGHT)) % 4 + 1
+PRICES, OTHER = BOUGHT["Amount"], np.random.default_rng(0).uniform(1, 9, len(BOUGHT)).round(2)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options"),
+    [
+        ({"Amount": PRICES * ITEMS, "Total weight": OTHER}, {}),
+        ({"Price": PRICES, "Quantity": ITEMS, "Total points": OTHER, "Units in stock": ITEMS[::-1]}, {}),
+        ({"Net price": PRICES, "Quantity": ITEMS}, {}),
+        ({"Net price": PRICES * ITEMS, "Quantity": ITEMS}, {}),
+        ({"Extended price": PRICES * ITEMS, "Quantity": ITEMS}, {}),
+        ({"Net": PRICES * ITEMS, "Gross": PRICES * ITEMS * 1.2, "Processed": "2020-01-01"}, {}),
+        ({"Total incl. VAT": PRICES * ITEMS, "VAT": OTHER}, {"amount": "Total incl. VAT"}),
+        ({"Amount": PRICES * ITEMS, "Plan": np.where(BOUGHT["Region"] == "North", "Cancelled", "Live")}, {}),
+    ],
+)
+def test_the_spend_is_found_among_other_columns_in_any_order(columns, options):
+    log = BOUGHT.drop(columns="Amount").assign(**columns)
+    expected = (PRICES * ITEMS).groupby(log["Customer ID"]).sum()
+    for frame in (log, log.iloc[::-1, ::-1]):
+        np.testing.assert_allclose(rolled(frame, **options)[SPEND].sort_index(), expected)
+
+
+def test_a_measurement_is_no_spend():
+    assert SPEND not in rolled(BOUGHT.drop(columns="Amount").assign(Weight=OTHER.round(1)))
+
+
+def test_a_refunded_order_is_not_taken_off_twice():
+    lines = ["ann,A1,30,paid", "ann,A2,50,refunded", "ann,A2,-50,refunded"]
+    lines += ["bob,B1,10,cancelled", "bob,B1,20,paid", "bob,B1,-5,refunded"]
+    assert by_hand(lines, "who,Order ID,Amount,Status")[SPEND].tolist() == [30, 15]
+
+
+def test_one_column_may_mark_the_refunds_and_another_the_failures():
+    lines = ["ann,A1,30,Sale,done", "ann,A2,10,Refund,done", "ann,A3,50,Sale,failed"]
+    assert by_hand(lines, "who,Order ID,Amount,Type,Status")[SPEND].tolist() == [20]
+
+
+def test_a_refunds_total_on_each_of_its_lines_counts_once():
+    repeated = BOUGHT.assign(Amount=BOUGHT.groupby("Order ID")["Amount"].transform("sum").round(2))
+    refunds = repeated[repeated["Customer ID"] == repeated["Customer ID"].mode()[0]]
+    spend = rolled(pd.concat([repeated, refunds.assign(Amount=-refunds["Amount"])]))[SPEND]
+    assert spend[refunds["Customer ID"].iloc[0]] == 0
+
+
+def test_the_latest_of_one_days_values_does_not_follow_the_order_of_rows():
+    log = LOG.assign(Left=np.resize(["no", "yes"], len(LOG)))
+    first, second = (rolled(each, outcomes=["Left"])["Left"].sort_index() for each in (log, log[::-1]))
+    assert first.equals(second)
+
+
+def test_options_may_name_the_logs_own_columns():
+    fitted = Segmenter(2, per="auto", outcome="amount", amount="Amount", use=["Date", "Product"]).fit(LOG)
+    assert fitted.findings_.preparation.names == [RECENCY, "Usual Product"]
+    assert fitted.findings_.outcomes[0].overall == pytest.approx(LOG["Amount"].sum() / 60)
+    assert fitted.findings_.amount.name == SPEND

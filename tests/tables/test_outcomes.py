@@ -16,6 +16,7 @@ COSTS = LEFT * RNG.lognormal(7, 1, 120)
     ("columns", "outcome"),
     [
         ({"left": LEFT, "cost": COSTS}, "left"),
+        ({"left": LEFT, "cost": COSTS * (np.arange(120) % 3 > 0)}, "left"),
         ({"left": LEFT, "cost": COSTS, "cost in euros": COSTS * 0.9}, "cost"),
         ({"Claim amount": COSTS, "excess": COSTS / 10}, ()),
         ({"clm": LEFT.astype(int), "cost": COSTS}, ()),

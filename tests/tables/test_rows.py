@@ -280,3 +280,9 @@ except ValueError as error:
     )
     assert done.stderr == "Cannot write out.xlsx: File too large.\n"
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_a_large_customer_who_equals_the_small_ones_by_chance_stays(tmp_path):
+    visits = [60, 37, 7, 6, 4, 2, 1, 1, 1, 1]
+    text = "name,visits\n" + "".join(f"p{i},{count}\n" for i, count in enumerate(visits))
+    assert len(read(tmp_path, text).cells) == 10

@@ -11,7 +11,7 @@ from twinclust.cli.table_options import say, write
 from twinclust.files import check_target, whole_file
 from twinclust.pages import PAGE_ENDINGS
 from twinclust.tables import Table, TableError
-from twinclust.tables.columns import ADDED
+from twinclust.tables.columns import ADDED, PREVIOUS
 from twinclust.tables.io.writing import check_output
 
 
@@ -53,7 +53,7 @@ class Outputs(NamedTuple):
                 customers.iloc[:, -len(ADDED) :],
             )
         if previous is not None:
-            added = pd.concat([previous.rename("previous_segment"), added], axis=1)
+            added = pd.concat([previous.rename(PREVIOUS), added], axis=1)
         # The report and the model take their places only once the table has.
         with ExitStack() as stack:
             for path, text in ((self.report, page), (self.model, model)):

@@ -34,6 +34,7 @@ from twinclust.tables.parsing.kinds import Kind, kind_of, platform_columns
 from twinclust.tables.parsing.ratings import as_points, as_yes_or_no, find_ranked, find_scale, is_ticked
 
 ADDED = ("segment", "segment_name", "outlier")
+PREVIOUS = "previous_segment"
 Form = Literal["", "date", "rank", "band"]
 # By column: "number", "category", "date" or "rank", or its values from the lowest to the highest.
 Types = Mapping[str, str | Sequence[str]]
@@ -270,8 +271,8 @@ def locate(names: list[str], wanted: Iterable[str]) -> list[int]:
 def _earlier_results(names: list[str]) -> set[str]:
     """The columns that an earlier run added. They would only give its segments again."""
     endings = (name.removeprefix(ADDED[1]) for name in names if name.startswith(ADDED[1]))
-    runs = ({name + ending for name in ADDED} for ending in endings)
-    return {name for run in runs if run.issubset(names) for name in run}
+    runs = [ending for ending in endings if {name + ending for name in ADDED}.issubset(names)]
+    return {name + ending for ending in runs for name in (*ADDED, PREVIOUS)}
 
 
 def _numbers(

@@ -1,5 +1,6 @@
 """Whatever a `Segmenter` is given, as rows to segment: its own, or one for each customer of its orders."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ class Intake(NamedTuple):
 
     Attributes:
         marks: how to read numbers and dates, as for `apply_readings`.
+        renamed: where orders were rolled up, what their columns are called now.
         of_order: where orders were rolled up, each order's row of `frame`, or −1, under the orders' index.
     """
 
@@ -28,6 +30,7 @@ class Intake(NamedTuple):
     marks: dict[str, Any]
     notes: list[str]
     path: Path | None
+    renamed: Mapping[str, str] = {}
     of_order: pd.Series | None = None
 
     @property
@@ -35,9 +38,10 @@ class Intake(NamedTuple):
         return distinct_names(self.frame.columns)
 
     def columns(self, wanted: Any) -> list[str]:
-        """The columns that a user means, as the table spells them."""
-        names = self.names
-        return [names[place] for place in locate(names, as_list(wanted))]
+        """The columns that a user means, as the table spells them. A log's own names will do too."""
+        meanings = {**self.renamed, **{name: name for name in self.names}}
+        names = list(meanings)
+        return [meanings[names[place]] for place in locate(names, as_list(wanted))]
 
     def has(self, name: str) -> bool:
         try:
@@ -48,7 +52,8 @@ class Intake(NamedTuple):
     def rolled_up(self, log: OrderLog) -> "Intake":
         customers = roll_up(self.frame, log, **self.marks)
         of_order = pd.Series(customers.of_row, self.frame.index)
-        return self._replace(frame=customers.frame, notes=[*self.notes, *customers.notes], of_order=of_order)
+        notes = [*self.notes, *customers.notes]
+        return self._replace(frame=customers.frame, notes=notes, renamed=log.renamed, of_order=of_order)
 
     def lined_up(self, added: pd.DataFrame) -> pd.DataFrame:
         """The added columns for each row that was given. An order gets its customer's."""

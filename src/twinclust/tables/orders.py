@@ -70,12 +70,10 @@ def roll_up(
     frame = frame.set_axis(distinct_names(frame.columns), axis=1)
     lines = _Lines(frame, log, DecimalMarks(frame, decimal, usual_decimal), dates)
     columns = {log.customer: lines.latest(log.customer)} | lines.measures()
-    present = {words.spaced(name): name for name in frame}
-    others = {f"Total {log.quantity}": lines.total(lines.quantities)} if log.quantity else {}
-    others |= {
-        f"Average {name}": lines.average(name) for name in log.averaged if words.spaced(name) in present
-    }
-    others |= {f"Usual {name}": lines.usual(name) for name in log.usual if words.spaced(name) in present}
+    present = set(map(words.spaced, frame))
+    others = {log.renamed[log.quantity]: lines.total(lines.quantities)} if log.quantity else {}
+    for group, summarise in ((log.averaged, lines.average), (log.usual, lines.usual)):
+        others |= {log.renamed[name]: summarise(name) for name in group if words.spaced(name) in present}
     gone = set(map(words.spaced, [log.customer, *log.per_order]))
     kept = [(name, lines.latest(name)) for name in frame if words.spaced(name) not in gone]
     names, values = zip(*columns.items(), *others.items(), *kept, strict=True)
@@ -111,9 +109,9 @@ class _Lines:
             self.amounts = -self.amounts
             self.notes.append(Note("Most of {!r} is negative, so those are the purchases.", log.amount))
         self.orders = self._order_codes()
-        priced = ~np.isnan(self.amounts)
-        if blank := int((~priced & ~self._continues(priced)).sum()):
-            self.notes.append(Note("{!r} has no amount in {:row}, so these add nothing.", log.amount, blank))
+        blank = np.isnan(self.amounts)
+        if lost := int((blank & ~self._in_order_with(blank, ~blank)).sum()):
+            self.notes.append(Note("{!r} has no amount in {:row}, so these add nothing.", log.amount, lost))
         self.bought = self._sign_refunds()
 
     def column(self, name: str) -> pd.Series:
@@ -160,13 +158,17 @@ class _Lines:
         )
 
     def latest(self, name: str) -> pd.Series:
-        """Each customer's latest cell that is not blank."""
-        column, size = self.column(name), len(self.frame)
-        filled = pc.binary_length(column_text(column)).to_numpy() > 0
-        ranks = np.where(filled, np.nan_to_num(self.days) + 1, 0).astype(np.int64) * size + np.arange(size)
-        best = np.zeros(self.count + 1, np.int64)
+        """Each customer's latest cell that is not blank; of one day's, the last in the alphabet."""
+        column = self.column(name)
+        cells = pc.dictionary_encode(column_text(column))
+        indices, filled = cells.indices.to_numpy(), pc.binary_length(cells.dictionary).to_numpy() > 0
+        ranks = np.where(filled[indices], np.nan_to_num(self.days) + 1, 0).astype(np.int64) << 32
+        ranks |= pc.rank(cells.dictionary).to_numpy().astype(np.int64)[indices]
+        best, rows = np.zeros((2, self.count + 1), np.int64)
         np.maximum.at(best, self.customers, ranks)
-        return column.take(best[:-1] % size).reset_index(drop=True)
+        winners = np.flatnonzero(ranks == best[self.customers])
+        rows[self.customers[winners]] = winners
+        return column.take(rows[:-1]).reset_index(drop=True)
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.customers, np.nan_to_num(values), self.count + 1)[:-1]
@@ -225,12 +227,18 @@ class _Lines:
         """Make a refund's money and items negative and a cancelled line's zero. Returns which were bought."""
         refund = (self.amounts < 0) | (self.quantities < 0)
         void = np.zeros(len(refund), bool)
-        if self.log.status:
-            status = pc.dictionary_encode(column_text(self.column(self.log.status)))
-            keys = np.array([level_key(cell) for cell in status.dictionary.to_pylist()])
-            refund |= np.isin(keys, words.REFUND)[status.indices.to_numpy()]
-            void = np.isin(keys, words.VOID)[status.indices.to_numpy()] & ~refund
-            void |= self._continues(void)
+        for name in self.log.statuses:
+            refund |= self._marked(name, words.REFUND)
+        for name in self.log.statuses:
+            marked = self._marked(name, words.VOID) & ~refund
+            void |= marked
+            if count := int(marked.sum()):
+                self.notes.append(Note("Left out {:row} that {!r} calls cancelled or refunded.", count, name))
+        # Some shops write an order's total and status on its first line only.
+        void |= self._in_order_with(np.isnan(self.amounts), void)
+        # An order that counts for nothing must not be taken off again by its own refund.
+        void |= self._in_order_with(refund, void) & ~self._in_order_with(refund, ~void & ~refund)
+        refund &= ~void
         signs = np.select([void, refund], [0.0, -1.0], 1.0)
         if self.log.unit_price:
             self.amounts = self.amounts * np.nan_to_num(self.quantities, nan=1)
@@ -242,24 +250,24 @@ class _Lines:
             self.notes.append(
                 Note("Took {:refund} off the spend, and counted none as an order.", int(refund.sum()))
             )
-        if void.any():
-            self.notes.append(
-                Note(
-                    "Left out {:row} that {!r} calls cancelled or refunded.", int(void.sum()), self.log.status
-                )
-            )
         return signs > 0
 
-    def _continues(self, lines: np.ndarray) -> np.ndarray:
-        """The lines that have no amount and share an order with one of these.
+    def _marked(self, name: str, keys: tuple[str, ...]) -> np.ndarray:
+        """The lines that have one of these words in a column."""
+        cells = pc.dictionary_encode(column_text(self.column(name)))
+        return np.isin(list(map(level_key, cells.dictionary.to_pylist())), keys)[cells.indices.to_numpy()]
 
-        Some shops write an order's total and status on its first line only.
-        """
-        blank = np.isnan(self.amounts)
-        if blank.any():
-            keys = pd.Series(self.customers.astype(np.int64) << 32 | self.orders)
-            blank &= keys.isin(keys[lines].unique()).to_numpy()
-        return blank
+    def _in_order_with(self, lines: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Those of the `lines` that share an order with one of the `others`."""
+        found = lines.copy()
+        if lines.any():
+            wanted, keys = self._keys(lines), pd.Series(self._keys(others))
+            found[lines] = pd.Series(wanted).isin(keys[keys.isin(wanted)])
+        return found
+
+    def _keys(self, lines: np.ndarray) -> np.ndarray:
+        """One number for each line's customer and order together."""
+        return self.customers[lines].astype(np.int64) << 32 | self.orders[lines]
 
     def _order_codes(self) -> np.ndarray:
         """A number for each order: by its own number, failing that by its date, failing that by its row."""
@@ -282,14 +290,14 @@ class _Lines:
             self.notes.insert(1, Note("Spend adds up {!r}.", log.amount))
         if not (log.amount and log.order):
             return self.amounts
-        rows = np.flatnonzero(self.amounts > 0)
-        keys = self.customers[rows].astype(np.int64) << 32 | self.orders[rows]
+        rows = np.flatnonzero(np.abs(self.amounts) > 0)
+        keys = 2 * self._keys(rows) + (self.amounts[rows] < 0)  # an order's refund is apart from it
         order = np.argsort(keys, kind="stable")
         rows, further = rows[order], np.diff(keys[order]) == 0
         repeated = np.diff(self.amounts[rows]) == 0
         if (
             further.sum() < _TELLING_LINES
-            or not repeated[further].all()
+            or not repeated[further & (self.amounts[rows[1:]] > 0)].all()
             or 2 * repeated[~further].sum() >= (~further).sum()
         ):
             return self.amounts
@@ -297,5 +305,5 @@ class _Lines:
             "Spend adds up {!r}, once for each order, whose lines all repeat it.", log.amount
         )
         spend = self.amounts.copy()
-        spend[rows[1:][further]] = 0
+        spend[rows[1:][further & repeated]] = 0
         return spend

@@ -9,6 +9,7 @@ from twinclust.tables.scaling import FEWEST_TO_CAP
 _COPY, _RESTATES = 0.95, 0.85
 _SAMPLED_ROWS, _SCREENED_ROWS, _BLOCK = 20_000, 500, 256
 _BINS = 20
+_CHANCE = 1e-6  # small, since every column is tried
 
 
 def sample_rows(values: pd.DataFrame) -> pd.DataFrame:
@@ -77,7 +78,16 @@ def restates(column: pd.Series, outcome: np.ndarray) -> bool:
     """Whether a column all but gives away an outcome's size, or whether there was one at all."""
     bins, known = _binned(column), ~np.isnan(outcome)
     happened = (known & (outcome != 0)).astype(float)
-    return max(_explained(bins[known], _unit_ranks(outcome[known])), _explained(bins, happened)) >= _RESTATES
+    explained = max(_explained(bins[known], _unit_ranks(outcome[known])), _explained(bins, happened))
+    return explained >= _RESTATES or _follows(column[known], happened[known])
+
+
+def _follows(column: pd.Series, happened: np.ndarray) -> bool:
+    """Whether a number is above 0 only after the outcome, as a payout is, although some claims get none."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    after = happened[column.abs() > 0]
+    return bool(len(after) and after.all() and happened.mean() ** len(after) < _CHANCE)
 
 
 def _binned(column: pd.Series) -> np.ndarray:

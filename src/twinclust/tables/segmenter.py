@@ -236,10 +236,17 @@ class Segmenter(ClusterMixin, Estimator):
         return columns, request._replace(outcomes=outcomes, amount=next(iter(amounts), None))
 
     def _orders(self, rows: Intake) -> OrderLog | None:
-        """Neither an ignored column nor an outcome may serve as the orders' date or amount."""
-        outcomes = (str(text).partition("=")[0] for text in as_list(self.outcome))
-        ignore = [name for name in (*as_list(self.ignore), *outcomes) if rows.has(name)]
-        options = {"ignore": ignore, "types": dict(self.types or {}), "dates": rows.marks["dates"]}
+        def own(names: Any) -> list[str]:
+            """An option may also name a column that only the table of customers will have."""
+            return rows.columns(filter(rows.has, as_list(names)))
+
+        options = {
+            "ignore": own(self.ignore),
+            "outcomes": own(str(text).partition("=")[0] for text in as_list(self.outcome)),
+            "amount": "".join(own(self.amount)),
+            "types": dict(self.types or {}),
+            "dates": rows.marks["dates"],
+        }
         if self.per is not None:
             return find_orders(rows.frame, None if self.per == "auto" else self.per, **options)
         try:

@@ -11,7 +11,7 @@ import pandas as pd
 from twinclust.files import write_text
 from twinclust.tables.changes.drift import FEWEST_TO_JUDGE, Drift, find_drift
 from twinclust.tables.changes.moves import Moves, find_moves
-from twinclust.tables.columns import ADDED, Typed, apply_readings
+from twinclust.tables.columns import ADDED, Reading, Typed, apply_readings
 from twinclust.tables.describing.naming import NO_DATA, OUTLIERS, unplaced_name
 from twinclust.tables.describing.outcomes import (
     Amount,
@@ -139,10 +139,12 @@ def compare(model: Model, rows: Intake, backend: str, previous: Intake | None, k
         for columns in (model.preparation, earlier.described)
         for drift in find_drift(columns, earlier.counts, sum(model.sizes), values)
     ]
+    # An outcome that is blank, or now says "True" for "yes", has no rate; the drift says why.
+    known = {each.name for each in described if _is_known(each, values)}
     measured = [
         measure_outcome(target, unit, values, labels, size)
         for target, unit, *_ in earlier.outcomes
-        if target.name in values and values[target.name].notna().any()
+        if target.name in known
     ]
     name = earlier.amount and earlier.amount.name
     amount = measure_amount(values[name], labels, size) if name in values else None
@@ -168,13 +170,19 @@ def _shares(model: Model, added: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(shares).rename_axis("segment").loc[listed]
 
 
+def _is_known(reading: Reading, values: pd.DataFrame) -> bool:
+    """Whether a column is there, with a number or a category that the model knows."""
+    if (column := values.get(reading.name)) is None:
+        return False
+    return bool((column.isin(reading.levels) if reading.kind == "category" else column.notna()).any())
+
+
 def _check_filled(typed: Typed, preparation: Preparation) -> None:
     """A column with nothing that the model knows is as good as absent, and would move every share."""
     for reading in preparation.readings if len(typed.values) >= FEWEST_TO_JUDGE else ():
-        column = typed.values[reading.name]
-        if column.isna().all():
+        if typed.values[reading.name].isna().all():
             raise ColumnError(reading.name, "is empty", "the segments depend on it.")
-        if reading.kind == "category" and not column.isin(reading.levels).any():
+        if not _is_known(reading, typed.values):
             known = quoted(Counter(reading.levels))
             raise ColumnError(reading.name, "has only new categories", f"the segments depend on {known}.")
 

@@ -114,9 +114,11 @@ def _terms(values: np.ndarray, places: np.ndarray, starts: np.ndarray) -> np.nda
         others[places] = np.nan
         total, count = summed(others), summed(np.abs(others) > 0)
         is_sum = _is_near(total, own)
-        # One huge term, or signs that cancel, leave a sum that another row may match by chance.
+        # One huge term, or signs that cancel, leave a sum that another row may match by chance: nearly, or
+        # even exactly if it has only two digits.
         effective = np.nan_to_num(total**2 / summed(others**2), posinf=0)
         is_exact = np.isclose(total, own, rtol=1e-9) & (2 * np.abs(total) >= summed(np.abs(others)))
+        is_exact &= (np.abs(own) >= 100) | (own % 1 != 0)
         terms += is_sum * np.where(is_exact, count, np.minimum(np.maximum(effective, 2), count))
         agreeing += is_sum | np.isclose(own, total / summed(~np.isnan(others)), rtol=0.02)
     return terms * ((2 * agreeing > np.isfinite(values[places]).sum(axis=1)) | (terms >= _SURE_TERMS))

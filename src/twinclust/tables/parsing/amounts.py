@@ -81,7 +81,7 @@ def strays(name: str, cells: pa.Array, read: np.ndarray, what: str) -> Counter[s
     others = tidy(cells.filter(~read))
     found = tally(others.filter(~is_gap(others)))
     if found.total() > read.sum():
-        remedy = f"it has cells like {next(iter(found))[:60]!r}, so write it as it was before."
+        remedy = f"it has cells like {next(iter(found))[:60]!r}, so correct them."
         raise ColumnError(name, f"should hold {what}", remedy)
     return found
 

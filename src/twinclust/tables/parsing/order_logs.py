@@ -1,13 +1,15 @@
 """Recognise a log of orders, and which of its columns hold the customer, the date and the amount."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import stats
 
 from twinclust.tables.columns import Types, infer_readings, locate
 from twinclust.tables.errors import ColumnError, TableError
@@ -25,7 +27,11 @@ _SAMPLED_ROWS = 20_000
 _RETURNS, _RETURNS_BY_NAME = 0.02, 0.5
 # Of the customers who return, no more than these have a new address or plan.
 _MOVERS = 0.25
+# In logarithms, a line's total rises with its quantity at a slope of 1, less any bulk discount.
+_LINE_SLOPE = 0.3
 _ID_WORDS = (*words.ID, *words.NUMBER_OF)
+_MONEY = rf"[.,]\d\d$|\p{{Sc}}|{words.any_of(words.CURRENCIES)}"
+_Test = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class OrderLog:
     Attributes:
         customer, date, order: whose line it is, when it was bought, and the order that it is part of.
         amount, quantity: its money and its items. With `unit_price`, the money is their product.
-        status: the column that calls some lines refunds or cancelled.
+        statuses: the columns that call some lines refunds or cancelled.
         refunded: the column of what was later paid back on each line.
         negated: whether purchases are the negative amounts, as in a ledger.
         usual, averaged, dropped: the other columns that change from order to order: categories, numbers and
@@ -49,7 +55,7 @@ class OrderLog:
     amount: str = ""
     quantity: str = ""
     unit_price: bool = False
-    status: str = ""
+    statuses: tuple[str, ...] = ()
     refunded: str = ""
     negated: bool = False
     usual: tuple[str, ...] = ()
@@ -67,8 +73,16 @@ class OrderLog:
     @property
     def per_order(self) -> list[str]:
         """The columns that a table of customers no longer has."""
-        own = (self.date, self.order, self.amount, self.quantity, self.status, self.refunded)
+        own = (self.date, self.order, self.amount, self.quantity, *self.statuses, self.refunded)
         return [*filter(None, own), *self.usual, *self.averaged, *self.dropped]
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        """What the log's columns are called in a table of customers, where that differs."""
+        names = {self.date: RECENCY, self.order: FREQUENCY, self.quantity: f"Total {self.quantity}"}
+        names |= {name: f"Average {name}" for name in self.averaged}
+        names |= {name: f"Usual {name}" for name in self.usual} | {self.amount: SPEND}
+        return {name: new for name, new in names.items() if spaced(name) not in ("", spaced(new))}
 
     def customer_types(self, types: Types | None = None) -> Types:
         """The user's `types` as they apply to the table of customers."""
@@ -90,8 +104,9 @@ class OrderLog:
     def from_json(cls, stored: Any) -> "OrderLog":
         """The description that `to_json` stored. Anything else is a `TableError`."""
         try:
-            lists = {key: tuple(map(str, stored[key])) for key in ("usual", "averaged", "dropped")}
-            log, blank = cls(**stored | lists), asdict(cls(""))
+            blank = asdict(cls(""))
+            lists = {key: tuple(map(str, stored[key])) for key, value in blank.items() if value == ()}
+            log = cls(**stored | lists)
             if all(type(value) is type(blank[key]) for key, value in vars(log).items()):
                 return log
         except (TypeError, KeyError):
@@ -104,6 +119,8 @@ def find_orders(
     per: str | None = None,
     *,
     ignore: Iterable[str] = (),
+    outcomes: Sequence[str] = (),
+    amount: str = "",
     types: Types | None = None,
     dates: str | None = None,
 ) -> OrderLog | None:
@@ -112,6 +129,8 @@ def find_orders(
     Args:
         per: the column of customers, which makes any table a log; or "row", which makes none one.
         ignore: columns that play no part. Each stays in the table of customers, with its latest value.
+        outcomes: as `ignore`, unless they are numbers that change from order to order, which are added up.
+        amount: the column that spend adds up, if it changes from order to order.
         types, dates: as for `infer_readings`.
     """
     if per == "row":
@@ -127,16 +146,21 @@ def find_orders(
     if per is None and not FEW_KINDS < customers.max(initial=0) + 1 < np.count_nonzero(customers >= 0):
         return None
 
+    is_steady = cache(lambda name: _is_steady(frame[name], customers))
     some = frame.iloc[:: len(frame) // _SAMPLED_ROWS + 1]
-    samples = {name: _filled(some[name]) for name in names if name not in {*ignored, customer}}
+    for reading in infer_readings(some, use=outcomes, types=types, dates=dates) if outcomes else ():
+        if reading.kind != "number" or reading.form or is_steady(reading.name):
+            ignored.add(reading.name)
+    samples = {
+        name: _filled(some[name]) for name in _plainest_first(names) if name not in {*ignored, customer}
+    }
     date, returns = _date_column(frame, samples, declared, customers)
     samples.pop(date, None)
-    log = _with_order_columns(
-        OrderLog(customer, date), samples, declared, lambda name: _is_steady(frame[name], customers)
-    )
+    log = _with_order_columns(OrderLog(customer, date, amount=amount), frame, samples, declared, is_steady)
     if per is None and not _is_log(frame, log, customers, returns):
         return None
-    _check_one_currency(log, samples)
+    if log.amount:
+        _check_one_currency(frame, samples)
     if date:
         days = read_days(date, column_text(frame[date]), dates)
         last = last_day([days])
@@ -201,6 +225,11 @@ def days_covered(days: np.ndarray, last: int) -> int:
     return int(last - np.nanquantile(days, 0.001)) if np.isfinite(days).any() else 0
 
 
+def _plainest_first(names: Iterable[str]) -> list[str]:
+    """Of columns that suit a part equally, the shortest name wins, so that their order does not matter."""
+    return sorted(names, key=lambda name: (len(name), name))
+
+
 def _filled(column: pd.Series) -> pa.Array:
     cells = tidy(column_text(column))
     return cells.filter(~is_gap(cells))
@@ -220,8 +249,8 @@ def _customer_column(frame: pd.DataFrame) -> str:
         lambda name: spaced(name) in words.PERSON,
         lambda name: is_compound(name, words.PERSON, words.NAME),
     ]
-    staff = {name for name in frame if is_named(name, words.STAFF)}
-    return next((name for test in tests for name in frame if name not in staff and test(name)), "")
+    names = _plainest_first(name for name in frame if not is_named(name, words.STAFF))
+    return next((name for test in tests for name in names if test(name)), "")
 
 
 def _date_column(
@@ -257,9 +286,12 @@ def _some_customers(customers: np.ndarray) -> np.ndarray:
 
 
 def _with_order_columns(
-    log: OrderLog, samples: dict[str, pa.Array], declared: Types, is_steady: Callable[[str], bool]
+    log: OrderLog, frame: pd.DataFrame, samples: dict[str, pa.Array], declared: Types, is_steady: _Test
 ) -> OrderLog:
-    """Find the order's number, its money and items, and whether it was a refund."""
+    """Find the order's number, its money and items, and whether it was a refund.
+
+    `log.amount` is the column that the user named, if any.
+    """
     orders = (
         name
         for word in words.ORDER
@@ -274,37 +306,70 @@ def _with_order_columns(
         if len(cells) and (found := Numbers(cells)).found.mean() >= MOSTLY and "%" not in found.units
     }
     counts = [name for name in numbers if is_named(name, words.QUANTITY) and not _is_money(name)]
-    # A customer's "Number of children" counts no items, and their "Total spent" is no order's amount.
+    # A customer's "Number of children" counts no items, and their "Cancelled" plan cancels no payment.
     quantity = next((name for name in counts if not (is_named(name, ["number of"]) and is_steady(name))), "")
-    money = [name for name in numbers if name != quantity and not is_named(name, words.NOT_SPEND)]
-    totals = [name for name in money if is_named(name, words.ORDER_VALUE) and not is_named(name, ["unit"])]
-    totals.sort(key=lambda name: not is_named(name, ["total"]))
-    prices = [name for name in money if is_named(name, words.PRICE)]
-    with_cents = [name for name in money if numbers[name].units or numbers[name].marks]
-    amount = min(totals + prices or with_cents * (len(with_cents) == 1), key=is_steady, default="")
-    status = next((name for name, cells in samples.items() if _has_refund_words(cells)), "")
-    unit_price = bool(quantity and amount in prices and amount not in totals)
-    log = replace(log, order=order, amount=amount, quantity=quantity, unit_price=unit_price, status=status)
+    statuses = tuple(
+        name for name in samples if _has_refund_words(frame[name], samples[name]) and not is_steady(name)
+    )
+    money = [name for name in numbers if name != quantity]
+    if log.amount in money and not is_steady(log.amount):
+        amount = log.amount
+    else:
+        amount = _amount_column({name: samples[name] for name in money}, is_steady)
+    log = replace(log, order=order, amount=amount, quantity=quantity, statuses=statuses)
     if not amount:
         return log
+    is_price = is_named(amount, words.PRICE) and (
+        is_named(amount, ["unit"]) or not is_named(amount, ["total"])
+    )
     refunds = (name for name in numbers if is_named(name, ["refund", "refunded"]) and _is_money(name))
-    refunded = "" if is_named(amount, ["net"]) else next(refunds, "")
-    return replace(log, refunded=refunded, negated=bool(np.nanmedian(numbers[amount].values(None)) < 0))
+    return replace(
+        log,
+        unit_price=bool(quantity and is_price and not _grows_with(frame[amount], frame[quantity])),
+        refunded="" if is_named(amount, ["net"]) else next(refunds, ""),
+        negated=bool(np.nanmedian(numbers[amount].values(None)) < 0),
+    )
+
+
+def _amount_column(samples: dict[str, pa.Array], is_steady: _Test) -> str:
+    """The column most surely meant for a line's money: by its name, or else the only one with cents."""
+    names = [name for name in samples if not is_named(name, words.NOT_SPEND)]
+    with_cents = [name for name in names if matches(samples[name], _MONEY).mean() > 0.2]
+    named = [name for name in names if is_named(name, words.ORDER_VALUE + words.PRICE)]
+
+    def doubts(name: str) -> tuple[bool, ...]:
+        """A customer's "Total spent" is no order's amount, and "Total weight" is no money."""
+        is_money = ends_in(name, [*words.ORDER_VALUE, *words.PRICE, *map(str.casefold, words.CURRENCIES)])
+        is_price = is_named(name, ["unit"]) or not is_named(name, words.ORDER_VALUE)
+        return is_steady(name), not is_money, is_price, not is_named(name, ["total"])
+
+    return min(named or with_cents * (len(with_cents) == 1), key=doubts, default="")
+
+
+def _grows_with(prices: pd.Series, quantities: pd.Series) -> bool:
+    """Whether a price is the whole line's, as "Net price" may be: one item's is no higher for buying more."""
+    step = len(prices) // _SAMPLED_ROWS + 1
+    pairs = np.array([Numbers(column_text(each.iloc[::step])).values(None) for each in (quantities, prices)])
+    x, y = np.log(pairs[:, (pairs > 0).all(axis=0)])
+    if len(np.unique(x)) < 2:
+        return False
+    line = stats.linregress(x, y)
+    return bool(line.slope > max(_LINE_SLOPE, 3 * line.stderr))
 
 
 def _is_money(name: str) -> bool:
     return is_named(name, words.PRICE + words.SPEND)
 
 
-def _has_refund_words(cells: pa.Array) -> bool:
-    levels = cells.unique()
-    keys = set(map(level_key, levels.to_pylist())) if len(levels) <= 2 * FEW_KINDS else set()
-    return not keys.isdisjoint(words.REFUND + words.VOID)
+def _has_refund_words(column: pd.Series, sample: pa.Array) -> bool:
+    """A column of a few words is searched in full, since a sample could miss its few refunds."""
+    levels = column_text(column).unique().to_pylist() if len(sample.unique()) <= 2 * FEW_KINDS else []
+    return not set(map(level_key, levels)).isdisjoint(words.REFUND + words.VOID)
 
 
-def _check_one_currency(log: OrderLog, samples: dict[str, pa.Array]) -> None:
-    for name, cells in samples.items():
-        if log.amount and spaced(name) in words.CURRENCY and len(pc.utf8_upper(cells).unique()) > 1:
+def _check_one_currency(frame: pd.DataFrame, names: Iterable[str]) -> None:
+    for name in names:
+        if spaced(name) in words.CURRENCY and len(pc.utf8_upper(_filled(frame[name])).unique()) > 1:
             remedy = "convert the amounts to one, or --ignore this column if they are in one already."
             raise ColumnError(name, "names several currencies", remedy)
 
