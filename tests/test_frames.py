@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics.pairwise import cosine_similarity
 
 import twinclust as tc
-from twinclust import plots
+from twinclust import MeanShift, plots
 
 X, TRUTH = make_blobs(90, centers=[(1, 9), (12, 0), (14, 14)], random_state=0)
 FRAME = pd.DataFrame(X, columns=["a", "b"])
@@ -70,3 +70,9 @@ def test_plots_say_when_a_model_is_scikit_learns():
         plots.dendrogram(cluster.AgglomerativeClustering().fit(X))
     with pytest.raises(TypeError, match="twinclust's"):
         plots.ellipses(X, mixture.GaussianMixture().fit(X))
+
+
+def test_seeds_are_matched_by_column_name():
+    frame = pd.DataFrame({"a": [0, 2], "b": [50, 50]})
+    model = MeanShift(bandwidth=3, seeds=frame[["b", "a"]]).fit(frame)
+    assert model.cluster_centers_.tolist() == [[1, 50]]

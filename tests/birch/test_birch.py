@@ -9,7 +9,6 @@ from scipy import sparse
 from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
 from tests.routes import EXACT_ROUTES, assert_same_bits, routes_taken
@@ -84,7 +83,8 @@ def test_too_few_subclusters_are_left_as_they_are():
         assert not Birch(threshold=1e4).fit_predict(X).any()
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([Birch()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+def test_fit_predict_needs_no_stored_labels():
+    model = Birch().fit(X)
+    expected = model.labels_.tolist()
+    assert model.set_params(compute_labels=False).fit_predict(X).tolist() == expected
+    assert not hasattr(model, "labels_")

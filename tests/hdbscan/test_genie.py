@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.datasets import make_moons
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
 from tests.awkward_metrics import ON_ROWS, rows_for
@@ -77,8 +76,3 @@ def test_the_hierarchy_can_be_drawn():
     ax = plots.dendrogram(Genie(3).fit(X))
     assert "3 clusters" in [text.get_text().strip() for text in ax.texts]
     plt.close(ax.figure)
-
-
-@parametrize_with_checks([Genie()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)

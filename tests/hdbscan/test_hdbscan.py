@@ -10,11 +10,10 @@ from scipy.spatial.distance import cdist
 from sklearn import clone, cluster
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import kneighbors_graph
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.awkward_metrics import ON_ROWS, outside_distances, rows_for
 from tests.hdbscan.test_twins import same_partition
-from twinclust import DBSCAN, HDBSCAN, plots
+from twinclust import DBSCAN, HDBSCAN, OPTICS, plots
 
 X = make_blobs(160, centers=5, random_state=2)[0]
 COPIES = np.vstack([X, *[X[:40]] * 3])
@@ -206,6 +205,25 @@ def test_an_icicles_area_is_its_stability():
     plt.close(ax.figure)
 
 
-@parametrize_with_checks([HDBSCAN()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+@pytest.mark.parametrize(
+    ("form", "metric"), [(csr_array, "euclidean"), (np.array, "canberra"), (np.array, "mahalanobis")]
+)
+def test_rows_that_are_not_finite_are_set_aside_in_any_form_and_metric(form, metric, backend):
+    rows = np.vstack([[[np.nan, 1], [2, np.inf]], X[:60]])
+    model = HDBSCAN(metric=metric, backend=backend).fit(form(rows))
+    expected = [-3, -2, *HDBSCAN(metric=metric).fit_predict(X[:60])]
+    assert model.labels_.tolist() == model.predict(form(rows)).tolist() == expected
+    assert model.predict(rows).tolist() == expected
+
+
+def test_a_table_with_a_gap_in_every_row_is_refused_for_that():
+    with pytest.raises(ValueError, match="X contains NaN at row 0, column 1"):
+        HDBSCAN().fit(X * [1, np.nan])
+
+
+@pytest.mark.parametrize("estimator", [HDBSCAN, OPTICS])
+def test_a_graph_of_too_few_neighbours_is_refused(estimator):
+    model = estimator(min_samples=5, metric="precomputed")
+    model.fit(kneighbors_graph(X, 4, mode="distance"))
+    with pytest.raises(ValueError, match=r"needs 4 neighbours, but no row .* more than 3"):
+        model.fit(kneighbors_graph(X, 3, mode="distance"))

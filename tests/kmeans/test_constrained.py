@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
 from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
@@ -107,6 +106,7 @@ def test_limits_that_cannot_hold_are_refused(limits, message):
         KMeansConstrained(5, *limits).fit(X)
 
 
-@parametrize_with_checks([KMeansConstrained(n_init=1)])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+def test_it_transforms_and_scores_as_k_means_does(backend):
+    model = KMeansConstrained(2, size_min=2, init=[[0], [9]], copy_x=False, backend=backend)
+    assert model.fit_transform([[0], [2], [4], [20]]).tolist() == [[1, 12], [1, 10], [3, 8], [19, 8]]
+    assert model.score([[0], [14]]) == -5

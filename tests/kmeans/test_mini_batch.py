@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
 from tests.routes import ROUTES, assert_same_bits
@@ -85,17 +84,3 @@ def test_a_bad_batch_changes_nothing():
 def test_labels_can_be_left_out():
     model = MiniBatchKMeans(3).fit(X).set_params(compute_labels=False)
     assert len(model.fit_predict(X)) == 200 and not hasattr(model, "labels_")
-
-
-CHANCE = "a repeated row and a weight are drawn by different random numbers, in scikit-learn too"
-
-
-@parametrize_with_checks(
-    [MiniBatchKMeans()],
-    expected_failed_checks=lambda _: {
-        f"check_sample_weight_equivalence_on_{kind}_data": CHANCE for kind in ("dense", "sparse")
-    },
-)
-@pytest.mark.filterwarnings("ignore:X has only")
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)

@@ -8,18 +8,12 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
 from twinclust import AgglomerativeClustering, DivisiveClustering, fast, linkage
 
 X = awkward.groups(np.random.default_rng(0), 50, 3)
 each_estimator = pytest.mark.parametrize("estimator", [AgglomerativeClustering, DivisiveClustering])
-
-
-@parametrize_with_checks([AgglomerativeClustering(), DivisiveClustering()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("linkage", ["ward", "single", "complete", "average"])

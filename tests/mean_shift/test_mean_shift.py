@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import cluster
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
 from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
@@ -64,8 +63,3 @@ def test_bins_seed_a_wide_table():
 def test_seeds_with_empty_windows_are_refused(backend):
     with pytest.raises(ValueError, match="no row is within"):
         MeanShift(bandwidth=0.1, seeds=[[1e6, 1e6]], backend=backend).fit(X)
-
-
-@parametrize_with_checks([MeanShift()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import cluster
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.estimator_checks import check_estimator
 
 from tests.awkward import groups
 from tests.routes import EXACT_ROUTES, assert_routes_agree, assert_same_bits, routes_taken
@@ -96,6 +95,8 @@ def test_matrices_that_cannot_fit_are_refused(backend):
         AffinityPropagation(backend=backend).fit(np.zeros((2_000_000, 1)))
 
 
-@unsettled
-def test_it_is_a_scikit_learn_estimator():
-    check_estimator(AffinityPropagation())
+def test_a_refit_on_similarities_forgets_the_centres():
+    model = AffinityPropagation().fit(X)
+    assert not hasattr(
+        model.set_params(affinity="precomputed").fit(model.affinity_matrix_), "cluster_centers_"
+    )

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
-from sklearn.utils.estimator_checks import check_estimator
 
 from tests.awkward import MAKERS, groups, lattice, tables
 from tests.awkward_metrics import ON_ROWS, outside_distances, rows_for
@@ -149,8 +149,16 @@ def test_medoids_set_by_hand_predict_unless_the_metric_was_learnt():
         gower.predict([[1]])
 
 
-def test_it_is_a_scikit_learn_estimator():
-    reason = "the start is drawn from the rows as they are given, as in scikit-learn's KMeans"
-    check_estimator(
-        KMedoids(3), expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason}
-    )
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("options", [{}, {"sample_size": 20}, {"init": [0, 1, 2]}])
+def test_sparse_rows_give_the_dense_medoids(metric, options, backend):
+    dense = KMedoids(3, metric=metric, random_state=0, **options).fit(X)
+    model = KMedoids(3, metric=metric, random_state=0, backend=backend, **options).fit(csr_array(X))
+    assert model.cluster_centers_.tolist() == dense.cluster_centers_.tolist()
+    assert model.labels_.tolist() == model.predict(csr_array(X)).tolist() == dense.labels_.tolist()
+    assert model.transform(X) == pytest.approx(dense.transform(X))
+
+
+def test_a_row_of_no_weight_may_be_a_medoid():
+    corners_and_middle = [[0, 0], [0, 2], [2, 0], [2, 2], [1, 1]]
+    assert KMedoids(1).fit(corners_and_middle, sample_weight=[1, 1, 1, 1, 0]).medoid_indices_.tolist() == [4]

@@ -167,3 +167,15 @@ def test_empty_documents_are_noise_as_in_scikit_learn(backend):
 def test_bad_metrics_are_refused(backend, options, rows, message):
     with pytest.raises(ValueError, match=message):
         DBSCAN(backend=backend, **options).fit(rows)
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_a_column_that_does_not_vary_adds_nothing_to_a_scaled_distance(metric):
+    assert k_distances([[0, 7], [2, 7], [4, 7]], 1, metric=metric) == pytest.approx([1, 1, 1])
+    model = NearestNeighbors(n_neighbors=1, metric=metric).fit([[0, 7]])
+    assert model.kneighbors([[0, 7]])[0].tolist() == [[0]]
+
+
+def test_a_mixed_frame_in_another_order_is_refused_for_that():
+    with pytest.raises(ValueError, match="same order"):
+        NearestNeighbors(n_neighbors=1, metric="gower").fit(PEOPLE).kneighbors(PEOPLE.iloc[:, ::-1])

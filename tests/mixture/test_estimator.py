@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests.awkward import groups
 from tests.kmeans.test_estimator import LAYOUTS
@@ -21,11 +20,6 @@ def bits(model):
 
 def quick(k=3, **options):
     return GaussianMixture(**{"n_components": k, "tol": 1e-2, "random_state": 0} | options)
-
-
-@parametrize_with_checks([GaussianMixture()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("init_params", ["kmeans", "random_from_data", *STARTS])

@@ -3,18 +3,12 @@
 import numpy as np
 import pytest
 from sklearn import neighbors
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import twinclust
 from tests.awkward import groups
 from twinclust import NearestNeighbors
 
 X, QUERIES = np.split(groups(np.random.default_rng(0), 70, 3), [60])
-
-
-@parametrize_with_checks([NearestNeighbors()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("queries", [None, QUERIES])

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import make_moons
 
 from tests.awkward_metrics import ON_ROWS, rows_for
@@ -61,3 +62,18 @@ def test_copies_wide_rows_and_lone_clusters_score_finitely():
     )
     assert 0.5 < dbcv_score(wide, np.arange(60) // 30) < 1
     assert dbcv_score(X, [0] * len(X)) == dbcv_score(X, [-1] * len(X)) == dbcv_score(X, range(len(X))) == 0
+
+
+def test_sparse_rows_and_any_form_of_distances_give_the_dense_score(backend):
+    expected = pytest.approx(dbcv_score(X, MOONS))
+    assert dbcv_score(csr_array(X), MOONS, backend=backend) == expected
+    for distances in csr_array(cdist(X, X)), pdist(X):
+        assert dbcv_score(distances, MOONS, metric="precomputed", d=2, backend=backend) == expected
+
+
+def test_labels_are_read_as_the_other_scores_read_them():
+    rows = [[0], [1], [10], [12], [50]]
+    for labels in ["b", "b", "a", "a", -1], [[7], [7], [-5], [-5], [-1]]:
+        assert dbcv_score(rows, labels, per_cluster_scores=True)[1] == pytest.approx([7 / 9, 8 / 9])
+    with pytest.raises(ValueError, match="labels has missing values"):
+        dbcv_score(rows, [0, 0, 1, 1, np.nan])

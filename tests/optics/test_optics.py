@@ -6,7 +6,6 @@ from scipy.sparse import csr_array
 from sklearn import cluster
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import radius_neighbors_graph
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tests import awkward
 from tests.awkward_metrics import ON_ROWS, rows_for
@@ -82,11 +81,6 @@ def test_the_plot_has_a_step_for_each_row():
     assert np.array_equal(heights[1:], fast.optics(X, 10).reachability[model.ordering_[1:]])
 
 
-@parametrize_with_checks([OPTICS()])
-def test_scikit_learns_checks(estimator, check):
-    check(estimator)
-
-
 def test_sparse_rows_and_graphs_give_the_dense_walk(backend):
     rows = np.random.default_rng(0).normal(size=(40, 3)).clip(0) + np.eye(40, 3)
     graph = radius_neighbors_graph(rows, 1.0, mode="distance")
@@ -95,3 +89,13 @@ def test_sparse_rows_and_graphs_give_the_dense_walk(backend):
         assert OPTICS(max_eps=1.0, metric=metric, backend=backend).fit(X).core_distances_ == pytest.approx(
             expected
         )
+
+
+def test_p_alone_chooses_minkowskis_distance():
+    found = OPTICS(min_samples=2, p=1).fit([[0, 0], [3, 4], [9, 12]])
+    assert found.core_distances_.tolist() == [7, 7, 14]
+
+
+def test_a_refit_forgets_the_valleys_of_the_last():
+    model = OPTICS().fit(X).set_params(cluster_method="dbscan").fit(X)
+    assert not hasattr(model, "cluster_hierarchy_")

@@ -98,8 +98,8 @@ def test_eps_is_chosen_as_for_the_dense_rows_even_if_all_are_repeated():
 @BACKENDS
 def test_what_sparse_input_cannot_give_is_refused(backend):
     X, graph = sparse.csr_array(np.eye(3)), sparse.csr_array([[0, 1.0, 0], [1, 0, 2], [0, 2, 0]])
-    for metric in set(METRICS) - {*SPARSE_METRICS, "precomputed"}:
-        with pytest.raises((TypeError, ValueError), match=r"(?i)sparse.*toarray"):
+    for metric in {*METRICS, "canberra", "seuclidean", "mahalanobis"} - {*SPARSE_METRICS, "precomputed"}:
+        with pytest.raises(ValueError, match=f"'{metric}' is not supported for sparse rows"):
             twinclust.DBSCAN(metric=metric, p=3, backend=backend).fit(X)
     with pytest.raises(ValueError, match="fewer than 2 neighbours"):
         nearest.NearestNeighbors(n_neighbors=2, metric="precomputed", backend=backend).fit(graph).kneighbors()

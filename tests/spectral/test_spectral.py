@@ -6,7 +6,6 @@ from scipy import linalg, sparse
 from sklearn import cluster, datasets
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.neighbors import kneighbors_graph
-from sklearn.utils.estimator_checks import check_estimator
 
 from tests.awkward_metrics import ON_ROWS, outside_distances, rows_for
 from tests.routes import assert_same_bits
@@ -150,5 +149,20 @@ def test_a_dense_graph_that_cannot_fit_is_refused():
         labels_of(np.zeros((2_000_000, 1)), 2, affinity="rbf")
 
 
-def test_it_is_a_scikit_learn_estimator():
-    check_estimator(SpectralClustering(3))
+@pytest.mark.parametrize("affinity", ["local_scaling", "nearest_neighbors"])
+def test_sparse_rows_stay_sparse_and_give_the_dense_clusters(affinity, backend, monkeypatch):
+    rows = np.vstack([BLOBS[:60], BLOBS[:20]])
+    expected = labels_of(rows, 3, affinity=affinity)
+    monkeypatch.setattr(sparse.csr_array, "toarray", None)
+    assert (
+        adjusted_rand_score(
+            labels_of(sparse.csr_array(rows), 3, affinity=affinity, backend=backend), expected
+        )
+        == 1
+    )
+
+
+def test_it_warns_of_pieces_that_nothing_can_place():
+    with pytest.warns(UserWarning, match="in 4 pieces"):
+        labels = labels_of([[0], [1], [100], [101], [200], [300]], 2, affinity="rbf")
+    assert labels.tolist() == [0, 0, 1, 1, 0, 0]

@@ -53,12 +53,16 @@ def has_sparse_rows(points: Any, metric: Metric, queries: Any = None) -> bool:
     """Whether either table holds sparse rows. If so, the metric must be one that can skip their zeros."""
     if metric.is_precomputed or not (is_sparse(points) or is_sparse(queries)):
         return False
-    if metric.name not in SPARSE_METRICS:
+    check_sparse_metric(metric.name)
+    return True
+
+
+def check_sparse_metric(name: str) -> None:
+    if name not in SPARSE_METRICS:
         raise ValueError(
-            f"metric={metric.name!r} is not supported for sparse rows: "
+            f"metric={name!r} is not supported for sparse rows: "
             f"use one of {', '.join(SPARSE_METRICS)}, or call .toarray() on them"
         )
-    return True
 
 
 def is_graph(points: Any, metric: Metric, queries: Any = None) -> bool:

@@ -6,16 +6,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 
 from twinclust.contract import inputs
 from twinclust.contract.affinity_propagation import SIMILARITIES, check_matrix, check_options
 from twinclust.contract.metrics import BYTES_IN_ARRAY, BYTES_IN_LIST
-from twinclust.models.base import Estimator, fitting_rows, new_rows, running, twin
+from twinclust.models.base import Estimator, TakesSparse, fitting_rows, new_rows, running, twin
 from twinclust.models.input.densify import densified
 
 
-class AffinityPropagation(ClusterMixin, Estimator):
+class AffinityPropagation(TakesSparse, ClusterMixin, Estimator):
     """Clusters round exemplars, which are rows of the data. How many follows from what each one costs.
 
     Parameters
@@ -68,17 +67,11 @@ class AffinityPropagation(ClusterMixin, Estimator):
         self.backend = backend
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.affinity == "precomputed"
-        tags.input_tags.sparse = self.affinity != "precomputed"  # a similarity left out need not be 0
-        return tags
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         inputs.check_choice("affinity", self.affinity, ("euclidean", "precomputed"))
         check_options(self.damping, self.max_iter, self.convergence_iter)
-        X = fitting_rows(self, X if self.affinity == "precomputed" else densified(X))
+        X = densified(fitting_rows(self, X))
         with running(self.backend, self.n_jobs):
             similarities = self._similarities(X)
             np.fill_diagonal(similarities, self._preferences(similarities))
@@ -86,10 +79,9 @@ class AffinityPropagation(ClusterMixin, Estimator):
                 similarities, self.damping, self.max_iter, self.convergence_iter
             )
         self.affinity_matrix_, self.n_iter_ = similarities, fit.iterations
-        self.cluster_centers_indices_, self.labels_ = (
-            np.asarray(fit.exemplars),
-            np.asarray(fit.labels, np.int32),
-        )
+        self.cluster_centers_indices_ = np.asarray(fit.exemplars)
+        self.labels_ = np.asarray(fit.labels, np.int32)
+        self.__dict__.pop("cluster_centers_", None)
         if self.affinity == "euclidean":
             self.cluster_centers_ = X[self.cluster_centers_indices_]
         if not fit.converged:

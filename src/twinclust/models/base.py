@@ -1,7 +1,9 @@
 """What every estimator needs: a base class, its twin, threads, rows, random draws and a progress bar."""
 
 import os
-from contextlib import AbstractContextManager, nullcontext
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from importlib import import_module
 from inspect import signature
@@ -13,19 +15,22 @@ from typing import Any, ClassVar
 import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_random_state, get_tags
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
-from twinclust.contract.sparse import as_csr, is_sparse
+from twinclust.contract.metrics import ALIASES, METRICS
+from twinclust.contract.sparse import SPARSE_METRICS, as_csr, is_sparse
 from twinclust.contract.storage import check_in_memory
 
 BACKENDS = ("fast", "reference")
 CORES = os.cpu_count() or 1
 UNLIMITED = nullcontext()
+PRECOMPUTED = ("precomputed", "precomputed_nearest_neighbors")
+TWINS_NAME_FOR_X = re.compile(r"^(points|queries)(?= (contains|is) )|(?<= of )points(?= is )")
 
 # The twins check the values, as they read them; float32 stays as it is, so that it is read in place.
 ARRAY_RULES: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
@@ -43,14 +48,31 @@ class Estimator(BaseEstimator):
         stored = {self._renamed.get(name, name): value for name, value in state.items()}
         super().__setstate__(defaults | stored)
 
+    def __sklearn_tags__(self) -> Tags:
+        """Tell scikit-learn what input the parameters call for, so that cross-validation cuts it up right."""
+        tags, metric = super().__sklearn_tags__(), getattr(self, "metric", None)
+        name, takes = ALIASES.get(metric, metric) if isinstance(metric, str) else None, tags.input_tags
+        takes.pairwise, takes.positive_only = is_pairwise(self), name == "precomputed"
+        takes.allow_nan = name in METRICS and METRICS[name].allows_gaps
+        takes.sparse = takes_sparse(self) and name in (None, *SPARSE_METRICS, "minkowski", "precomputed")
+        return tags
+
 
 class TakesSparse:
-    """Marks the estimators that take SciPy's sparse matrices and arrays, and keep them sparse."""
+    """Marks the estimators that take their rows as one of SciPy's sparse matrices or arrays."""
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.input_tags.sparse = True
-        return tags
+
+class TakesGraph(TakesSparse):
+    """Marks those whose precomputed matrix may be sparse too. A pair that it leaves out has no link."""
+
+
+def is_pairwise(estimator: BaseEstimator) -> bool:
+    """Whether X is a precomputed matrix, with a column for each fitted row."""
+    return any(getattr(estimator, name, None) in PRECOMPUTED for name in ("metric", "affinity", "kernel"))
+
+
+def takes_sparse(estimator: BaseEstimator) -> bool:
+    return isinstance(estimator, TakesGraph if is_pairwise(estimator) else TakesSparse)
 
 
 def twin(backend: str) -> ModuleType:
@@ -64,7 +86,19 @@ def load(backend: str) -> ModuleType:
     return import_module(f"twinclust.{backend}")
 
 
-def running(backend: str, n_jobs: int | None) -> AbstractContextManager[Any]:
+@contextmanager
+def running(backend: str, n_jobs: int | None) -> Iterator[None]:
+    """Around calls to a twin: limit its threads, and have its errors call the rows X, as the user does."""
+    try:
+        with thread_limit(backend, n_jobs):
+            yield
+    except (TypeError, ValueError) as error:
+        if TWINS_NAME_FOR_X.search(str(error)):
+            error.args = (TWINS_NAME_FOR_X.sub("X", str(error)),)
+        raise
+
+
+def thread_limit(backend: str, n_jobs: int | None) -> AbstractContextManager[Any]:
     """Limit the fast twin's threads: None is all that we may use, and so is −1; −2 is all but one."""
     if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
@@ -119,8 +153,8 @@ def as_array(X: Any, name: str = "X") -> np.ndarray:
     if array.ndim == 2 and array.size and array.dtype.kind in "fiub":
         return array
     check_no_times(X if hasattr(X, "iloc") else array, name)
-    if isinstance(X, list | tuple) and not array.size:
-        inputs.as_rows(X, name)
+    if array.ndim == 0 or (isinstance(X, list | tuple) and not array.size):
+        inputs.as_rows(X, name)  # raises, saying that it is sparse, empty or no table
     try:
         return check_array(X, input_name=name, **ARRAY_RULES)
     except ValueError as error:
@@ -130,14 +164,11 @@ def as_array(X: Any, name: str = "X") -> np.ndarray:
 
 
 def as_table(X: Any, estimator: BaseEstimator | None = None) -> Any:
-    """`as_array`, except that sparse rows stay sparse, unless the estimator's tags say that it takes none."""
+    """`as_array`, except that sparse rows stay sparse, unless the estimator takes none."""
     if not is_sparse(X):
         return as_array(X)
-    if estimator is not None and not get_tags(estimator).input_tags.sparse:
-        name, metric = type(estimator).__name__, getattr(estimator, "metric", None)
-        if metric not in (None, "euclidean"):  # it may take sparse rows under another
-            name += f" with metric={metric!r}"
-        raise TypeError(f"X is sparse, but {name} needs dense rows: pass X.toarray()")
+    if estimator is not None and not takes_sparse(estimator):
+        raise TypeError(f"X is sparse, but {type(estimator).__name__} needs dense rows: pass X.toarray()")
     return as_csr(X, "X")
 
 

@@ -6,20 +6,20 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
 from twinclust.contract.birch import Feature
-from twinclust.contract.storage import BLOCK_BYTES
-from twinclust.models.base import Estimator, fitting_rows, new_rows, running, twin
+from twinclust.contract.sparse import is_sparse
+from twinclust.distributed.blocks import block_rows
+from twinclust.models.base import Estimator, TakesSparse, fitting_rows, new_rows, running, twin
 from twinclust.models.hierarchies import AgglomerativeClustering
 
 
-class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
+class Birch(TakesSparse, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     """Cluster in one pass, in memory that grows with the subclusters and not with the rows.
 
     Parameters
@@ -60,11 +60,6 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
         self.backend = backend
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build a tree from the rows of X. `y` is ignored."""
         return self._grow(X, None)
@@ -76,6 +71,11 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
         check_is_fitted(self, "subcluster_centers_")
         self.subcluster_labels_ = self._join()
         return self
+
+    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+        """Build a tree from the rows of X, and return their labels."""
+        self.fit(X)
+        return self.labels_ if self.compute_labels else self.predict(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """The cluster of each row's nearest subcluster."""
@@ -95,6 +95,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
         self.tree_ = tree
         self.subcluster_centers_ = np.array([feature.mean for feature in subclusters(tree or [])])
         self.subcluster_labels_ = self._join()
+        self.__dict__.pop("labels_", None)
         if self.compute_labels:
             self.labels_ = self.predict(X)
         return self
@@ -123,12 +124,13 @@ class Birch(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Est
 
     def _dense_blocks(self, X: Any, is_first: bool = False) -> Iterator[np.ndarray]:
         """A subcluster's mean is dense, so sparse rows are made dense too, a block at a time."""
-        if not sparse.issparse(X):
-            yield fitting_rows(self, X) if is_first else new_rows(self, X, "subcluster_centers_")
+        rows: Any = fitting_rows(self, X) if is_first else new_rows(self, X, "subcluster_centers_")
+        if not is_sparse(rows):
+            yield rows
             return
-        X = validate_data(self, X, accept_sparse="csr", reset=is_first)
-        for block in gen_batches(X.shape[0], max(1, BLOCK_BYTES // (8 * X.shape[1]))):
-            yield X[block].toarray()
+        twin(self.backend).prepare_any(rows)  # so that an error numbers the rows as the user does
+        for block in gen_batches(rows.shape[0], block_rows(rows)):
+            yield rows[block].toarray()
 
     @property
     def _n_features_out(self) -> int:

@@ -6,13 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse.csgraph import csgraph_from_dense, floyd_warshall
-from sklearn.base import ClusterMixin
 
 from twinclust.contract import inputs
 from twinclust.contract.constrained import PricedPartition, as_limits
 from twinclust.models.base import (
-    Estimator,
     as_rng,
+    check_flag,
     fitting_rows,
     in_column_order,
     new_rows,
@@ -21,6 +20,7 @@ from twinclust.models.base import (
     running,
     twin,
 )
+from twinclust.models.centres import CentreModel
 from twinclust.models.input.fit_data import Problem, pose
 from twinclust.models.starts.kmeans import as_start
 
@@ -30,7 +30,7 @@ BLOCK = 4096  # rows whose distances to every centre `predict` holds at a time
 by_inertia = attrgetter("inertia")
 
 
-class KMeansConstrained(ClusterMixin, Estimator):
+class KMeansConstrained(CentreModel):
     """k-means in which every cluster has from `size_min` to `size_max` rows.
 
     Parameters
@@ -41,7 +41,7 @@ class KMeansConstrained(ClusterMixin, Estimator):
         The fewest and the most rows in a cluster. None is no limit, but no cluster is ever empty.
     n_init : int
         How many random starts to try. Twenty more runs then start from small changes to the best.
-    init, max_iter, tol, verbose, random_state, backend, n_jobs
+    init, max_iter, tol, verbose, random_state, copy_x, backend, n_jobs
         As in `KMeans`. A start that is not random, such as an array, gives one run.
 
     Attributes
@@ -52,6 +52,8 @@ class KMeansConstrained(ClusterMixin, Estimator):
     prices_ : array of shape (n_clusters,), the discount on squared distance that gives each cluster its size
     n_iter_ : int, how often the centres were moved in the best run
     """
+
+    metric = "euclidean"
 
     def __init__(
         self,
@@ -65,6 +67,7 @@ class KMeansConstrained(ClusterMixin, Estimator):
         tol: float = 1e-4,
         verbose: bool | int = False,
         random_state: Any = None,
+        copy_x: bool = True,
         backend: str = "fast",
         n_jobs: int | None = None,
     ) -> None:
@@ -77,6 +80,7 @@ class KMeansConstrained(ClusterMixin, Estimator):
         self.tol = tol
         self.verbose = verbose
         self.random_state = random_state
+        self.copy_x = copy_x
         self.backend = backend
         self.n_jobs = n_jobs
 
@@ -85,9 +89,10 @@ class KMeansConstrained(ClusterMixin, Estimator):
         rows = fitting_rows(self, X)
         limits = as_limits(self.size_min, self.size_max, len(rows), self.n_clusters)
         inputs.check_count("n_init", self.n_init)
+        check_flag("copy_x", self.copy_x)
         start, rng = as_start(in_column_order(self.init, X), rows), as_rng(self.random_state)
         with running(self.backend, self.n_jobs), progress_bar(self.verbose, "k-means", "runs") as bar:
-            problem = pose(self.backend, rows, None, "euclidean")
+            problem = pose(self.backend, rows, None, self.metric)
             run = partial(self._run, problem, bar)
             runs = self.n_init if start.is_random else 1
             best = min(
@@ -118,7 +123,7 @@ class KMeansConstrained(ClusterMixin, Estimator):
         X = new_rows(self, X, "cluster_centers_")
         backend, centres = twin(self.backend), self.cluster_centers_
         with running(self.backend, self.n_jobs):
-            points = backend.prepare(X, "euclidean", "X")
+            points = backend.prepare(X, self.metric, "X")
             if size_min is not None or size_max is not None:
                 fit = backend.constrained_kmeans(points, centres, size_min, size_max, max_iter=0)
                 return np.asarray(fit.labels, np.int32)

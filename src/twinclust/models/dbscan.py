@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from twinclust.contract import inputs
 from twinclust.contract.neighbours import NOISE
 from twinclust.contract.sparse import is_sparse
-from twinclust.models.base import Estimator, running, twin
+from twinclust.models.base import Estimator, TakesGraph, running, twin
 from twinclust.models.eps import choose_eps, cluster, is_one_cluster
 from twinclust.models.input.fit_data import as_sample_weights
-from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_sparse
+from twinclust.models.remembered import Remembered, check_search_hints, remember, remember_some
 
 
-class DBSCAN(ClusterMixin, Estimator):
+class DBSCAN(TakesGraph, ClusterMixin, Estimator):
     """Clusters of any shape where rows are dense, and noise (−1) where they are not.
 
     Parameters
@@ -72,9 +72,6 @@ class DBSCAN(ClusterMixin, Estimator):
         self.backend = backend
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Any:
-        return tag_sparse(super().__sklearn_tags__(), self.metric)
-
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         check_search_hints(self.algorithm, self.leaf_size)
@@ -104,13 +101,9 @@ class DBSCAN(ClusterMixin, Estimator):
     def _cores(self) -> Remembered:
         """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
         rows = self.components_ if is_sparse(self.components_) else np.asarray(self.components_)
-        if self.metric == "gower" or (
-            self.metric in ("seuclidean", "mahalanobis") and not self.metric_params
-        ):
-            raise ValueError(f"metric={self.metric!r} takes its scales from all the rows, so it needs fit")
         if 0 in rows.shape:
             return Remembered(rows, "precomputed" if self.metric == "precomputed" else "nan_euclidean")
-        return remember(rows, self.metric, self.p, self.metric_params)
+        return remember_some(rows, self.metric, self.p, self.metric_params)
 
     def predict(self, X: Any) -> np.ndarray:
         """For each new row, the lowest cluster with a core row within `eps_`, or −1.

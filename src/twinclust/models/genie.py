@@ -12,7 +12,7 @@ from twinclust.contract import inputs
 from twinclust.contract.metrics import find_metric
 from twinclust.models.base import Estimator, running, twin
 from twinclust.models.input.metric import GowerCoding
-from twinclust.models.remembered import Remembered, remember, tag_metric
+from twinclust.models.remembered import Remembered, remember
 
 
 class Genie(ClusterMixin, Estimator):
@@ -57,9 +57,6 @@ class Genie(ClusterMixin, Estimator):
         self.metric_params = metric_params
         self.backend = backend
         self.n_jobs = n_jobs
-
-    def __sklearn_tags__(self) -> Any:
-        return tag_metric(super().__sklearn_tags__(), self.metric)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.base import ClusterMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import hdbscan as rules
@@ -16,8 +17,9 @@ from twinclust.contract.hdbscan import ROOT, CondensedTree, Hierarchy
 from twinclust.contract.labels import NOISE
 from twinclust.contract.metrics import find_metric
 from twinclust.contract.sparse import is_sparse
-from twinclust.models.base import Estimator, running, twin
-from twinclust.models.remembered import BLOCK_VALUES, Remembered, check_search_hints, remember, tag_sparse
+from twinclust.models.base import Estimator, TakesGraph, running, twin
+from twinclust.models.input.metric import rows_with
+from twinclust.models.remembered import BLOCK_VALUES, Remembered, check_search_hints, remember
 
 INFINITE, MISSING = -2, -3  # scikit-learn's labels for rows that hold such a value
 CUT_PARAMETERS = (
@@ -30,7 +32,7 @@ CUT_PARAMETERS = (
 )
 
 
-class HDBSCAN(ClusterMixin, Estimator):
+class HDBSCAN(TakesGraph, ClusterMixin, Estimator):
     """Clusters of any shape and density, and noise (−1). They are the same in any row order.
 
     Parameters
@@ -109,8 +111,8 @@ class HDBSCAN(ClusterMixin, Estimator):
         self.copy = copy
         self.backend = backend
 
-    def __sklearn_tags__(self) -> Any:
-        tags = tag_sparse(super().__sklearn_tags__(), self.metric)
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.metric != "precomputed"
         return tags
 
@@ -122,13 +124,15 @@ class HDBSCAN(ClusterMixin, Estimator):
         self._flaws = flaws(known, known.rows)
         usable = np.flatnonzero(self._flaws == 0)
         self.min_samples_ = self.min_cluster_size if self.min_samples is None else self.min_samples
-        rules.check_smoothing(self.min_samples_, self.alpha, len(usable))
-        if len(usable) < len(known):  # checked in their own places, so that an error names the right row
-            known.with_rows(mended(known.rows, self._flaws, known.rows[usable[0]])).check(self.backend)
-        if not known.is_precomputed:
-            known = known.subset(usable)  # a copy, since X may change
         with running(self.backend, self.n_jobs):
-            dense = known.dense(self.backend)
+            if not len(usable):
+                known.check(self.backend)  # raises, naming the first flaw
+            rules.check_smoothing(self.min_samples_, self.alpha, len(usable))
+            if len(usable) < len(known):  # checked in their own places, so that an error names the right row
+                known.with_rows(mended(known.rows, self._flaws)).check(self.backend)
+            if not known.is_precomputed:
+                known = known.subset(usable)  # a copy, since X may change
+            dense = known.dense(self.backend, self.min_samples_)
             hierarchy = twin(self.backend).density_hierarchy(
                 dense.points(self.backend), self.min_samples_, dense.metric, self.alpha
             )
@@ -182,8 +186,7 @@ class HDBSCAN(ClusterMixin, Estimator):
         rows, tree = self._known.encode(X, self), CondensedTree(*map(np.asarray, self.condensed_tree_))
         flawed = flaws(self._known, rows)
         with running(self.backend, self.n_jobs):
-            rows = mended(rows, flawed, self._known.rows[0])
-            distances, indices = self._known.nearest(self.backend, self.min_samples_, rows)
+            distances, indices = self._known.nearest(self.backend, self.min_samples_, mended(rows, flawed))
         nearest, core_distances = indices[:, 0], distances[:, -1]
         heights = np.maximum.reduce([core_distances, distances[:, 0] / self.alpha, tree.heights[nearest]])
         labels = np.extract(np.asarray(self.labels_) >= NOISE, self.labels_)[nearest]
@@ -230,15 +233,22 @@ class HDBSCAN(ClusterMixin, Estimator):
 def flaws(known: Remembered, rows: np.ndarray) -> np.ndarray:
     """For each row, the label that says why the metric cannot measure it, or 0."""
     found = np.zeros(rows.shape[0], np.int8)
-    if not (known.is_precomputed or is_sparse(rows) or np.isfinite(rows).all()):
-        found[np.isinf(rows).any(axis=1)] = INFINITE
+    if not (known.is_precomputed or np.isfinite(rows.data if is_sparse(rows) else rows).all()):
+        found[rows_with(rows, np.isinf)] = INFINITE
         if not find_metric(known.metric).allows_gaps:
-            found[np.isnan(rows).any(axis=1)] = MISSING
+            found[rows_with(rows, np.isnan)] = MISSING
     return found
 
 
-def mended(rows: np.ndarray, flawed: np.ndarray, stand_in: np.ndarray) -> np.ndarray:
-    return np.where(flawed[:, None], stand_in, rows) if flawed.any() else rows
+def mended(rows: Any, flawed: np.ndarray) -> Any:
+    """The rows, with zeros in place of those that have a flaw."""
+    if not flawed.any():
+        return rows
+    if not is_sparse(rows):
+        return np.where(flawed[:, None], 0, rows)
+    rows = rows.copy()
+    rows.data[np.repeat(flawed != 0, np.diff(rows.indptr))] = 0
+    return rows
 
 
 def with_flaws(

@@ -14,7 +14,7 @@ from twinclust.contract.linkage import CENTRE_METHODS, as_metric
 from twinclust.contract.metrics import ROUNDING, condensed_rows
 from twinclust.models.base import Estimator, check_flag, running, twin
 from twinclust.models.input.connectivity import as_graph, connected_edges
-from twinclust.models.remembered import Remembered, remember, tag_metric
+from twinclust.models.remembered import Remembered, remember
 
 
 def linkage(
@@ -154,9 +154,6 @@ class Hierarchy(ClusterMixin, Estimator):
             return 0.0
         rows_joined = (self.children_ < self.n_leaves_).sum(axis=1)
         return float(1 - np.average(self.distances_, weights=rows_joined) / self.distances_.max())
-
-    def __sklearn_tags__(self) -> Any:
-        return tag_metric(super().__sklearn_tags__(), self.metric)
 
 
 class AgglomerativeClustering(Hierarchy):

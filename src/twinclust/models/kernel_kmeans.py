@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
 
 from twinclust.contract import inputs, metrics
 from twinclust.contract.inputs import Chance
@@ -154,11 +153,6 @@ class KernelKMeans(ClusterMixin, Estimator):
         others = None if X is None else X - self.origin_
         formula = "polynomial" if self.kernel == "poly" else self.kernel, self.gamma_, self.degree, self.coef0
         return twin(self.backend).kernel_matrix(self.rows_, others, *formula)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self.kernel == "precomputed"
-        return tags
 
 
 def suited_gamma(rows: np.ndarray, weights: Any, kernel: str) -> float:

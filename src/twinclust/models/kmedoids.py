@@ -8,15 +8,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_is_fitted
 
 from twinclust.contract import inputs
 from twinclust.contract.inputs import Chance
 from twinclust.contract.kmedoids import Medoids, as_medoids
-from twinclust.models.base import Estimator, as_rng, running, twin
+from twinclust.models.base import Estimator, TakesSparse, as_rng, running, twin
+from twinclust.models.input.densify import densified
 from twinclust.models.input.fit_data import as_sample_weights
-from twinclust.models.remembered import Remembered, remember, tag_metric
+from twinclust.models.remembered import Remembered, remember, remember_some
 from twinclust.models.sampled_medoids import MedoidSearch, distances_to, draw_sample, total
 
 MOST_ROWS = 20_000  # up to here, every pair of rows is measured
@@ -24,7 +25,7 @@ SAMPLE, SAMPLE_PER_CLUSTER = 8_000, 20
 WIDE = 100  # columns, beyond which a second start costs too much for what it gains
 
 
-class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
+class KMedoids(TakesSparse, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     """Clusters whose centres are rows of the data, under any distance.
 
     Parameters
@@ -84,9 +85,6 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         self.backend = backend
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Tags:
-        return tag_metric(super().__sklearn_tags__(), self.metric)
-
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         known = remember(X, self.metric, self.p, self.metric_params, self)
@@ -102,7 +100,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         self.medoid_indices_, self.labels_ = np.asarray(best.medoids), np.asarray(best.labels, np.int32)
         self.inertia_, self.n_iter_, self.sample_size_ = best.inertia, best.iterations, size
         self._medoids = known.subset(self.medoid_indices_)
-        self.cluster_centers_ = None if known.is_precomputed else self._medoids.rows
+        self.cluster_centers_ = None if known.is_precomputed else densified(self._medoids.rows)
         if known.coding is not None:
             self.cluster_centers_ = _safe_indexing(X, self.medoid_indices_)
         if (found := np.count_nonzero(np.bincount(self.labels_, weights))) < self.n_clusters:
@@ -138,16 +136,16 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         inputs.check_count('n_init, unless "auto",', runs)
         n, kmedoids = len(known), twin(self.backend).kmedoids
         if given is not None:
+            known = known.dense(self.backend)
             return kmedoids(known.points(self.backend), given, weights, known.metric, self.max_iter)
         order = np.arange(n)
         if not known.is_precomputed:
             known.check(self.backend)  # so that an error numbers the rows as the user does
             order = scattered(n)
             known, weights = known.subset(order), None if weights is None else weights[order]
-        points, starts = (
-            known.points(self.backend),
-            (random_rows(n, self.n_clusters, rng) for _ in range(runs)),
-        )
+        known = known.dense(self.backend)
+        points = known.points(self.backend)
+        starts = (random_rows(n, self.n_clusters, rng) for _ in range(runs))
         fits = (kmedoids(points, start, weights, known.metric, self.max_iter) for start in starts)
         best, labels = min(fits, key=lambda fit: fit.inertia), np.empty(n, np.int32)
         labels[order] = best.labels
@@ -164,13 +162,9 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
     @cached_property
     def _medoids(self) -> Remembered:
         """`fit` sets this. A model whose attributes were set by hand makes it on first use."""
-        if self.metric == "gower" or (
-            self.metric in ("seuclidean", "mahalanobis") and not self.metric_params
-        ):
-            raise ValueError(f"metric={self.metric!r} learns from all the rows, so store the model by pickle")
         if self.metric == "precomputed":
             return remember(np.zeros((len(self.medoid_indices_),) * 2), "precomputed")
-        return remember(self.cluster_centers_, self.metric, self.p, self.metric_params)
+        return remember_some(self.cluster_centers_, self.metric, self.p, self.metric_params)
 
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row to each medoid."""

@@ -13,6 +13,7 @@ from twinclust.models.base import (
     as_array,
     as_rng,
     fitting_rows,
+    in_column_order,
     new_rows,
     numpy_rng,
     running,
@@ -71,7 +72,8 @@ class MeanShift(ClusterMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the peaks of the rows of X. `y` is ignored."""
-        X, pair, seeds, bandwidth = fitting_rows(self, X), twin(self.backend), self.seeds, self.bandwidth
+        seeds, bandwidth = in_column_order(self.seeds, X), self.bandwidth
+        X, pair = fitting_rows(self, X), twin(self.backend)
         inputs.check_count("min_bin_freq", self.min_bin_freq)
         with running(self.backend, self.n_jobs):
             points = pair.prepare(X, name="X")

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from twinclust.contract import inputs
 from twinclust.contract.metrics import find_metric
 from twinclust.contract.neighbours import Neighbours, RadiusGraph
-from twinclust.models.base import Estimator, running
-from twinclust.models.remembered import Remembered, check_search_hints, remember, tag_sparse
+from twinclust.models.base import Estimator, TakesGraph, running
+from twinclust.models.remembered import Remembered, check_search_hints, remember
 
 MODES = ("connectivity", "distance")
 
@@ -34,7 +34,7 @@ SEARCH_PARAMETERS = """
 """
 
 
-class NeighbourSearch(Estimator):
+class NeighbourSearch(TakesGraph, Estimator):
     """A model that remembers its rows, and finds the nearest of them. Of rows equally far, the earliest."""
 
     X_fit_: np.ndarray
@@ -46,9 +46,6 @@ class NeighbourSearch(Estimator):
     metric_params: dict[str, Any] | None
     backend: str
     n_jobs: int | None
-
-    def __sklearn_tags__(self) -> Any:
-        return tag_sparse(super().__sklearn_tags__(), self.metric)
 
     def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
         """The distances to each row's neighbours and their numbers, nearest first.

@@ -11,12 +11,12 @@ from sklearn.utils.validation import check_is_fitted, check_memory
 
 from twinclust.contract import inputs
 from twinclust.contract.optics import Reachability, as_max_eps
-from twinclust.models.base import Estimator, running, twin
+from twinclust.models.base import Estimator, TakesGraph, running, twin
 from twinclust.models.reachability import ReachabilityPlot, labels_at, leaf_labels
-from twinclust.models.remembered import check_search_hints, remember, tag_sparse
+from twinclust.models.remembered import check_search_hints, remember
 
 
-class OPTICS(ClusterMixin, Estimator):
+class OPTICS(TakesGraph, ClusterMixin, Estimator):
     """An order of the rows in which dense clusters, at every density, are valleys of a plot.
 
     Parameters
@@ -26,7 +26,7 @@ class OPTICS(ClusterMixin, Estimator):
     max_eps : float
         Rows farther apart are never neighbours. A narrow one is far quicker.
     metric, p, metric_params
-        As in `DBSCAN`.
+        As in `NearestNeighbors`. The default is Euclidean distance.
     cluster_method : "xi" or "dbscan"
         Find valleys by the steepness of their walls, or below the one height `eps`.
     eps : float or None
@@ -60,7 +60,7 @@ class OPTICS(ClusterMixin, Estimator):
         *,
         min_samples: float = 5,
         max_eps: float = inf,
-        metric: Any = "euclidean",
+        metric: Any = "minkowski",
         p: float | None = None,
         metric_params: dict[str, Any] | None = None,
         cluster_method: str = "xi",
@@ -90,9 +90,6 @@ class OPTICS(ClusterMixin, Estimator):
         self.backend = backend
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Any:
-        return tag_sparse(super().__sklearn_tags__(), self.metric)
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Order the rows of X, and find their clusters. `y` is ignored."""
         inputs.check_choice("cluster_method", self.cluster_method, ("xi", "dbscan"))
@@ -106,12 +103,13 @@ class OPTICS(ClusterMixin, Estimator):
         min_cluster_size = as_size("min_cluster_size", size, len(known))
         max_eps = as_max_eps(self.max_eps, min_samples, len(known))
         with running(self.backend, self.n_jobs):
-            known = known.dense(self.backend)
+            known = known.dense(self.backend, min_samples)
             found = twin(self.backend).optics(known.points(self.backend), min_samples, max_eps, known.metric)
         self.ordering_, self.reachability_, self.core_distances_, self.predecessor_ = map(np.asarray, found)
         if np.isinf(self.reachability_).all():
             warnings.warn("no row is within reach of another, so all are noise: raise max_eps", stacklevel=2)
         if self.cluster_method == "dbscan":
+            self.__dict__.pop("cluster_hierarchy_", None)
             self.labels_ = self.dbscan_clustering(max_eps if self.eps is None else self.eps)
         else:
             plot = ReachabilityPlot(self._walk(), float(self.xi), min_samples)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import validate_data
 from twinclust.contract import inputs, metrics
 from twinclust.contract.metrics import MetricLike, find_metric
 from twinclust.contract.neighbours import Neighbours, RadiusGraph, check_neighbour_count
-from twinclust.contract.sparse import SPARSE_METRICS, is_sparse
+from twinclust.contract.sparse import has_sparse_rows, is_sparse
 from twinclust.models.base import as_table, fitting_rows, new_rows, twin
 from twinclust.models.input.metric import Foreign, GowerCoding, resolve_metric
 
@@ -32,24 +32,17 @@ def remember(
         rows = coding.encode(X, learn=True)
         return Remembered(rows, coding.metric_for(rows), coding=coding)
     rows = as_table(X) if estimator is None else fitting_rows(estimator, X)
-    if parameters is None:
-        return Remembered(rows, metric)
-    return Remembered(rows, "precomputed", Foreign(metric, parameters, rows))
+    if parameters is not None:
+        return Remembered(rows, "precomputed", Foreign(metric, parameters, rows))
+    has_sparse_rows(rows, find_metric(metric))  # raises, unless the metric can skip their zeros
+    return Remembered(rows, metric)
 
 
-def tag_metric(tags: Any, metric: Any) -> Any:
-    """Tell scikit-learn what input a metric takes, so that cross-validation cuts it up correctly."""
-    entry = metrics.METRICS.get(metric) if isinstance(metric, str) else None
-    tags.input_tags.pairwise = tags.input_tags.positive_only = metric == "precomputed"
-    tags.input_tags.allow_nan = entry is not None and entry.allows_gaps
-    return tags
-
-
-def tag_sparse(tags: Any, metric: Any) -> Any:
-    """`tag_metric`, for an estimator that takes sparse input wherever its metric can."""
-    is_ours = isinstance(metric, str) and metric in metrics.METRICS
-    tags.input_tags.sparse = not is_ours or metric in (*SPARSE_METRICS, "minkowski", "precomputed")
-    return tag_metric(tags, metric)
+def remember_some(rows: Any, metric: Any, p: Any, metric_params: Any) -> "Remembered":
+    """`remember`, for the few rows that a model keeps, where its attributes were set by hand."""
+    if metric == "gower" or (metric in ("seuclidean", "mahalanobis") and not metric_params):
+        raise ValueError(f"metric={metric!r} takes its scales from all the rows, so it needs fit or a pickle")
+    return remember(rows, metric, p, metric_params)
 
 
 def check_search_hints(algorithm: Any, leaf_size: Any) -> None:
@@ -106,17 +99,19 @@ class Remembered:
             assert_all_finite(np.minimum(self.rows.min(), 0), input_name="X")
             metrics.check_square(*self.rows.shape)
             metrics.as_distance(self.rows.min(), *divmod(int(self.rows.argmin()), len(self)))
-        elif self.foreign is None:
+        elif self.foreign is not None:
+            self.foreign.distances(self.rows, self.rows[:1])
+        else:
             if find_metric(self.metric).allows_gaps:
                 assert_all_finite(self.rows, allow_nan=True, input_name="X")
             points = self.points(backend)
             if self.metric != "euclidean":  # which has no rules beyond those that `points` applies
                 twin(backend).pairwise_distances(points, self.rows[:1], self.metric)
 
-    def dense(self, backend: str) -> "Remembered":
+    def dense(self, backend: str, min_samples: int = 1) -> "Remembered":
         """For a twin that takes no sparse input, all its n × n distances.
 
-        In a graph, a pair that neither row stores is out of reach.
+        In a graph, a pair that neither row stores is out of reach, and some row must reach `min_samples`.
         """
         if self.foreign is not None or not is_sparse(self.rows):
             return self
@@ -126,6 +121,12 @@ class Remembered:
         self.check(backend)
         metrics.check_fits(f"the distances of {len(self):,} rows", 2 * len(self) ** 2)
         stored, distances = coo_array(self.rows), np.full(self.rows.shape, inf)
+        most = np.bincount(stored.row[stored.row != stored.col], minlength=1).max()
+        if most < min_samples - 1:  # as in a graph of too few nearest neighbours, where most would be noise
+            raise ValueError(
+                f"min_samples={min_samples} needs {min_samples - 1} neighbours, but no row of the sparse "
+                f"graph holds more than {most}: store more, or lower min_samples"
+            )
         distances[stored.row, stored.col] = stored.data
         np.fill_diagonal(distances, 0)
         return self.with_rows(np.minimum(distances, distances.T))
@@ -145,9 +146,8 @@ class Remembered:
         """New rows as numbers, checked against the columns that the estimator was fitted on."""
         if self.coding is None:
             return new_rows(estimator, X, "get_params")
-        rows = self.coding.encode(X)
         validate_data(estimator, X, reset=False, skip_check_array=True)
-        return rows
+        return self.coding.encode(X)
 
     def queries(self, rows: np.ndarray) -> np.ndarray:
         """The twins' `queries`, from encoded rows."""

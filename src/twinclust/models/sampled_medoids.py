@@ -11,6 +11,8 @@ import numpy as np
 
 from twinclust.contract.inputs import SMALLEST_WEIGHT, Chance
 from twinclust.contract.kmedoids import Medoids
+from twinclust.contract.metrics import MetricLike
+from twinclust.contract.sparse import is_sparse
 from twinclust.models.base import numpy_rng, twin
 from twinclust.models.remembered import Remembered
 
@@ -52,6 +54,7 @@ class MedoidSearch(NamedTuple):
     def improve(self, medoids: np.ndarray, sample_size: int, rng: Chance) -> Medoids:
         """Better medoids than these, if there are any, and a label for every row."""
         known, k, iterations = self.known, len(medoids), 0
+        metric: MetricLike
         judges, shares = draw_sample(len(known), self.weights, JUDGES * sample_size, rng)
         judge_rows = known.subset(judges).rows
         nearest = known.subset(medoids).nearest(self.backend, 1, known.rows)
@@ -61,10 +64,11 @@ class MedoidSearch(NamedTuple):
             shortlists = [self.shortlist(rows, judges[own], shares[own]) for rows, own in clusters]
             candidates = np.concatenate([medoids, np.setdiff1d(np.concatenate(shortlists), medoids)])
             chosen = known.subset(candidates)
-            points = None if known.foreign else chosen.points(self.backend)
-            fit = twin(self.backend).kmedoids(
-                points, range(k), shares, known.metric, self.max_iter, chosen.queries(judge_rows)
-            )
+            if known.foreign or is_sparse(known.rows):  # the twins' k-medoids takes these only as distances
+                points, metric, queries = None, "precomputed", distances_to(self.backend, chosen, judge_rows)
+            else:
+                points, metric, queries = chosen.points(self.backend), known.metric, judge_rows
+            fit = twin(self.backend).kmedoids(points, range(k), shares, metric, self.max_iter, queries)
             iterations += fit.iterations
             if list(fit.medoids) == list(range(k)):
                 break

@@ -8,21 +8,20 @@ from scipy import sparse
 from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels
-from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from twinclust.contract import inputs, metrics
-from twinclust.models.base import Estimator, fitting_rows, running, twin
+from twinclust.models.base import PRECOMPUTED, Estimator, TakesGraph, fitting_rows, running, twin
 from twinclust.models.input.densify import densified
-from twinclust.models.remembered import Remembered, remember, tag_metric
+from twinclust.models.input.duplicates import fingerprints
+from twinclust.models.remembered import Remembered, remember
 from twinclust.models.spectral_embedding import ASSIGNMENTS, TOLERANCE, Embedding, symmetric_graph
 
 GRAPHS = ("local_scaling", "nearest_neighbors")
-GIVEN = ("precomputed", "precomputed_nearest_neighbors")
 MATRICES = 4  # a dense graph is held as given, without its diagonal, normalised and factorised
 
 
-class SpectralClustering(ClusterMixin, Estimator):
+class SpectralClustering(TakesGraph, ClusterMixin, Estimator):
     """Clusters of any shape, found by cutting a graph of the rows where its links are weakest.
 
     Parameters
@@ -100,26 +99,21 @@ class SpectralClustering(ClusterMixin, Estimator):
         self.backend = backend
         self.n_jobs = n_jobs
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = tag_metric(super().__sklearn_tags__(), self.metric)
-        tags.input_tags.sparse = self.metric != "precomputed"
-        tags.input_tags.pairwise |= self.affinity in GIVEN
-        return tags
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         affinity, known, copy_of = self._affinity(), None, None
         with running(self.backend, self.n_jobs):
             if affinity in GRAPHS:
-                X = X if self.metric == "precomputed" else densified(X)
                 known = remember(X, self.metric, self.p, self.metric_params, self)
+                if known.is_precomputed and sparse.issparse(X):
+                    raise TypeError('the distances are sparse: use affinity="precomputed_nearest_neighbors"')
                 dimensions, tol = self._checked_options(len(known))
                 if affinity == "local_scaling" and not known.is_precomputed:
                     known.check(self.backend)  # so that an error numbers the rows as the user does
                     known, copy_of = distinct(known)
                 graph = self._neighbour_graph(known, affinity)
             else:
-                is_graph = affinity in GIVEN and sparse.issparse(X)
+                is_graph = affinity in PRECOMPUTED and sparse.issparse(X)
                 X = (
                     validate_data(self, X, accept_sparse="csr")
                     if is_graph
@@ -131,6 +125,12 @@ class SpectralClustering(ClusterMixin, Estimator):
             labels = self._labels(embedding)
             if embedding.n_connected > self.n_clusters and known is not None:
                 self._join_nearest(known, labels, embedding.components)
+            elif embedding.n_connected > self.n_clusters > 1:
+                message = (
+                    f"the graph is in {embedding.n_connected} pieces, so all but the largest "
+                    f"{self.n_clusters} were put in cluster 0: link more rows, as a lower gamma does"
+                )
+                warnings.warn(message, UserWarning, stacklevel=2)
         self.affinity_matrix_, self.labels_ = graph, labels if copy_of is None else labels[copy_of]
         self.n_connected_components_ = embedding.n_connected
         return self
@@ -147,7 +147,7 @@ class SpectralClustering(ClusterMixin, Estimator):
 
     def _affinity(self) -> Any:
         if not callable(self.affinity):
-            inputs.check_choice("affinity", self.affinity, ("auto", *GRAPHS, *GIVEN, *kernel_metrics()))
+            inputs.check_choice("affinity", self.affinity, ("auto", *GRAPHS, *PRECOMPUTED, *kernel_metrics()))
         if self.affinity == "auto":
             return "local_scaling" if self.gamma is None else "rbf"
         return self.affinity
@@ -209,10 +209,12 @@ class SpectralClustering(ClusterMixin, Estimator):
 
 def distinct(known: Remembered) -> tuple[Remembered, np.ndarray]:
     """The first of each set of copies, and which of those each row is. Copies would crowd out neighbours."""
-    rows = np.ascontiguousarray(known.rows + 0.0)  # adding 0 turns −0 into 0
-    _, firsts, copy_of = np.unique(
-        rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True
-    )
+    if sparse.issparse(known.rows):
+        keys = fingerprints(known.rows)
+    else:
+        rows = np.ascontiguousarray(known.rows + 0.0)  # adding 0 turns −0 into 0
+        keys = rows.view(f"V{rows[0].nbytes}").ravel()
+    _, firsts, copy_of = np.unique(keys, return_index=True, return_inverse=True)
     return known.subset(np.sort(firsts)), np.argsort(np.argsort(firsts))[copy_of]
 
 

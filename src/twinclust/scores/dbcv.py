@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from twinclust.contract import inputs
 from twinclust.contract.labels import NOISE
 from twinclust.models.base import running, twin
-from twinclust.models.remembered import remember
+from twinclust.scores.silhouette import as_known, cluster_numbers, row_count
 
 
 def dbcv_score(
@@ -27,14 +26,13 @@ def dbcv_score(
     `d` is the number of columns, which precomputed distances need to be told. With `per_cluster_scores`,
     it also returns each cluster's validity, in the order of their labels.
     """
-    known = remember(X, metric, metric_params.pop("p", None), metric_params or None)
+    known = as_known(X, metric, metric_params)
     if known.is_precomputed and d is None:
         raise ValueError("with precomputed distances, give d, the number of columns that they came from")
-    values = inputs.as_list(labels, "labels")
-    numbers = {name: number for number, name in enumerate(sorted(set(values) - {NOISE}))}
-    codes = np.array([numbers.get(value, NOISE) for value in values], np.int32)
+    codes = cluster_numbers(labels, row_count(known), NOISE)
     dimension = known.rows.shape[1] if d is None else d
     with running(backend, n_jobs):
+        known = known.dense(backend)
         found = twin(backend).density_validities(known.points(backend), codes, dimension, known.metric)
     score = fsum(np.bincount(codes[codes != NOISE]) * np.asarray(found)) / len(codes)
     return (score, np.asarray(found)) if per_cluster_scores else score

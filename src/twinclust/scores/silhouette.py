@@ -1,6 +1,7 @@
 """The silhouette of any labels: as scores for the rows, and as their mean."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from math import fsum
 from typing import Any
 
@@ -90,12 +91,16 @@ def as_known(X: Any, metric: Any, metric_params: dict[str, Any]) -> Remembered:
     return remember(X, metric, None, metric_params)
 
 
+def row_count(known: Remembered) -> int:
+    return metrics.condensed_rows(len(known)) if known.rows.ndim == 1 else len(known)
+
+
 def every_distance(graph: Any) -> np.ndarray:
     """A sparse matrix as a dense one. It may leave out a 0, as is shown by the two rows being alike."""
     metrics.check_square(*graph.shape)
     coinciding = np.ravel(graph.argmin(axis=1))
     if abs(graph - graph[coinciding]).max() > metrics.ROUNDING * graph.max():
-        raise ValueError("the silhouette needs every distance, and this sparse graph holds only some")
+        raise ValueError("the score needs every distance, and this sparse graph holds only some")
     return graph.toarray()
 
 
@@ -107,7 +112,7 @@ def widths(
     sample_size: int | None = None,
     random_state: Any = None,
 ) -> list[np.ndarray]:
-    count = metrics.condensed_rows(len(known)) if known.rows.ndim == 1 else len(known)
+    count = row_count(known)
     numbers = [cluster_numbers(labels, count, noise_label) for labels in labellings]
     if sample_size is not None:
         inputs.check_count("sample_size", sample_size, least=2)
@@ -151,7 +156,7 @@ def as_label_array(labels: Any) -> np.ndarray:
 
 
 def cluster_numbers(labels: Any, count: int, noise_label: Any) -> np.ndarray:
-    """Labels of any type as numbers from 0 up, and `noise_label` as NOISE."""
+    """Labels of any type as numbers from 0 up, sorted if they can be, and `noise_label` as NOISE."""
     array = as_label_array(labels)
     if array.shape not in ((count,), (count, 1)):
         raise ValueError(f"labels has shape {array.shape}, but there must be one for each of {count} rows")
@@ -164,9 +169,12 @@ def cluster_numbers(labels: Any, count: int, noise_label: Any) -> np.ndarray:
         names = distinct.tolist()
     if (np.ma.isMaskedArray(labels) and labels.mask.any()) or any(map(is_missing, names)):
         raise ValueError("labels has missing values: give those rows a label, or drop them")
-    if noise_label is not None and noise_label in names:
-        numbers[numbers == names.index(noise_label)] = NOISE
-    return numbers
+    clusters = [place for place, name in enumerate(names) if name != noise_label]
+    with suppress(TypeError):
+        clusters = sorted(clusters, key=names.__getitem__)
+    ranks = np.full(len(names), NOISE)
+    ranks[clusters] = range(len(clusters))
+    return ranks[numbers]
 
 
 def among(distances: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:

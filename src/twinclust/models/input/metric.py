@@ -1,7 +1,7 @@
 """From scikit-learn's ways to name a metric to ours; and what Gower's and the foreign ones learn from X."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
@@ -12,6 +12,7 @@ from sklearn.utils import assert_all_finite
 from twinclust import reference
 from twinclust.contract import metrics
 from twinclust.contract.mixed import MISSING
+from twinclust.contract.sparse import check_sparse_metric, is_sparse
 from twinclust.models.input.categorical import Coding, as_columns, find_categorical, named_columns
 
 
@@ -47,13 +48,18 @@ class Foreign:
 
     def __init__(self, metric: Any, parameters: dict[str, Any], rows: np.ndarray) -> None:
         self.metric, self.parameters = metric, parameters
-        assert_all_finite(rows, allow_nan=callable(metric) or metric == "nan_euclidean", input_name="X")
+        is_flawed = rows_with(rows, np.isnan) | rows_with(rows, np.isinf)
+        if is_flawed.any() and not is_flawed.all():
+            rows = rows[~is_flawed]  # HDBSCAN sets the others aside, and `distances` refuses them
+        self._check(rows)
         # Left to SciPy, these would be estimated anew from each block.
+        ddof = min(1, rows.shape[0] - 1)
         if metric == "seuclidean" and "V" not in parameters:
-            parameters["V"] = rows.var(axis=0, ddof=1, dtype=float)
+            variances = rows.var(axis=0, ddof=ddof, dtype=float)
+            parameters["V"] = np.where(variances > 0, variances, 1)  # a constant column would give 0 / 0
         if metric == "mahalanobis" and "VI" not in parameters:
-            covariance = parameters.pop("V") if "V" in parameters else np.atleast_2d(np.cov(rows.T))
-            parameters["VI"] = inverse_covariance(covariance)
+            covariance = parameters.pop("V") if "V" in parameters else np.cov(rows.T, ddof=ddof)
+            parameters["VI"] = inverse_covariance(np.atleast_2d(covariance))
         try:
             self.distances(rows[:1], rows[:1])
         except ValueError as error:
@@ -65,9 +71,24 @@ class Foreign:
             ) from None
 
     def distances(self, rows: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
+        self._check(rows)
         if hasattr(self.metric, "pairwise"):  # a DistanceMetric
             return self.metric.pairwise(rows, others)
         return pairwise_distances(rows, others, self.metric, ensure_all_finite=False, **self.parameters)
+
+    def _check(self, rows: np.ndarray) -> None:
+        if is_sparse(rows) and isinstance(self.metric, str):
+            check_sparse_metric(self.metric)
+        allows_gaps = callable(self.metric) or self.metric == "nan_euclidean"
+        assert_all_finite(rows, allow_nan=allows_gaps, input_name="X")
+
+
+def rows_with(rows: Any, test: Callable[[np.ndarray], Any]) -> np.ndarray:
+    """Whether each row, dense or sparse, has a value that passes a test which 0 fails."""
+    if not is_sparse(rows):
+        return test(rows).any(axis=1)
+    cells = rows.tocoo()
+    return np.bincount(cells.row[test(cells.data)], minlength=rows.shape[0]) > 0
 
 
 def inverse_covariance(covariance: Any) -> np.ndarray:
@@ -81,6 +102,8 @@ class GowerCoding:
     """Makes a mixed table all numbers: each category becomes a whole number, and each gap NaN."""
 
     def __init__(self, X: Any, categorical: Any = None) -> None:
+        if is_sparse(X):
+            check_sparse_metric("gower")
         columns = as_columns(X)
         self.count = len(columns)
         self.categorical = (
@@ -91,8 +114,6 @@ class GowerCoding:
     def encode(self, X: Any, learn: bool = False) -> np.ndarray:
         """A category that was not learnt gets a new number, and so matches no fitted row."""
         columns, coding = as_columns(X), Coding(reference, self.count, self.categorical)
-        if len(columns) != self.count:
-            raise ValueError(f"X has {len(columns)} features, but the fitted rows have {self.count}")
         coding.categories = [list(known) for known in self.categories]
         numbers, codes = coding.encode(columns)
         if learn:
