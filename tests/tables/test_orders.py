@@ -57,6 +57,10 @@ def test_an_orders_total_on_each_of_its_lines_counts_once():
     bought = LOG[LOG["Amount"] > 0]
     repeated = bought.assign(Amount=bought.groupby("Order ID")["Amount"].transform("sum").round(2))
     np.testing.assert_allclose(rolled(repeated)[SPEND], rolled(bought)[SPEND])
+    # A later log may be too short to show the habit, and a refund may stand on an order's first line only.
+    log = repeated.assign(**{"Amount refunded": 1.0 * ~repeated["Order ID"].duplicated()})
+    order = log[log["Order ID"] == log["Order ID"].mode()[0]]
+    assert roll_up(order, find_orders(log)).frame[SPEND][0] == pytest.approx(order["Amount"].iloc[0] - 1)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -109,8 +113,10 @@ def test_a_european_log_keeps_its_decimal_commas(tmp_path):
 
 
 def test_amounts_in_several_currencies_are_not_added():
-    with pytest.raises(TableError, match="several currencies"):
-        find_orders(LOG.assign(Currency=np.resize(["USD", "EUR"], len(LOG))))
+    mixed = LOG.assign(Currency=np.resize(["USD", "EUR"], len(LOG)))
+    for first_month in (mixed, LOG.assign(Currency="USD")):
+        with pytest.raises(TableError, match="several currencies"):
+            roll_up(mixed, find_orders(first_month))
 
 
 @pytest.mark.parametrize("stored", [None, {}, OrderLog("id").to_json() | {"days": "7"}])

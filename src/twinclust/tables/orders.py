@@ -16,7 +16,7 @@ from twinclust.tables.errors import ColumnError
 from twinclust.tables.io.reading import distinct_names
 from twinclust.tables.parsing import words
 from twinclust.tables.parsing.amounts import DecimalMarks, one_unit, strays
-from twinclust.tables.parsing.cells import Numbers, column_text, is_gap, level_key
+from twinclust.tables.parsing.cells import Numbers, column_text, is_gap, level_key, tidy
 from twinclust.tables.parsing.dates import last_day, read_days
 from twinclust.tables.parsing.order_logs import (
     FREQUENCY,
@@ -37,8 +37,6 @@ __all__ = ["FREQUENCY", "RECENCY", "SPEND", "TENURE", "Customers", "OrderLog", "
 
 # Sums are rounded, so that the order of the lines leaves no trace in their last bits.
 _DECIMALS = 6
-# So many further lines, each with its order's first amount, are no chance.
-_TELLING_LINES = 5
 
 
 class Customers(NamedTuple):
@@ -68,9 +66,11 @@ def roll_up(
     The options are those of `apply_readings`.
     """
     frame = frame.set_axis(distinct_names(frame.columns), axis=1)
-    lines = _Lines(frame, log, DecimalMarks(frame, decimal, usual_decimal), dates)
-    columns = {log.customer: lines.latest(log.customer)} | lines.measures()
     present = set(map(words.spaced, frame))
+    lines = _Lines(frame, log, DecimalMarks(frame, decimal, usual_decimal), dates)
+    if log.currency and words.spaced(log.currency) in present:
+        _check_one_currency(log.currency, lines.column(log.currency))
+    columns = {log.customer: lines.latest(log.customer)} | lines.measures()
     others = {log.renamed[log.quantity]: lines.total(lines.quantities)} if log.quantity else {}
     for group, summarise in ((log.averaged, lines.average), (log.usual, lines.usual)):
         others |= {log.renamed[name]: summarise(name) for name in group if words.spaced(name) in present}
@@ -79,6 +79,13 @@ def roll_up(
     names, values = zip(*columns.items(), *others.items(), *kept, strict=True)
     customers = pd.DataFrame(dict(zip(distinct_names(names), values, strict=True)), copy=False)
     return Customers(customers, lines.of_row, lines.notes)
+
+
+def _check_one_currency(name: str, column: pd.Series) -> None:
+    cells = tidy(column_text(column).unique())
+    if len(pc.utf8_upper(cells.filter(~is_gap(cells))).unique()) > 1:
+        remedy = "convert the amounts to one, or --ignore this column if they are in one already."
+        raise ColumnError(name, "names several currencies", remedy)
 
 
 class _Lines:
@@ -93,12 +100,20 @@ class _Lines:
         self.customers = np.where(self.of_row < 0, self.count, self.of_row)
         self.notes = [
             Note(
-                "Rolled {:row} up into {:customer} by {!r}[; --per row leaves them as they are].",
+                "Rolled {:row} up into {:customer} by {!r}[; cluster --per row leaves them as they are].",
                 len(frame),
                 self.count,
                 log.customer,
             )
         ]
+        if log.unit_price:
+            self.notes.append(Note("Spend is {!r} times {!r}.", log.amount, log.quantity))
+        elif log.repeats_total:
+            self.notes.append(
+                Note("Spend adds up {!r}, once for each order, whose lines all repeat it.", log.amount)
+            )
+        elif log.amount:
+            self.notes.append(Note("Spend adds up {!r}.", log.amount))
         if nameless := int((self.of_row < 0).sum()):
             self.notes.append(Note("Left out {:row} with no customer.", nameless))
 
@@ -127,7 +142,7 @@ class _Lines:
         found = {
             RECENCY: pd.Series(today - last[:-1]).astype("Int64"),
             FREQUENCY: count_distinct(customers, self.orders[self.bought], self.count + 1)[:-1],
-            SPEND: self.total(self._spend()),
+            SPEND: self.total(self.amounts),
             TENURE: pd.Series(np.maximum(today - first[:-1], 0)).astype("Int64"),
         }
         return {name: found[name] for name in self.log.measures}
@@ -242,9 +257,12 @@ class _Lines:
         signs = np.select([void, refund], [0.0, -1.0], 1.0)
         if self.log.unit_price:
             self.amounts = self.amounts * np.nan_to_num(self.quantities, nan=1)
-        self.amounts, self.quantities = signs * np.abs(self.amounts), signs * np.abs(self.quantities)
+        self.amounts, self.quantities = (
+            self._once(signs * np.abs(self.amounts)),
+            signs * np.abs(self.quantities),
+        )
         if self.log.refunded:
-            self.amounts -= (signs > 0) * np.abs(np.nan_to_num(self._numbers(self.log.refunded)))
+            self.amounts -= self._once((signs > 0) * np.abs(np.nan_to_num(self._numbers(self.log.refunded))))
             self.notes.append(Note("Took {!r} off the spend.", self.log.refunded))
         if refund.any():
             self.notes.append(
@@ -261,13 +279,13 @@ class _Lines:
         """Those of the `lines` that share an order with one of the `others`."""
         found = lines.copy()
         if lines.any():
-            wanted, keys = self._keys(lines), pd.Series(self._keys(others))
-            found[lines] = pd.Series(wanted).isin(keys[keys.isin(wanted)])
+            keys = pd.Series(self._keys())
+            found[lines] = keys[lines].isin(keys[others & keys.isin(keys[lines])])
         return found
 
-    def _keys(self, lines: np.ndarray) -> np.ndarray:
+    def _keys(self) -> np.ndarray:
         """One number for each line's customer and order together."""
-        return self.customers[lines].astype(np.int64) << 32 | self.orders[lines]
+        return self.customers.astype(np.int64) << 32 | self.orders
 
     def _order_codes(self) -> np.ndarray:
         """A number for each order: by its own number, failing that by its date, failing that by its row."""
@@ -280,30 +298,8 @@ class _Lines:
                 codes = np.where(is_gap(cells.dictionary)[indices], codes, indices + offset * size)
         return codes
 
-    def _spend(self) -> np.ndarray:
-        """Each line's share of the spend. Some exports repeat the order's total on each of its lines."""
-        log = self.log
-        if log.unit_price:
-            self.notes.insert(1, Note("Spend is {!r} times {!r}.", log.amount, log.quantity))
-            return self.amounts
-        if log.amount:
-            self.notes.insert(1, Note("Spend adds up {!r}.", log.amount))
-        if not (log.amount and log.order):
-            return self.amounts
-        rows = np.flatnonzero(np.abs(self.amounts) > 0)
-        keys = 2 * self._keys(rows) + (self.amounts[rows] < 0)  # an order's refund is apart from it
-        order = np.argsort(keys, kind="stable")
-        rows, further = rows[order], np.diff(keys[order]) == 0
-        repeated = np.diff(self.amounts[rows]) == 0
-        if (
-            further.sum() < _TELLING_LINES
-            or not repeated[further & (self.amounts[rows[1:]] > 0)].all()
-            or 2 * repeated[~further].sum() >= (~further).sum()
-        ):
-            return self.amounts
-        self.notes[1] = Note(
-            "Spend adds up {!r}, once for each order, whose lines all repeat it.", log.amount
-        )
-        spend = self.amounts.copy()
-        spend[rows[1:][further & repeated]] = 0
-        return spend
+    def _once(self, values: np.ndarray) -> np.ndarray:
+        """Where an order's total stands on each of its lines, only the first line keeps it."""
+        if not self.log.repeats_total:
+            return values
+        return np.where(pd.DataFrame({"order": self._keys(), "value": values}).duplicated(), 0, values)

@@ -52,6 +52,7 @@ class Segmenter(ClusterMixin, Estimator):
         "Status=Lost" picks a category. By default, columns with names such as churn or claim.
     amount : a column's name
         Each segment's share of its total is shown. By default, one with a name such as spend or revenue.
+        Where orders are rolled up, it is the column that their spend adds up.
     names : a list of names in order, or a dict of some by segment number
         These replace the names that the segments would get.
     per : a column's name, "auto", "row" or None

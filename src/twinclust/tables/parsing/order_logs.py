@@ -29,6 +29,8 @@ _RETURNS, _RETURNS_BY_NAME = 0.02, 0.5
 _MOVERS = 0.25
 # In logarithms, a line's total rises with its quantity at a slope of 1, less any bulk discount.
 _LINE_SLOPE = 0.3
+# So many further lines, each with its order's first amount, are no chance.
+_TELLING_LINES = 5
 _ID_WORDS = (*words.ID, *words.NUMBER_OF)
 _MONEY = rf"[.,]\d\d$|\p{{Sc}}|{words.any_of(words.CURRENCIES)}"
 _Test = Callable[[str], bool]
@@ -41,6 +43,8 @@ class OrderLog:
     Attributes:
         customer, date, order: whose line it is, when it was bought, and the order that it is part of.
         amount, quantity: its money and its items. With `unit_price`, the money is their product.
+        repeats_total: whether the amount is the whole order's, written on each of its lines.
+        currency: the column that names the amount's currency.
         statuses: the columns that call some lines refunds or cancelled.
         refunded: the column of what was later paid back on each line.
         negated: whether purchases are the negative amounts, as in a ledger.
@@ -55,6 +59,8 @@ class OrderLog:
     amount: str = ""
     quantity: str = ""
     unit_price: bool = False
+    repeats_total: bool = False
+    currency: str = ""
     statuses: tuple[str, ...] = ()
     refunded: str = ""
     negated: bool = False
@@ -160,7 +166,8 @@ def find_orders(
     if per is None and not _is_log(frame, log, customers, returns):
         return None
     if log.amount:
-        _check_one_currency(frame, samples)
+        currency = next((name for name in samples if spaced(name) in words.CURRENCY), "")
+        log = replace(log, currency=currency, repeats_total=_repeats_total(frame, log, customers))
     if date:
         days = read_days(date, column_text(frame[date]), dates)
         last = last_day([days])
@@ -357,6 +364,23 @@ def _grows_with(prices: pd.Series, quantities: pd.Series) -> bool:
     return bool(line.slope > max(_LINE_SLOPE, 3 * line.stderr))
 
 
+def _repeats_total(frame: pd.DataFrame, log: OrderLog, customers: np.ndarray) -> bool:
+    """Whether the amount is the same within each order, although it differs from one order to the next."""
+    if log.unit_price or not log.order:
+        return False
+    rows = _some_customers(customers)
+    order, amount, *statuses = (
+        column_text(frame[name].iloc[rows]) for name in (log.order, log.amount, *log.statuses)
+    )
+    amounts = Numbers(amount).values(None) * (-1 if log.negated else 1)
+    lines = pd.DataFrame(dict(enumerate([customers[rows], order, *statuses])))
+    lines = lines.assign(amount=amounts)[(amounts > 0) & ~is_gap(order)]
+    orders = lines.groupby(list(lines)[:-1])["amount"].agg(["min", "max"])
+    if len(lines) - len(orders) < _TELLING_LINES or (orders["min"] < orders["max"]).any():
+        return False
+    return bool((orders["min"].diff() == 0).mean() < 0.5)
+
+
 def _is_money(name: str) -> bool:
     return is_named(name, words.PRICE + words.SPEND)
 
@@ -365,13 +389,6 @@ def _has_refund_words(column: pd.Series, sample: pa.Array) -> bool:
     """A column of a few words is searched in full, since a sample could miss its few refunds."""
     levels = column_text(column).unique().to_pylist() if len(sample.unique()) <= 2 * FEW_KINDS else []
     return not set(map(level_key, levels)).isdisjoint(words.REFUND + words.VOID)
-
-
-def _check_one_currency(frame: pd.DataFrame, names: Iterable[str]) -> None:
-    for name in names:
-        if spaced(name) in words.CURRENCY and len(pc.utf8_upper(_filled(frame[name])).unique()) > 1:
-            remedy = "convert the amounts to one, or --ignore this column if they are in one already."
-            raise ColumnError(name, "names several currencies", remedy)
 
 
 def _with_other_columns(
