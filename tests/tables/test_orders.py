@@ -220,6 +220,13 @@ def test_a_refunded_order_is_not_taken_off_twice():
     assert by_hand(lines, "who,Order ID,Amount,Status")[SPEND].tolist() == [30, 15]
 
 
+def test_a_refund_under_its_own_number_is_matched_by_its_amount():
+    lines = ["ann,A1,30,paid", "ann,A2,50,refunded", "ann,R1,-50,refund"]
+    lines += ["bob,B1,20,failed", "bob,B2,20,paid", "bob,R2,-20,refund"]
+    lines += ["cy,C1,10,cancelled", "cy,C2,40,paid", "cy,C2,-10,refund"]
+    assert by_hand(lines, "who,Order ID,Amount,Status")[SPEND].tolist() == [30, 0, 30]
+
+
 def test_one_column_may_mark_the_refunds_and_another_the_failures():
     lines = ["ann,A1,30,Sale,done", "ann,A2,10,Refund,done", "ann,A3,50,Sale,failed"]
     assert by_hand(lines, "who,Order ID,Amount,Type,Status")[SPEND].tolist() == [20]

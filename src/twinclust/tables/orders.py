@@ -125,7 +125,7 @@ class _Lines:
             self.notes.append(Note("Most of {!r} is negative, so those are the purchases.", log.amount))
         self.orders = self._order_codes()
         blank = np.isnan(self.amounts)
-        if lost := int((blank & ~self._in_order_with(blank, ~blank)).sum()):
+        if lost := int((blank & ~self._sharing(self.orders, blank, ~blank)).sum()):
             self.notes.append(Note("{!r} has no amount in {:row}, so these add nothing.", log.amount, lost))
         self.bought = self._sign_refunds()
 
@@ -250,9 +250,9 @@ class _Lines:
             if count := int(marked.sum()):
                 self.notes.append(Note("Left out {:row} that {!r} calls cancelled or refunded.", count, name))
         # Some shops write an order's total and status on its first line only.
-        void |= self._in_order_with(np.isnan(self.amounts), void)
-        # An order that counts for nothing must not be taken off again by its own refund.
-        void |= self._in_order_with(refund, void) & ~self._in_order_with(refund, ~void & ~refund)
+        void |= self._sharing(self.orders, np.isnan(self.amounts), void)
+        if void.any():  # an order that counts for nothing must not be taken off again by its own refund
+            void |= self._refunds_of(void, refund) & ~self._refunds_of(~void & ~refund, refund)
         refund &= ~void
         signs = np.select([void, refund], [0.0, -1.0], 1.0)
         if self.log.unit_price:
@@ -275,17 +275,24 @@ class _Lines:
         cells = pc.dictionary_encode(column_text(self.column(name)))
         return np.isin(list(map(level_key, cells.dictionary.to_pylist())), keys)[cells.indices.to_numpy()]
 
-    def _in_order_with(self, lines: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Those of the `lines` that share an order with one of the `others`."""
+    def _refunds_of(self, lines: np.ndarray, refund: np.ndarray) -> np.ndarray:
+        """The refunds that have the order, or else the amount, of one of their customer's `lines`."""
+        amounts = pd.factorize(np.abs(self.amounts), use_na_sentinel=False)[0]
+        has_order = self._sharing(self.orders, refund, ~refund)
+        same_amount = self._sharing(amounts, refund & ~has_order, lines)
+        return self._sharing(self.orders, refund, lines) | same_amount
+
+    def _sharing(self, codes: np.ndarray, lines: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Those of the `lines` that have the customer and the code of one of the `others`."""
         found = lines.copy()
         if lines.any():
-            keys = pd.Series(self._keys())
+            keys = pd.Series(self._keys(codes))
             found[lines] = keys[lines].isin(keys[others & keys.isin(keys[lines])])
         return found
 
-    def _keys(self) -> np.ndarray:
-        """One number for each line's customer and order together."""
-        return self.customers.astype(np.int64) << 32 | self.orders
+    def _keys(self, codes: np.ndarray) -> np.ndarray:
+        """One number for each line's customer and code together."""
+        return self.customers.astype(np.int64) << 32 | codes
 
     def _order_codes(self) -> np.ndarray:
         """A number for each order: by its own number, failing that by its date, failing that by its row."""
@@ -302,4 +309,5 @@ class _Lines:
         """Where an order's total stands on each of its lines, only the first line keeps it."""
         if not self.log.repeats_total:
             return values
-        return np.where(pd.DataFrame({"order": self._keys(), "value": values}).duplicated(), 0, values)
+        lines = pd.DataFrame({"order": self._keys(self.orders), "value": values})
+        return np.where(lines.duplicated(), 0, values)
