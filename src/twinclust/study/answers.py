@@ -29,8 +29,11 @@ def read(expected: Fields, answer: Any) -> Fields:
         return {WHOLE: as_lists(answer)}
     parts = list(unpacked(expected, "", answer))
     found = {name: as_lists(value) for name, value in parts if name in expected}
-    for name, value in parts:
-        if name not in expected and (free := [field for field in expected if field not in found]):
+    unnamed = [value for name, value in parts if name not in expected]
+    # The best likeness chooses first, so that a misshapen part cannot take the field of a sound one.
+    unnamed.sort(key=lambda value: max(likeness(ours, value) for ours in expected.values()), reverse=True)
+    for value in unnamed:
+        if free := [field for field in expected if field not in found]:
             # With a cluster for each row, labels have the shape of a list of medoids or of sizes.
             field = max(free, key=lambda field: (likeness(expected[field], value), field == "labels"))
             found[field] = as_lists(value)

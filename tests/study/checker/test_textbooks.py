@@ -27,6 +27,8 @@ VERSIONS = [
     ("gmm", "in_numpy.py:gmm", {"basics": "unit covariances, and adds 1e-06 to each variance"}),
     ("knn", "in_numpy.py:knn", {"ties": "in another order"}),
     ("kernel_kmeans", "in_numpy.py:kernel_kmeans", {"empty clusters": "lets an empty cluster go"}),
+    ("pam", "in_numpy.py:pam", {"basics": "swaps in another order", "max_iter": "counts swaps"}),
+    ("hdbscan", "in_numpy.py:scikit_learns_hdbscan", {"ties": "one at a time"}),
     ("kmeans", "in_cython.pyx:kmeans", STAYS),
     ("dbscan", "in_cython.pyx:dbscan", {}),
 ]

@@ -1,6 +1,7 @@
 """What the checker says of a function, and how it reads the answer."""
 
 import json
+import time
 from dataclasses import replace
 from random import Random
 
@@ -46,6 +47,23 @@ def test_every_option_is_varied(pair):
 )
 def test_an_answer_may_hold_any_of_the_fields_in_any_order(answer, names):
     assert read(FIT, answer) == {name: FIT[name] for name in names}
+
+
+def test_a_misshapen_part_does_not_take_the_field_of_a_sound_one():
+    assert read(FIT, ([1.0, 10.0], [0, 0, 1])) == {"centres": [1.0, 10.0], "labels": [0, 0, 1]}
+
+
+def test_a_fit_that_gives_up_early_breaks_convergence():
+    assert examine("lloyd", lambda a, b: reference.lloyd(a, b, max_iter=20)).broken == ["convergence"]
+
+
+def test_leaving_a_row_out_by_its_value_breaks_only_repeats():
+    def dbscan(points, eps, min_samples):
+        table = np.array(reference.pairwise_distances(points))
+        table[table + np.eye(len(table)) == 0] = 2 * eps
+        return reference.dbscan(table, eps, min_samples, metric="precomputed")
+
+    assert examine("dbscan", dbscan).broken == ["repeats"]
 
 
 def test_labels_under_other_numbers_must_still_index_their_centres():
@@ -99,6 +117,22 @@ def test_rounding_is_told_from_lost_digits(squares, verdict, broken):
 def test_a_misshapen_answer_is_wrong_and_cannot_race(pair, answer):
     report = examine(pair, lambda points, centres: answer)
     assert report.broken == ["basics"] and not report.can_race and str(report)
+
+
+def test_an_int_that_no_float_can_hold_is_wrong():
+    assert examine("inertia", lambda points, centres: 10**400).broken == ["basics"]
+
+
+def test_a_slow_first_call_is_over_before_any_timing():
+    calls = []
+
+    def slow_to_start(points, centres):
+        time.sleep(0 if calls else 1.1)
+        calls.append(None)
+        return len(calls)
+
+    with Submission(slow_to_start, find_pair("inertia")) as yours:
+        assert yours.call({"points": [], "centres": []}).result == 2
 
 
 def test_the_input_shown_is_small_and_can_be_pasted_into_python():

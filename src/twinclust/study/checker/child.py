@@ -94,6 +94,8 @@ def guarded(array: Any, side: str) -> Any:
 
 def portable(value: Any) -> Any:
     """The value in types that the other process is sure to have. A record becomes a dict."""
+    if type(value) is int and abs(value) > sys.float_info.max:
+        return "<an int too large for a float>"
     if value is None or type(value) in (float, int, bool, str):
         return value
     if hasattr(value, "_asdict"):

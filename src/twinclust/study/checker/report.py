@@ -128,7 +128,7 @@ class Report(Result):
         if len(kept) == len(self.findings):
             tally = f"It keeps all {len(kept)} rules."
         elif len(kept) + len(others) == len(self.findings) and len(others) < len(kept):
-            tally = f"It passes on everything but {' and '.join(others)}."
+            tally = f"It passes on everything but {', '.join(others)}."
         else:
             tally = f"It keeps {len(kept)} of {len(self.findings)} rules."
         rows = [

@@ -76,8 +76,10 @@ class Submission:
         self.is_guarded = self.checked and self.takes_arrays and bool(compiled - TRUSTED)
 
     def rejects_tables(self) -> bool:
+        # Before any timing this call must finish: it pays for a late import or a just-in-time compiler.
+        seconds = PATIENCE / 10 if self.checked else PATIENCE
         try:
-            self.call(self.pair.arguments(groups(np.random.default_rng(0), 12, 2), 2), PATIENCE / 10)
+            self.call(self.pair.arguments(groups(np.random.default_rng(0), 12, 2), 2), seconds)
         except Failure as failure:
             return failure.cause in ("TypeError", "AttributeError", "crash")
         return False

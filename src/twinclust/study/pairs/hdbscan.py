@@ -6,6 +6,7 @@ from twinclust.contract.hdbscan import CondensedTree, Hierarchy
 from twinclust.reference import condense
 from twinclust.study.pair import Pair, Size
 from twinclust.study.rulebook import Rulebook
+from twinclust.study.rules.density import HDBSCAN
 
 TECHNIQUES = ("simd", "screen", "pruning", "threads")
 
@@ -37,6 +38,7 @@ PAIRS = [
         techniques=TECHNIQUES,
         clusters=lambda arguments, found: (found.labels, None),
         main=True,
+        rulebook=HDBSCAN,
     ),
     Pair(
         "density_hierarchy",

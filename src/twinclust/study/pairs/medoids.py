@@ -4,6 +4,7 @@ import numpy as np
 
 from twinclust.study.arguments import spaced_rows
 from twinclust.study.pair import Arguments, Pair, Size
+from twinclust.study.rules.medoids import KMEDOIDS
 
 
 def similarities(rows: np.ndarray, k: int) -> Arguments:
@@ -26,6 +27,7 @@ PAIRS = [
         clusters=lambda arguments, fit: (fit.labels, np.take(arguments["points"], fit.medoids, axis=0)),
         main=True,
         aliases={"pam": {}, "fasterpam": {}},
+        rulebook=KMEDOIDS,
     ),
     Pair(
         "affinity_propagation",

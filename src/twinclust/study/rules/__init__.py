@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from twinclust.study.rulebook import Fields
+from twinclust.study.rulebook import Arguments, Fields, Rule
 
 # A convention is recognised by arithmetic of its own, which agrees only to about this share of the values.
 TOLERANCE = 1e-9
@@ -27,3 +27,11 @@ def has_tied_minimum(table: Any) -> bool:
     """Whether any row has its smallest value twice."""
     table = np.asarray(table)
     return bool(((table == table.min(axis=1, keepdims=True)).sum(axis=1) > 1).any())
+
+
+def has_copies(arguments: Arguments) -> bool:
+    return len(np.unique(arguments["points"], axis=0)) < len(arguments["points"])
+
+
+# List it first, and a function that leaves a row out by its value is blamed for nothing else.
+COPIES = Rule("repeats", "A copy of a row is another row, at a distance of 0.", when=has_copies)

@@ -15,6 +15,7 @@ from twinclust.study.rules import agree, close, has_tied_minimum
 
 TIE = "A row equally near two centres goes to the lower-numbered."
 EMPTY = "empty clusters"
+REFILL = "An empty cluster takes the row farthest from its own centre, in any cluster with two distinct rows."
 # Moves up to this size, or up to this share of a centre's own size, pass for none in common stopping tests.
 SMALL_MOVE, SMALL_SHARE = 1e-2, 1e-5
 
@@ -93,9 +94,7 @@ class Alternation:
     def rules(self, ties: list[Arguments], empty: list[Arguments]) -> list[Rule]:
         return [
             Rule("ties", TIE, ties, self.meets_a_tie),
-            Rule(
-                EMPTY, "An empty cluster takes the row farthest from its own centre.", empty, self.goes_empty
-            ),
+            Rule(EMPTY, REFILL, empty, self.goes_empty),
             Rule("inertia", "The inertia adds up each row's cost at its final centre.", field="inertia"),
             Rule("iterations", "An iteration is one move of the centres.", field="iterations"),
         ]
@@ -215,12 +214,16 @@ TIED = [{"points": [[0], [2], [4]], "centres": centres} for centres in ([[0], [4
 EMPTIED: list[Arguments] = [
     {"points": [[0], [2], [10], [14]], "centres": [[1], [11], [100]]},
     {"points": [[0], [2], [4], [40]], "centres": [[1], [30], [100]]},  # the farthest row is alone
+    {"points": [[0], [0], [20], [25], [31]], "centres": [[-8], [27], [100]]},  # or has only a copy
     {"points": [[0], [4], [14], [20], [22]], "centres": [[-100], [3], [19], [100]]},
     {"points": [[0], [4], [-50], [100]], "centres": [[1], [100]], "weights": [1, 1, 0, 0]},
 ]
+# The centres start at one end of a line, and creep along it for 22 iterations.
+SLOW: Arguments = {"points": [[x**1.5] for x in range(40)], "centres": [[x**1.5] for x in range(8)]}
 LLOYD = Rulebook(
     [
         *KMEANS.rules(TIED, EMPTIED),
+        Rule("convergence", "It goes on until no label changes, however many iterations that takes.", [SLOW]),
         Rule(
             "tol",
             "It stops once Σ move² is at most `tol` × the least squared gap of two centres.",

@@ -1,4 +1,4 @@
-"""The rules of DBSCAN, and of the search for neighbours."""
+"""The rules of DBSCAN and HDBSCAN, and of the search for neighbours."""
 
 import numpy as np
 
@@ -6,7 +6,10 @@ from twinclust.contract.labels import NOISE
 from twinclust.study.answers import matching
 from twinclust.study.extras import quickest_backend
 from twinclust.study.rulebook import Arguments, Convention, Fields, Rule, Rulebook
-from twinclust.study.rules import close
+from twinclust.study.rules import COPIES, close
+
+# Each order of two tied edges comes up half the time, so this many shuffles all but surely try both.
+SHUFFLES = 20
 
 
 def distances(arguments: Arguments) -> np.ndarray:
@@ -48,6 +51,20 @@ def marks_noise_otherwise(arguments: Arguments, expected: Fields, found: Fields)
     )
 
 
+def turns_on_tied_edges(arguments: Arguments) -> bool:
+    """Whether HDBSCAN's clusters can change if edges of one weight are taken one at a time."""
+    hdbscan, size = quickest_backend().hdbscan, arguments["min_cluster_size"]
+    labels, table = list(hdbscan(**arguments).labels), distances(arguments)
+    cores = np.sort(table, axis=1)[:, (arguments["min_samples"] or size) - 1]
+    reach = np.maximum(table, np.maximum.outer(cores, cores)) * (1 - np.eye(len(table)))
+    rng = np.random.default_rng(0)
+    for _ in range(SHUFFLES):
+        jitter = 1e-12 * rng.random(reach.shape)
+        if list(hdbscan(reach * (1 + (jitter + jitter.T)), size, 1, "precomputed").labels) != labels:
+            return True
+    return False
+
+
 def asked(arguments: Arguments) -> np.ndarray:
     """The distances among which each query chooses."""
     table = distances(arguments).astype(float)
@@ -74,12 +91,13 @@ def column(*values: float) -> list[list[float]]:
 
 DBSCAN = Rulebook(
     [
+        COPIES,
         Rule(
             "boundary",
             "A row at exactly `eps` is a neighbour.",
             [
                 {"points": column(0, 1), "eps": 1.0, "min_samples": 2},
-                {"points": column(0, 0, 0, 0, 1), "eps": 1.0, "min_samples": 5},
+                {"points": column(0, 1, 2, 3, 8), "eps": 5.0, "min_samples": 5},
             ],
             lies_on_the_edge,
         ),
@@ -87,12 +105,12 @@ DBSCAN = Rulebook(
             "shared borders",
             "A border row stays in the first cluster that reaches it, in row order.",
             [
-                {"points": column(*values), "eps": 4.5, "min_samples": 5}
+                {"points": column(*values), "eps": 45.0, "min_samples": 5}
                 for values in (
-                    (0, 0, 0, 2, 6, 10, 12, 12, 12),
-                    (12, 12, 12, 10, 6, 2, 0, 0, 0),
-                    (0, 0, 0, 2, 6, 9, 12, 12, 12),  # the later cluster is nearer
-                    (6, 0, 9, 12, 12, 12, 2, 0, 0),  # and has the lower row beside it
+                    (0, 1, 2, 20, 60, 100, 118, 119, 120),
+                    (120, 119, 118, 100, 60, 20, 2, 1, 0),
+                    (0, 1, 2, 20, 60, 90, 118, 119, 120),  # the later cluster is nearer
+                    (60, 0, 90, 118, 119, 120, 20, 1, 2),  # and has the lower row beside it
                 )
             ],
             is_contested,
@@ -105,6 +123,14 @@ DBSCAN = Rulebook(
     options={"min_samples": [1, 2, 3, 8]},
     arguments=points_and_eps,
     sizes=[(5, 1, 1), (7, 1, 2), (12, 1, 2), (16, 2, 2), (11, 9, 2), (24, 2, 3), (32, 3, 4), (40, 2, 5)],
+)
+HDBSCAN = Rulebook(
+    [Rule("ties", "All the edges of one weight are taken at once.", when=turns_on_tied_edges)],
+    [
+        Convention(
+            "It takes edges of one weight one at a time, as scikit-learn does.", lambda *_: True, "ties"
+        )
+    ],
 )
 NEAREST_NEIGHBORS = Rulebook(
     [

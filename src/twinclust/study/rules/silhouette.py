@@ -5,7 +5,7 @@ import numpy as np
 from twinclust.contract.labels import NOISE
 from twinclust.study.extras import quickest_backend
 from twinclust.study.rulebook import Arguments, Convention, Fields, Rule, Rulebook
-from twinclust.study.rules import close
+from twinclust.study.rules import COPIES, close
 
 POINTS = [[0], [2], [10], [14], [40], [48]]
 
@@ -38,6 +38,7 @@ def scores_noise(arguments: Arguments, expected: Fields, found: Fields) -> bool:
 
 SILHOUETTE = Rulebook(
     [
+        COPIES,
         Rule(
             "lone rows",
             "A row that is alone in its cluster scores 0.",

@@ -95,3 +95,20 @@ def scipys_linkage(X, method="single"):
     from scipy.cluster.hierarchy import linkage
 
     return linkage(X, method) if len(X) > 1 else []
+
+
+def pam(X, medoids, max_iter=100):
+    D, medoids = np.linalg.norm(X[:, None] - X, axis=2), list(medoids)
+    for _ in range(max_iter):
+        swaps = [[*medoids[:i], row, *medoids[i + 1 :]] for i in range(len(medoids)) for row in range(len(X))]
+        best = min([medoids, *swaps], key=lambda each: D[:, each].min(axis=1).sum())
+        if best == medoids:
+            break
+        medoids = best
+    return medoids, D[:, medoids].argmin(axis=1)
+
+
+def scikit_learns_hdbscan(X, min_cluster_size=5):
+    from sklearn.cluster import HDBSCAN
+
+    return HDBSCAN(min_cluster_size=min_cluster_size).fit_predict(X)
