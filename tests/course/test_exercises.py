@@ -48,7 +48,7 @@ def test_the_starter_runs_and_fails(exercise, marked):
     source = starter(exercise)
     assert source.count("TODO") == len(exercise.blank)
     marks = marked(exercise, source)
-    assert not marks.passed and marks.details
+    assert marks.score == 0 and marks.details
     assert lost(marks) not in (["runs"], ["own work"], ["returns"]), str(marks)
 
 
@@ -59,6 +59,34 @@ def test_one_broken_rule_costs_one_mark(marked):
 
 def test_a_convention_earns_the_mark_only_where_the_task_allows_it(marked):
     assert lost(marked(find_exercise("refill"), solution("lloyd"))) == ["empty clusters"]
+
+
+def test_a_fault_is_explained_by_the_task_where_that_departs_from_the_reference(marked):
+    source = solution("lloyd").replace("def means(", "def unused(") + (
+        "def means(points, labels, centres):\n"
+        "    groups = [[x for x, label in zip(points, labels) if label == c] for c in range(len(centres))]\n"
+        "    return [[sum(x[c] for x in rows) / len(rows) for c in range(len(points[0]))] for rows in groups]"
+    )
+    said = str(marked(find_exercise("lloyd"), source))
+    assert "ZeroDivisionError" in said and "centre where it is" in said and "farthest" not in said
+
+
+def test_a_refill_must_not_split_copies(marked):
+    source = solution("refill").replace("counts = [label for label, _ in distinct]", "counts = labels")
+    assert lost(marked(find_exercise("refill"), source)) == ["empty clusters"]
+
+
+def test_a_renamed_option_is_pointed_at(marked):
+    assert "no `ws`" in str(marked(find_exercise("inertia"), solution("inertia").replace("weights", "ws")))
+
+
+def test_an_exact_sum_must_not_just_keep_every_term(marked):
+    source = solution("exact_sum").replace("two_sum(value, partial)", "value, partial")
+    assert lost(marked(find_exercise("exact_sum"), source)) == ["technique"]
+
+
+def test_a_starter_keeps_each_formula_on_one_line():
+    assert "(b − a) / max(a," in starter(find_exercise("silhouette"))
 
 
 def test_dropping_an_option_or_a_field_drops_no_rule(marked):

@@ -1,7 +1,7 @@
 """Mark one attempt at one exercise: a mark for each rule, for what it must use, and for its speed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from os.path import relpath
 from pathlib import Path
@@ -54,8 +54,12 @@ class Marks(Result):
 
     @property
     def score(self) -> float:
-        """From 0 to 1. Every mark counts alike."""
-        return sum(each.earned for each in self.marks) / len(self.marks)
+        """From 0 to 1."""
+        return sum(map(self.points, self.marks))
+
+    def points(self, mark: Mark) -> float:
+        """Every mark counts alike. Code to be mended keeps most rules from the start, so it needs all."""
+        return (self.passed if self.exercise.spoil else mark.earned) / len(self.marks)
 
     def summary(self) -> str:
         earned = sum(each.earned for each in self.marks)
@@ -73,7 +77,7 @@ class Marks(Result):
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"exercise": self.exercise.name, "week": self.exercise.week, "rule": each.rule}
-            | {"points": each.earned / len(self.marks), "out_of": 1 / len(self.marks), "remark": each.remark}
+            | {"points": self.points(each), "out_of": 1 / len(self.marks), "remark": each.remark}
             for each in self.marks
         ]
 
@@ -107,14 +111,16 @@ def mark(exercise: Exercise, path: Path, timed: bool = True) -> Marks:
     explained = sorted(
         (each for each in lost if each.example or each.conventions), key=lambda f: f.status != WRONG
     )
+    details = explanation(exercise, explained[0]) if explained else []
     for name, pattern in exercise.uses.items():
         marks.append(Mark("technique", bool(re.search(pattern, code)), f"It uses {name}."))
     if exercise.goal and timed:
         marks.append(speed_mark(exercise, path) if report.can_race else Mark("speed", False, UNJUDGED))
-    if explained or not exercise.goal or marks[-1].earned:
-        return Marks(exercise, marks, explained[0].blocks() if explained else [])
-    command = f"twinclust profile {exercise.algorithm} --with {exercise.address(Path(relpath(path)))}"
-    return Marks(exercise, marks, [Verbatim(f"To see where the time goes:\n    {command}")])
+        if not details and not marks[-1].earned:
+            address = exercise.address(Path(relpath(path)))
+            command = f"twinclust profile {exercise.algorithm} --with {address}"
+            details = [Verbatim(f"To see where the time goes:\n    {command}")]
+    return Marks(exercise, marks, [*report.notes, *details])
 
 
 @cache
@@ -123,9 +129,22 @@ def model(exercise: Exercise) -> Report:
     return examine(exercise.pair, exercise.address(exercise.solution_path))
 
 
+def as_set(rule: Finding) -> str:
+    """What a rule of the solution's report asks for: the solution's own convention, if it has one."""
+    return f"The task's way: {' '.join(rule.conventions)}" if rule.conventions else rule.text
+
+
+def explanation(exercise: Exercise, found: Finding) -> list[Any]:
+    [rule] = [each for each in model(exercise).findings if each.rule == found.rule]
+    warning = (
+        "The task departs from the reference on this rule. Follow the task, and not the values expected."
+    )
+    return [*replace(found, text=as_set(rule)).blocks(), *[warning] * bool(rule.conventions)]
+
+
 def rule_mark(exercise: Exercise, rule: Finding, found: Finding | None) -> Mark:
     if found is None or found.status == NOT_OFFERED:
-        return Mark(rule.rule, False, f"Not offered. {rule.text}")
+        return Mark(rule.rule, False, f"Not offered. {as_set(rule)}")
     if found.status == NOT_JUDGED:
         return Mark(rule.rule, False, UNJUDGED)
     accepted = [
@@ -134,8 +153,10 @@ def rule_mark(exercise: Exercise, rule: Finding, found: Finding | None) -> Mark:
         *[CONVENTION] * (rule.rule in exercise.conventions),
     ]
     remarks = {ROUNDED: "Right only up to rounding."} if exercise.same_bits else {}
-    remarks[CONVENTION] = " ".join(found.conventions)
-    return Mark(rule.rule, found.status in accepted, remarks.get(found.status, rule.text))
+    remarks[CONVENTION] = " ".join(found.conventions) + " The task asks otherwise." * (
+        CONVENTION not in accepted
+    )
+    return Mark(rule.rule, found.status in accepted, remarks.get(found.status, as_set(rule)))
 
 
 def speed_mark(exercise: Exercise, path: Path) -> Mark:

@@ -8,6 +8,8 @@ from twinclust.course.exercises import Exercise
 WIDTH = 100
 # The first docstring of Python or Cython, or the first comment of C.
 OPENING = re.compile(r'""".*?"""|/\*.*?\*/', re.DOTALL)
+# A space beside an operator, where a formula must not be broken.
+IN_FORMULA = re.compile(r"(?<=[+−×/=<]) | (?=[+−×/=<])")
 # A function's heading, with any docstring or with its brace; then its body.
 IN_PYTHON = r'(?m)^(c?def [^(\n]*\b{name}\((?s:.*?):\n(?:    """(?s:.*?)"""\n)?)(?:\n*    .*\n)+'
 IN_C = r"(?m)^(( *)static [^(\n]*\b{name}\(.*\{{\n)(?s:.*?)^(?=\2\}}$)"
@@ -20,8 +22,8 @@ def starter(exercise: Exercise) -> str:
     if exercise.spoil:
         right, wrong = exercise.spoil
         source = source.replace(right, wrong)
-    # An extension in C must be called by its file's name.
-    source = source.replace(f"PyInit_{exercise.solution_path.stem}", f"PyInit_{exercise.file.stem}")
+    if exercise.file.suffix == ".c":  # an extension must be called by its file's name
+        source = source.replace(exercise.solution_path.stem, exercise.file.stem)
     return OPENING.sub(lambda _: instructions(exercise), source, count=1)
 
 
@@ -38,12 +40,17 @@ def emptied(source: str, name: str) -> str:
     return re.sub(IN_C.format(name=name), r"\1\2    return 0; /* TODO */\n", source, count=1)
 
 
+def wrapped(paragraph: str) -> str:
+    glue = "\N{NO-BREAK SPACE}"
+    return fill(IN_FORMULA.sub(glue, paragraph), WIDTH).replace(glue, " ")
+
+
 def instructions(exercise: Exercise) -> str:
     within = exercise.goal.get("within")
     goal = [f"Goal: at most {within} times the solution's time, taken in the same run."] if within else []
     commands = f"Run `twinclust learn check {exercise.name}`. Stuck? `twinclust learn hint {exercise.name}`."
     paragraphs = [f"Exercise {exercise.number}: {exercise.title}.", exercise.task, *goal, commands]
-    text = "\n\n".join(fill(paragraph, WIDTH) for paragraph in paragraphs)
+    text = "\n\n".join(map(wrapped, paragraphs))
     if exercise.file.suffix == ".c":
         return "/* " + text.replace("\n", "\n * ").replace(" \n", "\n") + "\n */"
     return f'"""{text}\n"""'

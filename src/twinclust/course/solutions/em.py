@@ -22,18 +22,19 @@ def e_step(point: list[float], mixture: Mixture) -> list[float]:
     for weight, mean, variance in zip(*mixture, strict=True):
         terms = ((x - m) ** 2 / v + log(tau * v) for x, m, v in zip(point, mean, variance, strict=True))
         logs.append(log(weight) - sum(terms) / 2)
-    odds = [exp(each - max(logs)) for each in logs]
-    return [each / sum(odds) for each in odds]
+    densities = [exp(each - max(logs)) for each in logs]
+    return [each / sum(densities) for each in densities]
 
 
 def m_step(points: Rows, responsibilities: Rows) -> Mixture:
     """Each component's weight, means and variances, from a row of responsibilities for each point."""
     weights, means, variances = [], [], []
-    for shares in zip(*responsibilities, strict=True):
-        columns = [list(zip(shares, column, strict=True)) for column in zip(*points, strict=True)]
-        mean = [sum(r * x for r, x in column) / sum(shares) for column in columns]
+    for component in zip(*responsibilities, strict=True):  # its responsibility for each point
+        size = sum(component)
+        columns = [list(zip(component, column, strict=True)) for column in zip(*points, strict=True)]
+        mean = [sum(r * x for r, x in column) / size for column in columns]
         scatter = [sum(r * (x - m) ** 2 for r, x in column) for column, m in zip(columns, mean, strict=True)]
-        weights.append(sum(shares) / len(points))
+        weights.append(size / len(points))
         means.append(mean)
-        variances.append([each / sum(shares) for each in scatter])
+        variances.append([each / size for each in scatter])
     return weights, means, variances

@@ -30,6 +30,6 @@ def two_sum(a: float, b: float) -> tuple[float, float]:
 
 def cost(point: list[float], centre: list[float]) -> float:
     square = 0.0
-    for step in map(float.__sub__, point, centre):
-        square += step * step
+    for x, y in zip(point, centre, strict=True):
+        square += (x - y) * (x - y)
     return square
