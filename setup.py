@@ -28,7 +28,7 @@ SANITIZERS = ["-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"
 
 # A fused multiply-add rounds once where Python rounds twice, so the compiler must never add its own.
 FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-fvisibility=hidden", "-g0"]
-FLAGS += ["-Werror=switch", "-Wno-unused-function", *SANITIZERS]
+FLAGS += ["-Werror=switch", "-Wno-unused-function", "-Wno-pass-failed", *SANITIZERS]
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni"]
 # Zig brings its own versions of these, whose last bits may differ from those that Python calls.

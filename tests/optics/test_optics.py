@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn import cluster
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.neighbors import radius_neighbors_graph
 
 from tests import awkward
@@ -51,7 +51,10 @@ def test_each_route_runs_and_breaks_ties_alike(max_eps, route):
     ],
 )
 def test_the_answer_is_scikit_learns(backend, options):
-    ours, theirs = OPTICS(backend=backend, **options).fit(X), cluster.OPTICS(**options).fit(X)
+    # From rows, scikit-learn measures a pair in two ways, whose last bits break ties differently on Arm.
+    distances = pairwise_distances(X, metric=options.get("metric", "minkowski"))
+    theirs = cluster.OPTICS(**options | {"metric": "precomputed"}).fit(distances)
+    ours = OPTICS(backend=backend, **options).fit(X)
     for name in {"ordering_", "predecessor_", "labels_", "cluster_hierarchy_"} & set(vars(theirs)):
         assert np.array_equal(getattr(ours, name), getattr(theirs, name)), name
     np.testing.assert_allclose(ours.reachability_, theirs.reachability_)

@@ -116,10 +116,10 @@ cdef SparseTable as_sparse_table(table, str name):
     is_sound = is_sound and len(columns) == csr.nnz <= len(csr.data)
     if not (is_sound and 0 <= columns.min(initial=0) and columns.max(initial=0) < csr.shape[1]):
         raise ValueError(MALFORMED.format(name))
-    columns = np.require(columns, np.int32, "CA")
+    columns = np.require(columns, np.int32, ["C", "A"])
     if has_duplicates(columns, starts, csr.shape[1]):
         return as_sparse_table(without_duplicates(csr), name)
-    values = np.require(csr.data[: csr.nnz], "f4" if np.can_cast(csr.dtype, "f4") else "f8", "CA")
+    values = np.require(csr.data[: csr.nnz], "f4" if np.can_cast(csr.dtype, "f4") else "f8", ["C", "A"])
     try:
         return own_sparse_table(values, columns, starts, csr.shape[1])
     except ValueError:
