@@ -35,14 +35,30 @@ def table(maker, n, d, metric):
     return points, fast.pairwise_distances(points, metric=metric)
 
 
-@pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice, awkward.near_ties])
-def test_the_plain_tree_is_the_references(metric, maker):
-    points, _ = table(maker, 120, 2, metric)
+def assert_trees_agree(points, metric):
     expected = reference_tree.spanning_tree(reference_metrics.Space(points, metric))
     for route in ROUTES:
         with fast.settings(**route):
             assert spanning_tree(Space(points, metric)).tolist() == expected, route
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice, awkward.near_ties])
+def test_the_plain_tree_is_the_references(metric, maker):
+    points, _ = table(maker, 120, 2, metric)
+    assert_trees_agree(points, metric)
+
+
+@pytest.mark.parametrize("metric", [name for name in METRICS if name not in ("haversine", "precomputed")])
+@pytest.mark.parametrize("maker", [awkward.groups, awkward.lattice, awkward.near_ties])
+@pytest.mark.parametrize("n", [1, 2, 50])
+def test_a_wide_tables_tree_is_the_references(metric, maker, n):
+    points, _ = table(maker, 50, 17, metric)
+    assert_trees_agree(points[:n], metric)
+
+
+def test_a_wide_table_may_have_distances_past_the_limit_on_precomputed_ones():
+    assert_trees_agree(np.random.default_rng(0).random((50, 17)) * 1e90, "sqeuclidean")
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -79,9 +95,10 @@ def test_copies_join_at_their_core_distance_whatever_it_is(cores):
         ((5, 2), "euclidean", ["plain loop"]),
         ((300, 2), "euclidean", ["Borůvka on a k-d tree"]),
         ((300, 2), "manhattan", ["Borůvka on a k-d tree"]),
-        ((300, 40), "cosine", ["screened Prim"]),
-        ((300, 40), "manhattan", ["Prim"]),
-        ((300, 69), "manhattan", ["Prim"]),
+        ((400, 40), "cosine", ["screened Prim"]),
+        ((400, 40), "manhattan", ["Prim"]),
+        ((600, 69), "manhattan", ["Prim"]),
+        ((300, 40), "manhattan", ["Borůvka on a matrix"]),
         ((300 * 299 // 2,), "precomputed", ["Borůvka on a matrix"]),
     ],
 )

@@ -7,16 +7,12 @@ from twinclust.fast.accel.linkage.centroids cimport Centroids, Method, is_square
 from twinclust.fast.accel.linkage.matrix cimport merge_by_bounds, merge_in_matrix
 from twinclust.fast.engine.data.dense_rows cimport Table
 from twinclust.fast.engine.graph.edges cimport Edge, distinct_rows, new_edges, sorted_edges
+from twinclust.fast.engine.metric.pairwise cimport suits_matrix
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.runtime.arena cimport data_ptr
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport take_route
 
-from twinclust.contract import memory
-
-# With this many columns, and at most so many rows to a column, measuring each pair once is far less work than
-# searching, and the matrix is at most four times the table's size.
-cdef Py_ssize_t WIDE_COLUMNS = 16, WIDE_ROWS_PER_COLUMN = 8
 # If no value but 0 is smaller, rows that differ do so by at least 1e-147, whose square does not vanish.
 cdef double SMALLEST_DISTINCT = 1e-130
 
@@ -26,9 +22,7 @@ cdef str plan(Executor executor, Space space, Method method):
         return take_route("plain loop")
     if not is_squared(method) or space.is_precomputed:  # there are no centroids
         return take_route("Lance-Williams matrix")
-    cdef bint is_wide = space.d >= WIDE_COLUMNS and space.n <= WIDE_ROWS_PER_COLUMN * space.d
-    cdef bint has_room = 8 * space.n * (space.n / 2.0 + 3 * space.d) < memory.memory_size() / 2
-    if is_wide and has_room and executor.settings.screen == "auto":
+    if suits_matrix(executor, space):
         return take_route("matrix of lower bounds")
     return take_route("centroid index")
 

@@ -24,3 +24,6 @@ cdef class Matrix:
     cdef inline double above(self, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
         """The distance of the pair i < j. Adding 0 turns −0 into 0."""
         return value_at(&self.values, 0, self.place(i, j)) + 0.0
+
+
+cdef Matrix unchecked_matrix(condensed, Py_ssize_t n)

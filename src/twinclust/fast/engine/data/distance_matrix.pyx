@@ -123,3 +123,11 @@ cdef class Matrix:
                 if skew(&self.values, i, j) > ROUNDING * largest:
                     metrics.check_mirrored(i, j, self.above(i, j), self.above(j, i), largest)
         return 0
+
+
+cdef Matrix unchecked_matrix(condensed, Py_ssize_t n):
+    """Distances that we measured ourselves, which may pass the limit on a user's."""
+    cdef Matrix matrix = Matrix.__new__(Matrix)
+    matrix.array, matrix.values = condensed, Rows(data_ptr(condensed), n, n, False)
+    matrix.n, matrix.condensed = n, True
+    return matrix

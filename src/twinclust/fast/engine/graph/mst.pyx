@@ -5,6 +5,7 @@ import numpy as np
 from libc.math cimport INFINITY, ldexp
 from libc.stdint cimport int32_t
 
+from twinclust.fast.engine.data.distance_matrix cimport unchecked_matrix
 from twinclust.fast.engine.graph.edges cimport Edge, distinct_rows, new_edges, no_edge, precedes, sorted_edges
 from twinclust.fast.engine.graph.mst_boruvka cimport boruvka_on_tree
 from twinclust.fast.engine.graph.mst_dense cimport boruvka_on_matrix
@@ -13,7 +14,7 @@ from twinclust.fast.engine.graph.point_index cimport (
 )
 from twinclust.fast.engine.graph.winner_tree cimport WinnerTree
 from twinclust.fast.engine.metric.kernels cimport reduced_of
-from twinclust.fast.engine.metric.pairwise cimport Blocks, point_blocks
+from twinclust.fast.engine.metric.pairwise cimport Blocks, distance_matrix, point_blocks, suits_matrix
 from twinclust.fast.engine.metric.space cimport Space
 from twinclust.fast.engine.runtime.arena cimport data_ptr
 from twinclust.fast.engine.runtime.cpu cimport MOST_LANES
@@ -40,11 +41,15 @@ cdef minimum_spanning_tree(Executor executor, Space space, core_distances=None):
         cores = <double*>data_ptr(core_distances)
     result = new_edges(space.n - 1)
     cdef Edge* edges = <Edge*>data_ptr(result)
-    if space.is_precomputed:
+    if space.is_precomputed or suits_matrix(executor, space):
         take_route("Borůvka on a matrix")
+        if space.is_precomputed:
+            matrix = space.matrix
+        else:
+            matrix = unchecked_matrix(distance_matrix(executor, space, True), space.n)
         padded = np.zeros(space.n + MOST_LANES)
         padded[:space.n] = core_distances if cores else 0
-        boruvka_on_matrix(executor, space.matrix, <double*>data_ptr(padded), edges)
+        boruvka_on_matrix(executor, matrix, <double*>data_ptr(padded), edges)
         return sorted_edges(result)
     if space.metric.allows_gaps:
         rows = np.arange(space.n, dtype=np.int32)

@@ -1,4 +1,4 @@
-"""The spanning tree of precomputed distances, which are read from end to end about three times.
+"""The spanning tree of a matrix of distances, which are read from end to end about three times.
 
 Prim's algorithm would read each only once, but half of them down a column, which is many times slower. So
 Borůvka's rounds come first, and Prim's algorithm runs on a small table of the edges between what they leave.

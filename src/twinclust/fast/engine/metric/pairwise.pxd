@@ -29,4 +29,5 @@ cdef class Blocks:
 cdef Blocks point_blocks(Executor executor, Space space, const int32_t* order=*, Py_ssize_t count=*)
 cdef Blocks query_blocks(Executor executor, Space space, const int32_t* order=*, Py_ssize_t count=*)
 cdef Blocks table_blocks(Executor executor, Table table)
+cdef bint suits_matrix(Executor executor, Space space) except -1
 cdef distance_matrix(Executor executor, Space space, bint condensed)

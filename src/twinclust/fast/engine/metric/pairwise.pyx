@@ -19,9 +19,11 @@ from twinclust.fast.engine.runtime.cpu cimport round_up
 from twinclust.fast.engine.runtime.executor cimport Executor
 from twinclust.fast.engine.runtime.tally cimport count_distances
 
-from twinclust.contract import metrics
+from twinclust.contract import memory, metrics
 
 cdef enum:
+    WIDE_COLUMNS = 16
+    WIDE_ROWS_PER_COLUMN = 8
     PIECE_ROWS = 32  # a piece of a condensed matrix: small enough for the stack and the cache
     PIECE_COLUMNS = 128
 
@@ -127,6 +129,14 @@ cdef void condensed_shard(void* context, Py_ssize_t start, Py_ssize_t stop, int 
     while start < stop:
         (<MatrixTask>context).fill_condensed(start, min(start + PIECE_ROWS, stop))
         start += PIECE_ROWS
+
+
+cdef bint suits_matrix(Executor executor, Space space) except -1:
+    """In a wide table, measuring each pair once is far less work than searching, and the condensed matrix is
+    at most four times the table's size."""
+    cdef bint is_wide = space.d >= WIDE_COLUMNS and space.n <= WIDE_ROWS_PER_COLUMN * space.d
+    cdef bint has_room = 8 * space.n * (space.n / 2.0 + 3 * space.d) < memory.memory_size() / 2
+    return is_wide and has_room and executor.settings.screen == "auto"
 
 
 cdef distance_matrix(Executor executor, Space space, bint condensed):
