@@ -69,6 +69,9 @@ def test_ruspinis_four_groups_are_found(shared, backend):
 
 @parametrize_with_checks([DBSCAN(), DBSCAN(metric="nan_euclidean")])
 def test_scikit_learns_checks(estimator, check):
+    takes_sparse = estimator.__sklearn_tags__().input_tags.sparse
+    if check.func.__name__.endswith("on_sparse_data") and not takes_sparse:
+        pytest.skip("scikit-learn 1.6.0 runs this check whatever the estimator's tag says")
     check(estimator)
 
 
