@@ -17,18 +17,10 @@ from twinclust.tables.io.reading import distinct_names
 from twinclust.tables.parsing import words
 from twinclust.tables.parsing.amounts import DecimalMarks, one_unit, strays
 from twinclust.tables.parsing.cells import Numbers, column_text, is_gap, level_key, tidy
+from twinclust.tables.parsing.customers import count_distinct, customer_codes
 from twinclust.tables.parsing.dates import last_day, read_days
-from twinclust.tables.parsing.order_logs import (
-    FREQUENCY,
-    RECENCY,
-    SPEND,
-    TENURE,
-    OrderLog,
-    count_distinct,
-    customer_codes,
-    days_covered,
-    find_orders,
-)
+from twinclust.tables.parsing.order_columns import FREQUENCY, RECENCY, SPEND, TENURE, OrderLog
+from twinclust.tables.parsing.order_logs import days_covered, find_orders
 from twinclust.tables.parsing.ratings import as_points, find_scale
 from twinclust.tables.privacy import Note
 from twinclust.tables.wording import quoted

@@ -24,7 +24,7 @@ from twinclust.tables.intake import Intake, as_list, take_in
 from twinclust.tables.judging.borders import Border
 from twinclust.tables.model import Model, read_model, to_json
 from twinclust.tables.orders import OrderLog, find_orders
-from twinclust.tables.parsing.order_logs import repeated_customers
+from twinclust.tables.parsing.customers import repeated_customers
 from twinclust.tables.preparing import Columns, read_columns
 from twinclust.tables.privacy import Gate
 from twinclust.tables.progress import step

@@ -1,123 +1,45 @@
 """Recognise a log of orders, and which of its columns hold the customer, the date and the amount."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import stats
 
 from twinclust.tables.columns import Types, infer_readings, locate
-from twinclust.tables.errors import ColumnError, TableError
+from twinclust.tables.errors import ColumnError
 from twinclust.tables.io.reading import distinct_names
 from twinclust.tables.parsing import words
 from twinclust.tables.parsing.cells import MOSTLY, Numbers, column_text, is_gap, level_key, matches, tidy
+from twinclust.tables.parsing.customers import (
+    ID_WORDS,
+    LEAST_RETURNS,
+    count_distinct,
+    customer_codes,
+    customer_column,
+    filled_cells,
+    plainest_first,
+    text_codes,
+)
 from twinclust.tables.parsing.dates import are_dates, last_day, read_days
-from twinclust.tables.parsing.kinds import EMAIL, FEW_KINDS, is_named_as_label
+from twinclust.tables.parsing.kinds import FEW_KINDS, is_named_as_label
+from twinclust.tables.parsing.order_columns import OrderLog
 from twinclust.tables.parsing.words import ends_in, is_compound, is_named, spaced
-from twinclust.tables.privacy import Note
 
-RECENCY, FREQUENCY, SPEND, TENURE = "Days since last order", "Orders", "Total spend", "Days since first order"
 _SAMPLED_ROWS = 20_000
-# How many more dates than customers make a log. Namesakes are common, so names need more than numbers do.
-_RETURNS, _RETURNS_BY_NAME = 0.02, 0.5
+# `LEAST_RETURNS` for customers who go by name, which is higher since namesakes are common.
+_RETURNS_BY_NAME = 0.5
 # Of the customers who return, no more than these have a new address or plan.
 _MOVERS = 0.25
 # In logarithms, a line's total rises with its quantity at a slope of 1, less any bulk discount.
 _LINE_SLOPE = 0.3
 # So many further lines, each with its order's first amount, are no chance.
 _TELLING_LINES = 5
-_ID_WORDS = (*words.ID, *words.NUMBER_OF)
 _MONEY = rf"[.,]\d\d$|\p{{Sc}}|{words.any_of(words.CURRENCIES)}"
 _Test = Callable[[str], bool]
-
-
-@dataclass(frozen=True)
-class OrderLog:
-    """The part that each column plays in a log. It holds names only, so a model can keep it.
-
-    Attributes:
-        customer, date, order: whose line it is, when it was bought, and the order that it is part of.
-        amount, quantity: its money and its items. With `unit_price`, the money is their product.
-        repeats_total: whether the amount is the whole order's, written on each of its lines.
-        currency: the column that names the amount's currency.
-        statuses: the columns that call some lines refunds or cancelled.
-        refunded: the column of what was later paid back on each line.
-        negated: whether purchases are the negative amounts, as in a ledger.
-        usual, averaged, dropped: the other columns that change from order to order: categories, numbers and
-            the rest. Any column not named here describes the customer, who keeps its latest value.
-        last_date, days: the log's last date, as `date.toordinal` counts, and how many days it covers.
-    """
-
-    customer: str
-    date: str = ""
-    order: str = ""
-    amount: str = ""
-    quantity: str = ""
-    unit_price: bool = False
-    repeats_total: bool = False
-    currency: str = ""
-    statuses: tuple[str, ...] = ()
-    refunded: str = ""
-    negated: bool = False
-    usual: tuple[str, ...] = ()
-    averaged: tuple[str, ...] = ()
-    dropped: tuple[str, ...] = ()
-    last_date: int = 0
-    days: int = 0
-
-    @property
-    def measures(self) -> list[str]:
-        """The names of recency, frequency, spend and tenure, as far as the log can give them."""
-        sources = {RECENCY: self.date, FREQUENCY: self.customer, SPEND: self.amount, TENURE: self.date}
-        return [measure for measure, source in sources.items() if source]
-
-    @property
-    def per_order(self) -> list[str]:
-        """The columns that a table of customers no longer has."""
-        own = (self.date, self.order, self.amount, self.quantity, *self.statuses, self.refunded)
-        return [*filter(None, own), *self.usual, *self.averaged, *self.dropped]
-
-    @property
-    def renamed(self) -> dict[str, str]:
-        """What the log's columns are called in a table of customers, where that differs."""
-        names = {self.date: RECENCY, self.order: FREQUENCY, self.quantity: f"Total {self.quantity}"}
-        names |= {name: f"Average {name}" for name in self.averaged}
-        names |= {name: f"Usual {name}" for name in self.usual} | {self.amount: SPEND}
-        return {name: new for name, new in names.items() if spaced(name) not in ("", spaced(new))}
-
-    def customer_types(self, types: Types | None = None) -> Types:
-        """The user's `types` as they apply to the table of customers."""
-        gone = set(map(spaced, self.per_order))
-        kept = {name: kind for name, kind in (types or {}).items() if spaced(name) not in gone}
-        return dict.fromkeys(self.measures, "number") | {self.customer: "identifier"} | kept
-
-    def fits(self, frame: pd.DataFrame) -> bool:
-        """Whether a table is still to be rolled up, and is not one row a customer already."""
-        names = {spaced(name) for name in distinct_names(frame.columns)}
-        sources = {spaced(name) for name in (self.date, self.amount) if name}
-        return bool(sources and sources <= names) or not names >= set(map(spaced, self.measures))
-
-    def to_json(self) -> dict[str, Any]:
-        """The log's description as plain values for `json.dump`."""
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: Any) -> "OrderLog":
-        """The description that `to_json` stored. Anything else is a `TableError`."""
-        try:
-            blank = asdict(cls(""))
-            lists = {key: tuple(map(str, stored[key])) for key, value in blank.items() if value == ()}
-            log = cls(**stored | lists)
-            if all(type(value) is type(blank[key]) for key, value in vars(log).items()):
-                return log
-        except (TypeError, KeyError):
-            pass
-        raise TableError("The model is damaged: its account of the order log is not valid.")
 
 
 def find_orders(
@@ -145,7 +67,7 @@ def find_orders(
     frame = frame.set_axis(names, axis=1)
     ignored = {names[place] for place in locate(names, ignore)}
     declared = {names[place]: kind for place, kind in zip(locate(names, types), types.values(), strict=True)}
-    customer = _customer_column(frame) if per is None else names[locate(names, [per])[0]]
+    customer = customer_column(frame) if per is None else names[locate(names, [per])[0]]
     if not customer:
         return None
     customers = customer_codes(frame[customer])
@@ -158,7 +80,7 @@ def find_orders(
         if reading.kind != "number" or reading.form or is_steady(reading.name):
             ignored.add(reading.name)
     samples = {
-        name: _filled(some[name]) for name in _plainest_first(names) if name not in {*ignored, customer}
+        name: filled_cells(some[name]) for name in plainest_first(names) if name not in {*ignored, customer}
     }
     date, returns = _date_column(frame, samples, declared, customers)
     samples.pop(date, None)
@@ -182,49 +104,10 @@ def _is_log(frame: pd.DataFrame, log: OrderLog, customers: np.ndarray, returns: 
     if log.order and not (log.date and log.amount):
         known = customers >= 0
         orders = count_distinct(customers[known], text_codes(frame[log.order])[known], 1)
-        return bool(log.date or log.amount) and orders.mean() - 1 > _RETURNS
+        return bool(log.date or log.amount) and orders.mean() - 1 > LEAST_RETURNS
     by_name = ends_in(log.customer, words.NAME) or spaced(log.customer) in words.PERSON
     by_name = by_name and _has_words(frame[log.customer][:_SAMPLED_ROWS])
-    return bool(log.amount) and returns > (0 if log.order else _RETURNS_BY_NAME if by_name else _RETURNS)
-
-
-def repeated_customers(frame: pd.DataFrame) -> list[Note]:
-    """A note if, in a table that is not rolled up, many customers have several rows."""
-    frame = frame.set_axis(distinct_names(frame.columns), axis=1)
-    if not (name := _customer_column(frame)):
-        return []
-    customers = customer_codes(frame[name])
-    count, rows = customers.max(initial=0) + 1, np.count_nonzero(customers >= 0)
-    if count <= FEW_KINDS or rows <= (1 + _RETURNS) * count:
-        return []
-    text = Note("{!r} has {:customer} in {:row}, and each row is segmented alone", name, count, rows)
-    return [Note("{}[; --per {!r} makes one row of each customer].", text, name)]
-
-
-def customer_codes(column: pd.Series) -> np.ndarray:
-    """Each row's customer, numbered from 0 in order of appearance; −1 where it names nobody."""
-    written = pc.dictionary_encode(column_text(column))
-    keys = pc.replace_substring_regex(tidy(written.dictionary), r"^(\d+)\.0$", r"\1")
-    # Case tells generated keys apart, but not names or email addresses.
-    keys = pc.if_else(matches(keys, "[@ ]"), pc.utf8_lower(keys), keys)
-    nobody = is_gap(keys) | matches(keys, f"(?i)^{words.any_of(words.NOBODY)}$")
-    # Tills book their guests to a number such as 0, which then has far more rows than any customer.
-    rows, odd = np.bincount(written.indices.to_numpy()), matches(keys, r"^(0+|-1|9{4,})$")
-    nobody |= odd & (rows > 2 * rows[~odd & ~nobody].max(initial=FEW_KINDS))
-    codes = np.full(len(keys), -1, np.int32)
-    codes[~nobody] = pc.dictionary_encode(keys.filter(~nobody)).indices.to_numpy()
-    return codes[written.indices.to_numpy()]
-
-
-def text_codes(column: pd.Series) -> np.ndarray:
-    """A number for each distinct text of a column."""
-    return pc.dictionary_encode(column_text(column)).indices.to_numpy()
-
-
-def count_distinct(customers: np.ndarray, codes: np.ndarray, size: int) -> np.ndarray:
-    """How many different codes each of `size` customers has."""
-    pairs = np.sort(customers.astype(np.int64) << 32 | codes)
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) != 0] >> 32, minlength=size)
+    return bool(log.amount) and returns > (0 if log.order else _RETURNS_BY_NAME if by_name else LEAST_RETURNS)
 
 
 def days_covered(days: np.ndarray, last: int) -> int:
@@ -232,32 +115,8 @@ def days_covered(days: np.ndarray, last: int) -> int:
     return int(last - np.nanquantile(days, 0.001)) if np.isfinite(days).any() else 0
 
 
-def _plainest_first(names: Iterable[str]) -> list[str]:
-    """Of columns that suit a part equally, the shortest name wins, so that their order does not matter."""
-    return sorted(names, key=lambda name: (len(name), name))
-
-
-def _filled(column: pd.Series) -> pa.Array:
-    cells = tidy(column_text(column))
-    return cells.filter(~is_gap(cells))
-
-
 def _has_words(column: pd.Series) -> bool:
-    return not matches(_filled(column), r"\d|@").any()
-
-
-def _customer_column(frame: pd.DataFrame) -> str:
-    """The column most surely meant to tell customers apart: a number, else an address, else a name."""
-    tests = [
-        lambda name: is_compound(name, words.CUSTOMER, _ID_WORDS),
-        lambda name: is_compound(name, words.PERSON, _ID_WORDS),
-        lambda name: is_named(name, words.PERSON) and spaced(name).startswith(("id", "cod", "num")),
-        lambda name: ends_in(name, words.EMAIL) and matches(_filled(frame[name][:1000]), EMAIL).any(),
-        lambda name: spaced(name) in words.PERSON,
-        lambda name: is_compound(name, words.PERSON, words.NAME),
-    ]
-    names = _plainest_first(name for name in frame if not is_named(name, words.STAFF))
-    return next((name for test in tests for name in names if test(name)), "")
+    return not matches(filled_cells(column), r"\d|@").any()
 
 
 def _date_column(
@@ -303,7 +162,7 @@ def _with_order_columns(
         name
         for word in words.ORDER
         for name in samples
-        if spaced(name) == word or is_compound(name, [word], _ID_WORDS)
+        if spaced(name) == word or is_compound(name, [word], ID_WORDS)
     )
     order = next((name for name in orders if not matches(samples[name], r"^\D?\d+[.,]\d?[1-9]$").any()), "")
     numbers = {
