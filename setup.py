@@ -43,7 +43,7 @@ DIRECTIVES = {
     "cdivision": True,
     "auto_pickle": False,  # no object of the engine is pickled, and the code for it is slow to compile
     "emit_code_comments": False,
-    "show_performance_hints": not CHECKED,
+    "show_performance_hints": not CHECKED,  # the checks themselves set off the hints
 }
 # Cython's own support code, for memoryviews above all, is compiled once into this module and not into each.
 SHARED = "twinclust.fast._cyutility"

@@ -112,7 +112,7 @@ def test_prim_gives_way_to_the_tree_on_rows_along_a_curve():
     assert routes_taken(lambda twin: twin.linkage(curve)) == ["screened Prim", "Borůvka on a k-d tree"]
 
 
-@pytest.mark.parametrize(("n", "d"), [(1500, 8), (500, 100)])
+@pytest.mark.parametrize(("n", "d"), [(1500, 8), (500, 100), (900, 100)])
 def test_mutual_reachability_in_more_columns_weighs_what_the_plain_loops_does(n, d):
     points, distances = table(awkward.groups, n, d, "euclidean")
     cores = np.sort(distances)[:, 9]

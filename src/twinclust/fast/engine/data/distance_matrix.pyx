@@ -126,7 +126,7 @@ cdef class Matrix:
 
 
 cdef Matrix unchecked_matrix(condensed, Py_ssize_t n):
-    """Distances that we measured ourselves, which may pass the limit on a user's."""
+    """Distances computed from checked rows. Squared ones may exceed `LARGEST_DISTANCE`."""
     cdef Matrix matrix = Matrix.__new__(Matrix)
     matrix.array, matrix.values = condensed, Rows(data_ptr(condensed), n, n, False)
     matrix.n, matrix.condensed = n, True

@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport INFINITY, ldexp
 from libc.stdint cimport int32_t
 
-from twinclust.fast.engine.data.distance_matrix cimport unchecked_matrix
+from twinclust.fast.engine.data.distance_matrix cimport Matrix, unchecked_matrix
 from twinclust.fast.engine.graph.edges cimport Edge, distinct_rows, new_edges, no_edge, precedes, sorted_edges
 from twinclust.fast.engine.graph.mst_boruvka cimport boruvka_on_tree
 from twinclust.fast.engine.graph.mst_dense cimport boruvka_on_matrix
@@ -43,13 +43,9 @@ cdef minimum_spanning_tree(Executor executor, Space space, core_distances=None):
     cdef Edge* edges = <Edge*>data_ptr(result)
     if space.is_precomputed or suits_matrix(executor, space):
         take_route("Borůvka on a matrix")
-        if space.is_precomputed:
-            matrix = space.matrix
-        else:
-            matrix = unchecked_matrix(distance_matrix(executor, space, True), space.n)
         padded = np.zeros(space.n + MOST_LANES)
         padded[:space.n] = core_distances if cores else 0
-        boruvka_on_matrix(executor, matrix, <double*>data_ptr(padded), edges)
+        boruvka_on_matrix(executor, matrix_of(executor, space), <double*>data_ptr(padded), edges)
         return sorted_edges(result)
     if space.metric.allows_gaps:
         rows = np.arange(space.n, dtype=np.int32)
@@ -59,6 +55,12 @@ cdef minimum_spanning_tree(Executor executor, Space space, core_distances=None):
     if len(rows) < space.n and not cores:
         reattach_copies(result[:space.n - len(rows)], result[space.n - len(rows):], space.n)
     return sorted_edges(result)
+
+
+cdef Matrix matrix_of(Executor executor, Space space):
+    if space.is_precomputed:
+        return space.matrix
+    return unchecked_matrix(distance_matrix(executor, space, True), space.n)
 
 
 cdef int plan(Executor executor, Space space, rows, const double* cores, Edge* edges) except -1:
