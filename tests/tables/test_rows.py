@@ -90,6 +90,25 @@ def test_a_row_that_repeats_the_one_above_is_no_total(tmp_path):
     assert cells_of(tmp_path, [["test", "patient", "age", "weight"], *rows]) == rows
 
 
+@pytest.mark.parametrize(
+    "amounts",
+    [
+        [*(f"{1000 + 37.31 * i:.2f}" for i in range(12)), "14470.00"],  # 7.54 over: near, but not by rounding
+        [*map(str, range(101, 113)), "1278", "140", "95"],  # exact, but with data after it
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_customer_who_happens_to_spend_what_others_do_together_stays(tmp_path, amounts, step):
+    rows = [[f"C{i:02}", amount] for i, amount in enumerate(amounts)][::step]
+    assert cells_of(tmp_path, [["id", "spend"], *rows]) == rows
+
+
+def test_a_total_of_rounded_terms_is_skipped_without_a_known_label(tmp_path):
+    amounts = np.random.default_rng(0).uniform(10, 90, 200)
+    rows = [[f"C{i:03}", f"{amount:.1f}"] for i, amount in enumerate(amounts)]
+    assert cells_of(tmp_path, [["id", "spend"], *rows, ["Alls", f"{amounts.sum():.2f}"]]) == rows
+
+
 def test_a_total_that_does_not_add_up_stays(tmp_path):
     assert len(cells_of(tmp_path, [HEADER, *ROWS, ["Total", "", SPEND + 100]])) == 13
 

@@ -41,7 +41,8 @@ def find_totals(columns: list[pa.Array], usual: np.ndarray) -> np.ndarray:
     for order in (down, up):
         found[_subtotals(values, order[~found[order]], labelled, _LABELLED_TERMS)] = True
         for family in _families(values, labels, order[~found[order]]):
-            found[_subtotals(values, order[~found[order]], family, _BARE_TERMS)] = True
+            subtotals = _subtotals(values, order[~found[order]], family, _BARE_TERMS)
+            found[subtotals] = len(subtotals) > 1  # one alone is no habit, and must add up the whole table
     for order in (down, up):
         found[_end_summaries(values, labels, order[~found[order]])] = True
     return found
@@ -119,9 +120,17 @@ def _terms(values: np.ndarray, places: np.ndarray, starts: np.ndarray) -> np.nda
         effective = np.nan_to_num(total**2 / summed(others**2), posinf=0)
         is_exact = np.isclose(total, own, rtol=1e-9) & (2 * np.abs(total) >= summed(np.abs(others)))
         is_exact &= (np.abs(own) >= 100) | (own % 1 != 0)
+        # Rounding errors mostly cancel, so a gap of more than √count last places has another cause.
+        effective *= np.abs(total - own) <= _last_place(others) * np.sqrt(count) + _last_place(own) / 2
         terms += is_sum * np.where(is_exact, count, np.minimum(np.maximum(effective, 2), count))
         agreeing += is_sum | np.isclose(own, total / summed(~np.isnan(others)), rtol=0.02)
     return terms * ((2 * agreeing > np.isfinite(values[places]).sum(axis=1)) | (terms >= _SURE_TERMS))
+
+
+def _last_place(numbers: np.ndarray) -> float:
+    """What they were rounded to, such as 0.01 for cents."""
+    sample = numbers[np.isfinite(numbers)][:1000]
+    return 10.0 ** -next((d for d in range(6) if (sample.round(d) == sample).all()), 6)
 
 
 def _is_near(total: np.ndarray, written: np.ndarray) -> np.ndarray:
@@ -147,6 +156,9 @@ def _end_summaries(values: np.ndarray, labels: list[pa.Array], rows: np.ndarray)
         is_data[end] &= not (is_mean and end >= 10 and np.count_nonzero(own[given] % 1) > 1)
         if is_data[end]:
             total, count = total + np.nan_to_num(own), count + given
+    if values.shape[1] == 1:  # one number may be a sum by chance, and no total has data on both sides
+        last = np.flatnonzero(is_data & np.isfinite(values[:, 0])).max(initial=first)
+        is_data[first:last] |= ~named[: max(last - first, 0)]
     return rows[~is_data]
 
 
