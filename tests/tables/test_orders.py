@@ -53,6 +53,18 @@ def test_words_can_mark_refunds_and_cancelled_orders():
     assert by_hand(lines, "who,Date,Total,Type")[MEASURES].to_numpy().tolist() == [[8, 1, 20, 8]]
 
 
+@pytest.mark.parametrize(("no", "yes"), [("No", "Yes"), ("0", "1"), ("FALSE", "TRUE"), ("", "x")])
+@pytest.mark.parametrize(
+    ("name", "undoes"),
+    [("Returned", True), ("is_cancelled", True), ("Order refunded?", True), ("Can be returned", False)],
+)
+def test_a_yes_under_returned_undoes_its_line(name, undoes, no, yes):
+    bought = LOG[LOG["Amount"] > 0]
+    flagged = np.arange(len(bought)) % 5 == 4
+    found = rolled(bought.assign(**{name: np.where(flagged, yes, no)}))
+    assert found[SPEND].sum() == pytest.approx(bought["Amount"][~(flagged & undoes)].sum())
+
+
 def test_an_orders_total_on_each_of_its_lines_counts_once():
     bought = LOG[LOG["Amount"] > 0]
     repeated = bought.assign(Amount=bought.groupby("Order ID")["Amount"].transform("sum").round(2))

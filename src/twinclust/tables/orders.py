@@ -237,7 +237,7 @@ class _Lines:
         for name in self.log.statuses:
             refund |= self._marked(name, words.REFUND)
         for name in self.log.statuses:
-            marked = self._marked(name, words.VOID) & ~refund
+            marked = self._marked(name, words.VOID + words.YES * words.is_void_flag(name)) & ~refund
             void |= marked
             if count := int(marked.sum()):
                 self.notes.append(Note("Left out {:row} that {!r} calls cancelled or refunded.", count, name))

@@ -175,7 +175,7 @@ def _with_order_columns(
     # A customer's "Number of children" counts no items, and their "Cancelled" plan cancels no payment.
     quantity = next((name for name in counts if not (is_named(name, ["number of"]) and is_steady(name))), "")
     statuses = tuple(
-        name for name in samples if _has_refund_words(frame[name], samples[name]) and not is_steady(name)
+        name for name in samples if _is_status(name, frame[name], samples[name]) and not is_steady(name)
     )
     money = [name for name in numbers if name != quantity]
     if log.amount in money and not is_steady(log.amount):
@@ -244,10 +244,12 @@ def _is_money(name: str) -> bool:
     return is_named(name, words.PRICE + words.SPEND)
 
 
-def _has_refund_words(column: pd.Series, sample: pa.Array) -> bool:
+def _is_status(name: str, column: pd.Series, sample: pa.Array) -> bool:
     """A column of a few words is searched in full, since a sample could miss its few refunds."""
     levels = column_text(column).unique().to_pylist() if len(sample.unique()) <= 2 * FEW_KINDS else []
-    return not set(map(level_key, levels)).isdisjoint(words.REFUND + words.VOID)
+    keys = set(map(level_key, levels)) - {""}
+    is_flag = bool(keys) and words.is_void_flag(name) and keys <= {*words.YES, *words.NO}
+    return is_flag or not keys.isdisjoint(words.REFUND + words.VOID)
 
 
 def _with_other_columns(

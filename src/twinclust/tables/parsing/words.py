@@ -163,6 +163,11 @@ def ends_in(name: str, words: Collection[str]) -> bool:
     return padded.endswith(tuple(word if _is_unspaced(word) else f" {word}" for word in words))
 
 
+def is_void_flag(name: str) -> bool:
+    """Whether a yes under this name, such as "Returned" or "is_cancelled", undoes a line."""
+    return re.sub(r"^((is|was|order|item) )+", "", spaced(name)) in VOID
+
+
 def is_compound(name: str, firsts: Collection[str], lasts: Collection[str]) -> bool:
     """Whether a name ends in a word of each list, joined or not: "Kundennr", "Billing customer ID"."""
     text = spaced(name)
