@@ -84,11 +84,7 @@ class Refiner(NamedTuple):
 
     def breathe_in(self, survey: Survey, depth: int, all_the_way: bool) -> None:
         """Add a centre to each of `depth` clusters, at or towards its drawn row, and let them settle."""
-        centres, clusters = np.asarray(self.fit.centres), neediest(survey, depth)
-        added = np.asarray(survey.drawn)[clusters]
-        if not all_the_way:
-            added = in_range(centres[clusters] + SHORT_WAY * (added - centres[clusters]))
-        self.fit.place(np.concatenate([centres, added]))
+        self.fit.place(with_added(np.asarray(self.fit.centres), survey, depth, all_the_way))
         self.settle(STEPS_IN)
         self.fit.update()
 
@@ -116,16 +112,30 @@ def coast(fit: Fit, steps: int, tol: float, bar: Any = None) -> int:
         if previous is None or step >= min(steps, MOST_MOMENTUM_STEPS) or fit.converged(tol):
             fit.assign()
         else:
-            ahead = means - previous  # the rest is in place: centres of text run to megabytes
-            ahead *= MOMENTUM
-            ahead += means
-            fit.place(in_range(ahead))
+            fit.place(ahead(previous, means))
+        previous = means
         if bar is not None:
             bar.update()
         if fit.converged(tol):
             return step
-        previous = means
     return steps
+
+
+def ahead(previous: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """Where the centres' last move carries them. It works in place: centres of text run to megabytes."""
+    centres = means - previous
+    centres *= MOMENTUM
+    centres += means
+    return in_range(centres)
+
+
+def with_added(centres: np.ndarray, survey: Survey, depth: int, all_the_way: bool) -> np.ndarray:
+    """The centres, and one more for each of the `depth` neediest clusters."""
+    clusters = neediest(survey, depth)
+    added = np.asarray(survey.drawn)[clusters]
+    if not all_the_way:
+        added = in_range(centres[clusters] + SHORT_WAY * (added - centres[clusters]))
+    return np.concatenate([centres, added])
 
 
 def in_range(centres: np.ndarray) -> np.ndarray:
