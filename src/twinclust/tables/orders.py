@@ -237,7 +237,8 @@ class _Lines:
         for name in self.log.statuses:
             refund |= self._marked(name, words.REFUND)
         for name in self.log.statuses:
-            marked = self._marked(name, words.VOID + words.YES * words.is_void_flag(name)) & ~refund
+            marks = words.VOID + words.YES if words.is_void_flag(name) else words.VOID
+            marked = self._marked(name, marks) & ~refund
             void |= marked
             if count := int(marked.sum()):
                 self.notes.append(Note("Left out {:row} that {!r} calls cancelled or refunded.", count, name))

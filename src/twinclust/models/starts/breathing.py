@@ -84,7 +84,7 @@ class Refiner(NamedTuple):
 
     def breathe_in(self, survey: Survey, depth: int, all_the_way: bool) -> None:
         """Add a centre to each of `depth` clusters, at or towards its drawn row, and let them settle."""
-        self.fit.place(with_added(np.asarray(self.fit.centres), survey, depth, all_the_way))
+        self.fit.place(with_new_centres(np.asarray(self.fit.centres), survey, depth, all_the_way))
         self.settle(STEPS_IN)
         self.fit.update()
 
@@ -112,7 +112,7 @@ def coast(fit: Fit, steps: int, tol: float, bar: Any = None) -> int:
         if previous is None or step >= min(steps, MOST_MOMENTUM_STEPS) or fit.converged(tol):
             fit.assign()
         else:
-            fit.place(ahead(previous, means))
+            fit.place(extrapolate(previous, means))
         previous = means
         if bar is not None:
             bar.update()
@@ -121,15 +121,15 @@ def coast(fit: Fit, steps: int, tol: float, bar: Any = None) -> int:
     return steps
 
 
-def ahead(previous: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """Where the centres' last move carries them. It works in place: centres of text run to megabytes."""
-    centres = means - previous
+def extrapolate(previous: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """The momentum step: means + MOMENTUM × (means − previous)."""
+    centres = means - previous  # the rest is in place: centres of text run to megabytes
     centres *= MOMENTUM
     centres += means
     return in_range(centres)
 
 
-def with_added(centres: np.ndarray, survey: Survey, depth: int, all_the_way: bool) -> np.ndarray:
+def with_new_centres(centres: np.ndarray, survey: Survey, depth: int, all_the_way: bool) -> np.ndarray:
     """The centres, and one more for each of the `depth` neediest clusters."""
     clusters = neediest(survey, depth)
     added = np.asarray(survey.drawn)[clusters]

@@ -15,7 +15,7 @@ _MOST_NUMBERS, _MOST_LABELS = 20, 5
 _END_ROWS = 8  # where a grand total and other statistics are sought
 _LONGEST_GROUP = 20_000  # under a subtotal whose label is in no list
 # The terms were rounded when they were written.
-_TOLERANCE = 1e-3
+_TOLERANCE, _MOST_DECIMALS = 1e-3, 6
 # A sum of a few small numbers may be chance. These are the terms that prove one, with a label and without.
 _LABELLED_TERMS, _BARE_TERMS = 2, 6
 # With so many terms, one column proves a total whose other cells are ratios.
@@ -42,7 +42,8 @@ def find_totals(columns: list[pa.Array], usual: np.ndarray) -> np.ndarray:
         found[_subtotals(values, order[~found[order]], labelled, _LABELLED_TERMS)] = True
         for family in _families(values, labels, order[~found[order]]):
             subtotals = _subtotals(values, order[~found[order]], family, _BARE_TERMS)
-            found[subtotals] = len(subtotals) > 1  # one alone is no habit, and must add up the whole table
+            if len(subtotals) > 1:  # one alone may be chance, so `_end_summaries` judges it as a grand total
+                found[subtotals] = True
     for order in (down, up):
         found[_end_summaries(values, labels, order[~found[order]])] = True
     return found
@@ -120,17 +121,19 @@ def _terms(values: np.ndarray, places: np.ndarray, starts: np.ndarray) -> np.nda
         effective = np.nan_to_num(total**2 / summed(others**2), posinf=0)
         is_exact = np.isclose(total, own, rtol=1e-9) & (2 * np.abs(total) >= summed(np.abs(others)))
         is_exact &= (np.abs(own) >= 100) | (own % 1 != 0)
-        # Rounding errors mostly cancel, so a gap of more than √count last places has another cause.
-        effective *= np.abs(total - own) <= _last_place(others) * np.sqrt(count) + _last_place(own) / 2
+        # Rounding errors mostly cancel, so they grow as √count. A wider gap has another cause.
+        rounding_error = _resolution(others) * np.sqrt(count) + _resolution(own) / 2
+        effective = np.where(np.abs(total - own) <= rounding_error, effective, 0)
         terms += is_sum * np.where(is_exact, count, np.minimum(np.maximum(effective, 2), count))
         agreeing += is_sum | np.isclose(own, total / summed(~np.isnan(others)), rtol=0.02)
     return terms * ((2 * agreeing > np.isfinite(values[places]).sum(axis=1)) | (terms >= _SURE_TERMS))
 
 
-def _last_place(numbers: np.ndarray) -> float:
+def _resolution(numbers: np.ndarray) -> float:
     """What they were rounded to, such as 0.01 for cents."""
     sample = numbers[np.isfinite(numbers)][:1000]
-    return 10.0 ** -next((d for d in range(6) if (sample.round(d) == sample).all()), 6)
+    decimals = next((d for d in range(_MOST_DECIMALS) if (sample.round(d) == sample).all()), _MOST_DECIMALS)
+    return 10.0**-decimals
 
 
 def _is_near(total: np.ndarray, written: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from twinclust.tables.parsing.words import ends_in, is_compound, is_named, space
 from twinclust.tables.privacy import Note
 
 # Further dates or rows for the average customer. With more, customers come back, as they do in a log.
-LEAST_RETURNS = 0.02
+LEAST_REPEATS = 0.02
 ID_WORDS = (*words.ID, *words.NUMBER_OF)
 
 
@@ -26,7 +26,7 @@ def repeated_customers(frame: pd.DataFrame) -> list[Note]:
         return []
     customers = customer_codes(frame[name])
     count, rows = customers.max(initial=0) + 1, np.count_nonzero(customers >= 0)
-    if count <= FEW_KINDS or rows <= (1 + LEAST_RETURNS) * count:
+    if count <= FEW_KINDS or rows <= (1 + LEAST_REPEATS) * count:
         return []
     text = Note("{!r} has {:customer} in {:row}, and each row is segmented alone", name, count, rows)
     return [Note("{}[; --per {!r} makes one row of each customer].", text, name)]

@@ -16,7 +16,7 @@ from twinclust.tables.parsing import words
 from twinclust.tables.parsing.cells import MOSTLY, Numbers, column_text, is_gap, level_key, matches, tidy
 from twinclust.tables.parsing.customers import (
     ID_WORDS,
-    LEAST_RETURNS,
+    LEAST_REPEATS,
     count_distinct,
     customer_codes,
     customer_column,
@@ -30,8 +30,8 @@ from twinclust.tables.parsing.order_columns import OrderLog
 from twinclust.tables.parsing.words import ends_in, is_compound, is_named, spaced
 
 _SAMPLED_ROWS = 20_000
-# `LEAST_RETURNS` for customers who go by name, which is higher since namesakes are common.
-_RETURNS_BY_NAME = 0.5
+# `LEAST_REPEATS` for customers who go by name, which is higher since namesakes are common.
+_REPEATS_BY_NAME = 0.5
 # Of the customers who return, no more than these have a new address or plan.
 _MOVERS = 0.25
 # In logarithms, a line's total rises with its quantity at a slope of 1, less any bulk discount.
@@ -82,10 +82,10 @@ def find_orders(
     samples = {
         name: filled_cells(some[name]) for name in plainest_first(names) if name not in {*ignored, customer}
     }
-    date, returns = _date_column(frame, samples, declared, customers)
+    date, repeats = _date_column(frame, samples, declared, customers)
     samples.pop(date, None)
     log = _with_order_columns(OrderLog(customer, date, amount=amount), frame, samples, declared, is_steady)
-    if per is None and not _is_log(frame, log, customers, returns):
+    if per is None and not _is_log(frame, log, customers, repeats):
         return None
     if log.amount:
         currency = next((name for name in samples if spaced(name) in words.CURRENCY), "")
@@ -99,15 +99,15 @@ def find_orders(
     )
 
 
-def _is_log(frame: pd.DataFrame, log: OrderLog, customers: np.ndarray, returns: float) -> bool:
+def _is_log(frame: pd.DataFrame, log: OrderLog, customers: np.ndarray, repeats: float) -> bool:
     """Any two of order numbers, dates and amounts make a log, if customers come back in them."""
     if log.order and not (log.date and log.amount):
         known = customers >= 0
         orders = count_distinct(customers[known], text_codes(frame[log.order])[known], 1)
-        return bool(log.date or log.amount) and orders.mean() - 1 > LEAST_RETURNS
+        return bool(log.date or log.amount) and orders.mean() - 1 > LEAST_REPEATS
     by_name = ends_in(log.customer, words.NAME) or spaced(log.customer) in words.PERSON
     by_name = by_name and _has_words(frame[log.customer][:_SAMPLED_ROWS])
-    return bool(log.amount) and returns > (0 if log.order else _RETURNS_BY_NAME if by_name else LEAST_RETURNS)
+    return bool(log.amount) and repeats > (0 if log.order else _REPEATS_BY_NAME if by_name else LEAST_REPEATS)
 
 
 def days_covered(days: np.ndarray, last: int) -> int:
@@ -245,7 +245,8 @@ def _is_money(name: str) -> bool:
 
 
 def _is_status(name: str, column: pd.Series, sample: pa.Array) -> bool:
-    """A column of a few words is searched in full, since a sample could miss its few refunds."""
+    """Whether a column marks refunds or cancelled lines, by a word in its cells or a yes under its name."""
+    # A column of a few words is searched in full, since a sample could miss its few refunds.
     levels = column_text(column).unique().to_pylist() if len(sample.unique()) <= 2 * FEW_KINDS else []
     keys = set(map(level_key, levels)) - {""}
     is_flag = bool(keys) and words.is_void_flag(name) and keys <= {*words.YES, *words.NO}
